@@ -1,0 +1,82 @@
+/* The seam between the library and a vendor. A backend knows memory, streams and compiled kernels, and
+ * nothing of arrays or operations. Callers have checked every argument: no size or range is empty. */
+#ifndef PK_BACKEND_H
+#define PK_BACKEND_H
+
+#include "core/base/embedded.h"
+#include "core/base/text.h"
+#include "core/base/traits.h"
+
+/* The one entry point of every generated source. */
+#define PK_ENTRY_POINT "pk_main"
+
+enum { PK_MAX_PRELUDES = 3, PK_MAX_KERNEL_BUFFERS = 500 };
+
+typedef struct pk_description {
+    pk_traits traits;
+    /* The files that define the emitter's intrinsics (docs/architecture.md), ending with NULL. Where two
+     * define a name, the earlier one wins. */
+    const pk_source *preludes[PK_MAX_PRELUDES + 1];
+} pk_description;
+
+typedef struct pk_kernel_limits {
+    int max_group_size;  /* given the kernel's registers and local memory */
+    int best_group_size; /* the largest size with the best occupancy */
+} pk_kernel_limits;
+
+/* Every kernel takes some buffers and then one struct by value. Axis 0 varies fastest. */
+typedef struct pk_dispatch {
+    uint32_t groups[3], group_size[3];
+    int buffer_count;
+    void **buffers;
+    void *words;
+    size_t word_bytes;
+} pk_dispatch;
+
+typedef struct pk_backend {
+    const char *name;
+    bool is_native; /* the vendor's own way to its GPUs, and so the first choice */
+
+    /* Loads the vendor's libraries; called once. Having no device is a failure that says what to install. */
+    pk_status (*count_devices)(int *count);
+    pk_status (*describe)(int ordinal, pk_description *description);
+    /* Called once for a device. A context is never closed. */
+    pk_status (*open)(int ordinal, void **context);
+
+    pk_status (*stream_create)(void *context, void **stream);
+    void (*stream_destroy)(void *context, void *stream);
+    pk_status (*stream_wait)(void *context, void *stream);
+    pk_status (*stream_follow)(void *context, void *stream, void *event);
+
+    pk_status (*event_record)(void *context, void *stream, void **event);
+    void (*event_destroy)(void *context, void *event);
+    pk_status (*event_wait)(void *context, void *event);
+    pk_status (*event_is_done)(void *context, void *event, bool *done);
+    pk_status (*event_elapsed)(void *context, void *start, void *end, double *seconds);
+
+    /* Memory is aligned to 64 bytes or more. `free` is safe while queued work uses the memory. */
+    pk_status (*allocate)(void *context, size_t bytes, void **memory);
+    void (*free)(void *context, void *memory);
+    /* `write` and `read` have finished when they return. */
+    pk_status (*write)(void *context, void *stream, void *memory, size_t offset, const void *data, size_t bytes);
+    pk_status (*read)(void *context, void *stream, void *memory, size_t offset, void *data, size_t bytes);
+    pk_status (*copy)(void *context, void *stream, void *to, size_t to_offset, void *from, size_t from_offset,
+                      size_t bytes);
+
+    /* Compiles for a named architecture, with no device. NULL if the vendor cannot. */
+    pk_status (*compile)(const char *architecture, const char *source, pk_text *binary);
+    /* Compiles and loads. `unload` is safe while queued work uses the kernel. */
+    pk_status (*build)(void *context, const char *source, void **kernel, pk_kernel_limits *limits);
+    void (*unload)(void *context, void *kernel);
+    /* Many threads may launch one kernel at once, each on its own stream. */
+    pk_status (*launch)(void *context, void *stream, void *kernel, const pk_dispatch *dispatch);
+} pk_backend;
+
+/* Every backend, in order of preference. */
+extern const pk_backend *const pk_backends[];
+extern const int pk_backend_total;
+
+/* The backend with this name in any letter case, or NULL. */
+const pk_backend *pk_backend_find(const char *name);
+
+#endif

@@ -1,0 +1,291 @@
+#include "backends/common/driver.h"
+
+#include <stdlib.h>
+
+_Static_assert(sizeof(pk_gpu_address) == 8, "a device address has 64 bits");
+
+/* CUDA's 714 to 718 (a bad stack, instruction, alignment, address space or jump) have no twin in HIP. */
+enum { FIRST_HARDWARE_FAULT = 714 };
+
+typedef struct gpu_kernel {
+    pk_gpu_module module;
+    pk_gpu_function function;
+} gpu_kernel;
+
+/* The span of one primitive, with the device current. Each step runs only while `result` is 0. */
+typedef struct visit {
+    const pk_gpu_context *context;
+    const pk_gpu_calls *gpu;
+    intptr_t previous;
+    pk_gpu_result result;
+    bool entered;
+} visit;
+
+static visit enter(const pk_gpu_context *context) {
+    visit v = {.context = context, .gpu = &context->driver->calls};
+    v.result = context->driver->enter(context, &v.previous);
+    v.entered = v.result == 0;
+    return v;
+}
+
+/* Releasing leaves this way: after a fault, or once the driver has shut down, there is nothing to report. */
+static void leave_quietly(const visit *v) {
+    if (v->entered)
+        v->context->driver->leave(v->context, v->previous);
+}
+
+static pk_status leave(const visit *v, const char *what) {
+    leave_quietly(v);
+    return pk_gpu_check(v->context->driver, v->result, what);
+}
+
+pk_status pk_gpu_check(const pk_gpu_driver *driver, pk_gpu_result result, const char *what) {
+    if (result == 0)
+        return PK_OK;
+    const bool lost = result == PK_GPU_ILLEGAL_ADDRESS || result == PK_GPU_TIMEOUT ||
+                      result == PK_GPU_BAD_MEMORY ||
+                      (result >= FIRST_HARDWARE_FAULT && result <= PK_GPU_LAUNCH_FAILED);
+    const pk_status status = lost                             ? PK_ERROR_DEVICE_LOST
+                             : result == PK_GPU_OUT_OF_MEMORY ? PK_ERROR_DEVICE_MEMORY
+                                                              : PK_ERROR_BACKEND;
+    return pk_fail(status, "%s could not %s: %s (%d)", driver->name, what, driver->error_name(result), result);
+}
+
+pk_status pk_gpu_count_devices(const pk_gpu_driver *driver, int *count) {
+    pk_gpu_result result = driver->calls.init(0);
+    if (result == 0)
+        result = driver->calls.device_count(count);
+    if (result == 0 && *count == 0)
+        result = PK_GPU_NO_DEVICE;
+    return pk_gpu_check(driver, result, "find a device");
+}
+
+pk_status pk_gpu_describe(const pk_gpu_driver *driver, int ordinal, pk_traits *traits) {
+    const pk_gpu_calls *gpu = &driver->calls;
+    *traits = (pk_traits){
+        .has_f64 = true,
+        .has_atomics64 = true,
+        .max_group_extent = {1024, 1024, 64},
+        .max_groups = {INT32_MAX, 65535, 65535},
+        .max_items = UINT32_MAX, /* HIP's limit; CUDA loses nothing by keeping to it */
+        .private_per_group = INT64_MAX,
+        .argument_bytes = 4096,
+    };
+    int local_memory = 0;
+    size_t memory = 0;
+    const struct {
+        int attribute, *value;
+    } queries[] = {
+        {driver->attributes.compute_units, &traits->compute_units},
+        {driver->attributes.subgroup_size, &traits->subgroup_size},
+        {driver->attributes.max_group_size, &traits->max_group_size},
+        {driver->attributes.local_memory, &local_memory},
+    };
+    pk_gpu_result result = gpu->device_name(traits->name, sizeof traits->name - 1, ordinal);
+    if (result == 0)
+        result = gpu->device_memory(&memory, ordinal);
+    for (size_t i = 0; i < PK_LENGTH(queries) && result == 0; i++)
+        result = gpu->device_attribute(queries[i].value, queries[i].attribute, ordinal);
+    traits->local_memory = local_memory;
+    traits->memory = traits->largest_allocation = (int64_t)memory;
+    return pk_gpu_check(driver, result, "describe a device");
+}
+
+pk_status pk_gpu_open(const pk_gpu_driver *driver, const pk_backend *backend, int ordinal, void *native,
+                      void **context) {
+    pk_description description;
+    PK_TRY(backend->describe(ordinal, &description));
+    pk_gpu_context *made = malloc(sizeof *made);
+    if (!made)
+        return pk_out_of_memory();
+    *made = (pk_gpu_context){driver, ordinal, native, description.traits};
+    *context = made;
+    return PK_OK;
+}
+
+pk_status pk_gpu_stream_create(void *context, void **stream) {
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->stream_create(stream, PK_GPU_NON_BLOCKING);
+    return leave(&v, "create a stream");
+}
+
+void pk_gpu_stream_destroy(void *context, void *stream) {
+    const visit v = enter(context);
+    if (!v.result)
+        v.gpu->stream_destroy(stream);
+    leave_quietly(&v);
+}
+
+pk_status pk_gpu_stream_wait(void *context, void *stream) {
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->stream_wait(stream);
+    return leave(&v, "finish the queued work");
+}
+
+pk_status pk_gpu_stream_follow(void *context, void *stream, void *event) {
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->stream_follow(stream, event, 0);
+    return leave(&v, "order a stream after an event");
+}
+
+pk_status pk_gpu_event_record(void *context, void *stream, void **event) {
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->event_create(event, 0);
+    if (!v.result) {
+        v.result = v.gpu->event_record(*event, stream);
+        if (v.result)
+            v.gpu->event_destroy(*event);
+    }
+    return leave(&v, "record an event");
+}
+
+void pk_gpu_event_destroy(void *context, void *event) {
+    const visit v = enter(context);
+    if (!v.result)
+        v.gpu->event_destroy(event);
+    leave_quietly(&v);
+}
+
+pk_status pk_gpu_event_wait(void *context, void *event) {
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->event_wait(event);
+    return leave(&v, "wait for an event");
+}
+
+pk_status pk_gpu_event_is_done(void *context, void *event, bool *done) {
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->event_query(event);
+    *done = v.result == 0;
+    if (v.result == PK_GPU_NOT_READY)
+        v.result = 0;
+    return leave(&v, "query an event");
+}
+
+pk_status pk_gpu_event_elapsed(void *context, void *start, void *end, double *seconds) {
+    float milliseconds = 0;
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->event_elapsed(&milliseconds, start, end);
+    *seconds = milliseconds * 1e-3;
+    return leave(&v, "time two events");
+}
+
+pk_status pk_gpu_allocate(void *context, size_t bytes, void **memory) {
+    pk_gpu_address address = NULL;
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->allocate(&address, bytes);
+    *memory = address;
+    return leave(&v, "allocate");
+}
+
+void pk_gpu_free(void *context, void *memory) {
+    const visit v = enter(context);
+    if (!v.result) {
+        v.gpu->device_wait(); /* CUDA does not promise that freeing waits */
+        v.gpu->free(memory);
+    }
+    leave_quietly(&v);
+}
+
+pk_status pk_gpu_write(void *context, void *stream, void *memory, size_t offset, const void *data,
+                       size_t bytes) {
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->write((char *)memory + offset, data, bytes, stream);
+    if (!v.result)
+        v.result = v.gpu->stream_wait(stream);
+    return leave(&v, "copy to the device");
+}
+
+pk_status pk_gpu_read(void *context, void *stream, void *memory, size_t offset, void *data, size_t bytes) {
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->read(data, (char *)memory + offset, bytes, stream);
+    if (!v.result)
+        v.result = v.gpu->stream_wait(stream);
+    return leave(&v, "copy from the device");
+}
+
+pk_status pk_gpu_copy(void *context, void *stream, void *to, size_t to_offset, void *from, size_t from_offset,
+                      size_t bytes) {
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->copy((char *)to + to_offset, (char *)from + from_offset, bytes, stream);
+    return leave(&v, "copy on the device");
+}
+
+static pk_gpu_result find_limits(const visit *v, pk_gpu_function function, pk_kernel_limits *limits) {
+    pk_gpu_result result = v->gpu->function_attribute(&limits->max_group_size, PK_GPU_MAX_THREADS, function);
+    limits->best_group_size = limits->max_group_size;
+    int most_items = 0;
+    for (int size = 64; size <= limits->max_group_size && result == 0; size *= 2) {
+        int groups = 0;
+        result = v->gpu->resident_groups(&groups, function, size, 0);
+        if (groups * size >= most_items) {
+            most_items = groups * size;
+            limits->best_group_size = size;
+        }
+    }
+    return result;
+}
+
+static pk_status load(void *context, const void *binary, gpu_kernel *kernel, pk_kernel_limits *limits) {
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->module_load(&kernel->module, binary);
+    if (!v.result) {
+        v.result = v.gpu->module_function(&kernel->function, kernel->module, PK_ENTRY_POINT);
+        if (!v.result)
+            v.result = find_limits(&v, kernel->function, limits);
+        if (v.result)
+            v.gpu->module_unload(kernel->module);
+    }
+    return leave(&v, "load a kernel");
+}
+
+pk_status pk_gpu_build(void *context, const char *source, void **kernel, pk_kernel_limits *limits) {
+    const pk_gpu_context *c = context;
+    gpu_kernel *made = malloc(sizeof *made);
+    if (!made)
+        return pk_out_of_memory();
+    pk_text binary = {0};
+    pk_status status = c->driver->compile(c->traits.architecture, source, &binary);
+    if (status == PK_OK)
+        status = load(context, binary.data, made, limits);
+    pk_text_free(&binary);
+    if (status == PK_OK)
+        *kernel = made;
+    else
+        free(made);
+    return status;
+}
+
+void pk_gpu_unload(void *context, void *kernel) {
+    const visit v = enter(context);
+    if (!v.result) {
+        v.gpu->device_wait();
+        v.gpu->module_unload(((gpu_kernel *)kernel)->module);
+    }
+    leave_quietly(&v);
+    free(kernel);
+}
+
+pk_status pk_gpu_launch(void *context, void *stream, void *kernel, const pk_dispatch *dispatch) {
+    void *arguments[PK_MAX_KERNEL_BUFFERS + 1];
+    for (int i = 0; i < dispatch->buffer_count; i++)
+        arguments[i] = &dispatch->buffers[i];
+    arguments[dispatch->buffer_count] = dispatch->words;
+    const uint32_t *groups = dispatch->groups, *size = dispatch->group_size;
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->launch(((gpu_kernel *)kernel)->function, groups[0], groups[1], groups[2], size[0],
+                                 size[1], size[2], 0, stream, arguments, NULL);
+    return leave(&v, "launch a kernel");
+}

@@ -1,0 +1,107 @@
+/* The calls that the CUDA driver and the HIP runtime have in common, and those of NVRTC and hipRTC.
+ * They are declared here so that no SDK is needed; tests/vendor checks them against the real headers.
+ *
+ * Each list names, for every call: our field, CUDA's symbol, HIP's symbol, and the parameters. */
+#ifndef PK_COMMON_DRIVER_API_H
+#define PK_COMMON_DRIVER_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef PK_REAL_VENDOR_TYPES
+typedef int pk_gpu_result, pk_gpu_device, pk_gpu_attribute, pk_gpu_function_attribute, pk_rtc_result;
+typedef void *pk_gpu_stream, *pk_gpu_event, *pk_gpu_module, *pk_gpu_function, *pk_rtc_program;
+typedef char *pk_gpu_address; /* a 64-bit integer to CUDA, a pointer to HIP */
+typedef const void *pk_gpu_host_source;
+typedef const char *const *pk_rtc_strings;
+#endif
+
+/* Our name, the value, CUDA's name, HIP's name. */
+#define PK_GPU_CONSTANTS(X) \
+    X(PK_GPU_OUT_OF_MEMORY, 2, CUDA_ERROR_OUT_OF_MEMORY, hipErrorOutOfMemory) \
+    X(PK_GPU_NO_DEVICE, 100, CUDA_ERROR_NO_DEVICE, hipErrorNoDevice) \
+    X(PK_GPU_BAD_MEMORY, 214, CUDA_ERROR_ECC_UNCORRECTABLE, hipErrorECCNotCorrectable) \
+    X(PK_GPU_NOT_READY, 600, CUDA_ERROR_NOT_READY, hipErrorNotReady) \
+    X(PK_GPU_ILLEGAL_ADDRESS, 700, CUDA_ERROR_ILLEGAL_ADDRESS, hipErrorIllegalAddress) \
+    X(PK_GPU_TIMEOUT, 702, CUDA_ERROR_LAUNCH_TIMEOUT, hipErrorLaunchTimeOut) \
+    X(PK_GPU_LAUNCH_FAILED, 719, CUDA_ERROR_LAUNCH_FAILED, hipErrorLaunchFailure) \
+    X(PK_GPU_NON_BLOCKING, 1, CU_STREAM_NON_BLOCKING, hipStreamNonBlocking) \
+    X(PK_GPU_MAX_THREADS, 0, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
+
+/* Device attributes: our name, then CUDA's value and name, then HIP's. */
+#define PK_GPU_ATTRIBUTES(X) \
+    X(compute_units, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 63, hipDeviceAttributeMultiprocessorCount) \
+    X(subgroup_size, 10, CU_DEVICE_ATTRIBUTE_WARP_SIZE, 87, hipDeviceAttributeWarpSize) \
+    X(max_group_size, 1, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 56, hipDeviceAttributeMaxThreadsPerBlock) \
+    X(local_memory, 8, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 74, \
+      hipDeviceAttributeMaxSharedMemoryPerBlock)
+
+/* clang-format off */
+#define PK_GPU_CALLS(X) \
+    X(init, cuInit, hipInit, (unsigned)) \
+    X(device_count, cuDeviceGetCount, hipGetDeviceCount, (int *)) \
+    X(device_name, cuDeviceGetName, hipDeviceGetName, (char *, int, pk_gpu_device)) \
+    X(device_memory, cuDeviceTotalMem_v2, hipDeviceTotalMem, (size_t *, pk_gpu_device)) \
+    X(device_attribute, cuDeviceGetAttribute, hipDeviceGetAttribute, (int *, pk_gpu_attribute, pk_gpu_device)) \
+    X(device_wait, cuCtxSynchronize, hipDeviceSynchronize, (void)) \
+    X(stream_create, cuStreamCreate, hipStreamCreateWithFlags, (pk_gpu_stream *, unsigned)) \
+    X(stream_destroy, cuStreamDestroy_v2, hipStreamDestroy, (pk_gpu_stream)) \
+    X(stream_wait, cuStreamSynchronize, hipStreamSynchronize, (pk_gpu_stream)) \
+    X(stream_follow, cuStreamWaitEvent, hipStreamWaitEvent, (pk_gpu_stream, pk_gpu_event, unsigned)) \
+    X(event_create, cuEventCreate, hipEventCreateWithFlags, (pk_gpu_event *, unsigned)) \
+    X(event_destroy, cuEventDestroy_v2, hipEventDestroy, (pk_gpu_event)) \
+    X(event_record, cuEventRecord, hipEventRecord, (pk_gpu_event, pk_gpu_stream)) \
+    X(event_wait, cuEventSynchronize, hipEventSynchronize, (pk_gpu_event)) \
+    X(event_query, cuEventQuery, hipEventQuery, (pk_gpu_event)) \
+    X(event_elapsed, cuEventElapsedTime, hipEventElapsedTime, (float *, pk_gpu_event, pk_gpu_event)) \
+    X(allocate, cuMemAlloc_v2, hipMalloc, (pk_gpu_address *, size_t)) \
+    X(free, cuMemFree_v2, hipFree, (pk_gpu_address)) \
+    X(write, cuMemcpyHtoDAsync_v2, hipMemcpyHtoDAsync, \
+      (pk_gpu_address, pk_gpu_host_source, size_t, pk_gpu_stream)) \
+    X(read, cuMemcpyDtoHAsync_v2, hipMemcpyDtoHAsync, (void *, pk_gpu_address, size_t, pk_gpu_stream)) \
+    X(copy, cuMemcpyDtoDAsync_v2, hipMemcpyDtoDAsync, (pk_gpu_address, pk_gpu_address, size_t, pk_gpu_stream)) \
+    X(module_load, cuModuleLoadData, hipModuleLoadData, (pk_gpu_module *, const void *)) \
+    X(module_unload, cuModuleUnload, hipModuleUnload, (pk_gpu_module)) \
+    X(module_function, cuModuleGetFunction, hipModuleGetFunction, \
+      (pk_gpu_function *, pk_gpu_module, const char *)) \
+    X(function_attribute, cuFuncGetAttribute, hipFuncGetAttribute, \
+      (int *, pk_gpu_function_attribute, pk_gpu_function)) \
+    X(resident_groups, cuOccupancyMaxActiveBlocksPerMultiprocessor, \
+      hipModuleOccupancyMaxActiveBlocksPerMultiprocessor, (int *, pk_gpu_function, int, size_t)) \
+    X(launch, cuLaunchKernel, hipModuleLaunchKernel, \
+      (pk_gpu_function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, pk_gpu_stream, \
+       void **, void **))
+
+#define PK_RTC_CALLS(X) \
+    X(create, nvrtcCreateProgram, hiprtcCreateProgram, \
+      (pk_rtc_program *, const char *, const char *, int, pk_rtc_strings, pk_rtc_strings)) \
+    X(destroy, nvrtcDestroyProgram, hiprtcDestroyProgram, (pk_rtc_program *)) \
+    X(compile, nvrtcCompileProgram, hiprtcCompileProgram, (pk_rtc_program, int, pk_rtc_strings)) \
+    X(log_size, nvrtcGetProgramLogSize, hiprtcGetProgramLogSize, (pk_rtc_program, size_t *)) \
+    X(log, nvrtcGetProgramLog, hiprtcGetProgramLog, (pk_rtc_program, char *)) \
+    X(code_size, nvrtcGetCUBINSize, hiprtcGetCodeSize, (pk_rtc_program, size_t *)) \
+    X(code, nvrtcGetCUBIN, hiprtcGetCode, (pk_rtc_program, char *))
+/* clang-format on */
+
+#define PK_GPU_CONSTANT(name, value, cuda, hip) name = (value),
+enum { PK_GPU_CONSTANTS(PK_GPU_CONSTANT) };
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are declarators. */
+#define PK_GPU_FIELD(field, cuda, hip, parameters) pk_gpu_result(*field) parameters;
+#define PK_RTC_FIELD(field, cuda, hip, parameters) pk_rtc_result(*field) parameters;
+#define PK_GPU_ATTRIBUTE_FIELD(field, cuda_value, cuda, hip_value, hip) int field;
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+typedef struct pk_gpu_calls {
+    PK_GPU_CALLS(PK_GPU_FIELD)
+} pk_gpu_calls;
+
+typedef struct pk_rtc_calls {
+    PK_RTC_CALLS(PK_RTC_FIELD)
+} pk_rtc_calls;
+
+typedef struct pk_gpu_attributes {
+    PK_GPU_ATTRIBUTES(PK_GPU_ATTRIBUTE_FIELD)
+} pk_gpu_attributes;
+
+#endif

@@ -1,0 +1,23 @@
+// Intrinsics in inline PTX, for NVIDIA GPUs through both CUDA and OpenCL. NVRTC has no cuda_fp16.h, and
+// NVIDIA's OpenCL has no sub-group functions.
+
+//@ pk_f32_from_f16
+PK_FUNCTION pk_f32 pk_f32_from_f16(pk_u16 bits) {
+    pk_f32 x;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+    return x;
+}
+
+//@ pk_f16_from_f32
+PK_FUNCTION pk_u16 pk_f16_from_f32(pk_f32 x) {
+    pk_u16 bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+    return bits;
+}
+
+//@ pk_shuffle_xor
+PK_FUNCTION pk_u32 pk_shuffle_xor(pk_u32 x, pk_i32 mask) {
+    pk_u32 other;
+    asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, 0xffffffff;" : "=r"(other) : "r"(x), "r"(mask));
+    return other;
+}

@@ -1,0 +1,24 @@
+// The intrinsics that HIP spells its own way. hipRTC has no headers, and no _sync shuffles before ROCm 6.2.
+
+//@ pk_half_bits
+typedef union {
+    pk_u16 bits;
+    _Float16 half;
+} pk_half_bits;
+
+//@ pk_f32_from_f16
+PK_FUNCTION pk_f32 pk_f32_from_f16(pk_u16 bits) {
+    pk_half_bits both;
+    both.bits = bits;
+    return (pk_f32)both.half;
+}
+
+//@ pk_f16_from_f32
+PK_FUNCTION pk_u16 pk_f16_from_f32(pk_f32 x) {
+    pk_half_bits both;
+    both.half = (_Float16)x;
+    return both.bits;
+}
+
+//@ pk_shuffle_xor
+#define pk_shuffle_xor(x, mask) ((pk_u32)__shfl_xor((int)(x), mask))

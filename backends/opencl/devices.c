@@ -1,0 +1,141 @@
+#include "backends/opencl/devices.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/integer.h"
+#include "core/base/library.h"
+
+enum {
+    MAX_PLATFORMS = 32,
+    MAX_DEVICES = 256,
+    /* A CPU runs a group on one thread, with every item's private arrays on that thread's stack. */
+    CPU_PRIVATE_PER_GROUP = 1 << 20
+};
+
+#define SYMBOL(result, name, parameters) {"cl" #name, offsetof(pk_cl_calls, name)},
+static const pk_symbol symbols[] = {PK_CL_CALLS(SYMBOL)};
+
+pk_cl_calls pk_cl;
+static cl_device_id devices[MAX_DEVICES];
+
+pk_status pk_cl_check(int32_t result, const char *what) {
+    switch (result) {
+    case 0: return PK_OK;
+    case PK_CL_MEM_OBJECT_ALLOCATION_FAILURE:
+    case PK_CL_INVALID_BUFFER_SIZE:
+        return pk_fail(PK_ERROR_DEVICE_MEMORY, "OpenCL could not %s: out of device memory (%d)", what, result);
+    case PK_CL_OUT_OF_HOST_MEMORY:
+        return pk_fail(PK_ERROR_HOST_MEMORY, "OpenCL could not %s: out of host memory (%d)", what, result);
+    default: return pk_fail(PK_ERROR_BACKEND, "OpenCL could not %s: error %d", what, result);
+    }
+}
+
+static pk_status list_devices(int *count) {
+    void *library;
+    PK_TRY(pk_library_open(&library, "POLYKERN_OPENCL_LIBRARY", (const char *[]){"libOpenCL.so.1", NULL}));
+    PK_TRY(pk_library_bind(library, symbols, PK_LENGTH(symbols), &pk_cl));
+
+    cl_platform_id platforms[MAX_PLATFORMS];
+    uint32_t platform_count = 0;
+    if (pk_cl.GetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != 0 || platform_count == 0)
+        return pk_fail(PK_ERROR_UNAVAILABLE, "the ICD loader finds no platform");
+    const uint64_t kinds = PK_CL_DEVICE_TYPE_CPU | PK_CL_DEVICE_TYPE_GPU | PK_CL_DEVICE_TYPE_ACCELERATOR;
+    *count = 0;
+    for (int64_t i = 0; i < pk_min(platform_count, MAX_PLATFORMS) && *count < MAX_DEVICES; i++) {
+        uint32_t found = 0;
+        if (pk_cl.GetDeviceIDs(platforms[i], kinds, MAX_DEVICES - *count, devices + *count, &found) == 0)
+            *count = (int)pk_min(*count + found, MAX_DEVICES);
+    }
+    return *count ? PK_OK : pk_fail(PK_ERROR_UNAVAILABLE, "no platform has a device");
+}
+
+pk_status pk_cl_count_devices(int *count) {
+    if (list_devices(count) != PK_OK)
+        return pk_fail(PK_ERROR_UNAVAILABLE,
+                       "%s. Install the ICD loader and your GPU's OpenCL driver, or PoCL for the CPU (Debian "
+                       "and Ubuntu: ocl-icd-libopencl1 pocl-opencl-icd)",
+                       pk_last_error());
+    return PK_OK;
+}
+
+/* Any of OpenCL's unsigned answers, on a little-endian host; 0 if there is none. */
+static int64_t number(cl_device_id device, uint32_t query) {
+    uint64_t value = 0;
+    pk_cl.GetDeviceInfo(device, query, sizeof value, &value, NULL);
+    return value > INT64_MAX ? INT64_MAX : (int64_t)value;
+}
+
+static cl_platform_id platform_of(cl_device_id device) {
+    cl_platform_id platform = NULL;
+    pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    return platform;
+}
+
+static pk_status read_extensions(cl_device_id device, pk_description *description) {
+    size_t size = 0;
+    PK_TRY(pk_cl_check(pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_EXTENSIONS, 0, NULL, &size), "describe a device"));
+    char *extensions = calloc(size + 1, 1);
+    if (!extensions)
+        return pk_out_of_memory();
+    pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_EXTENSIONS, size, extensions, NULL);
+    pk_traits *traits = &description->traits;
+    traits->has_f64 = strstr(extensions, "cl_khr_fp64") != NULL;
+    traits->has_atomics64 = strstr(extensions, "cl_khr_int64_base_atomics") != NULL;
+
+    /* NVIDIA's compiler reports no sub-groups, but takes inline PTX, which has them. */
+    const bool takes_ptx = strstr(extensions, "cl_nv_compiler_options") != NULL;
+    traits->subgroup_size = takes_ptx ? 32 : 1;
+    if (takes_ptx)
+        description->preludes[0] = &pk_source_ptx_prelude;
+    description->preludes[takes_ptx] = &pk_source_opencl_prelude;
+    free(extensions);
+    return PK_OK;
+}
+
+pk_status pk_cl_describe(int ordinal, pk_description *description) {
+    cl_device_id device = devices[ordinal];
+    const bool is_cpu = !(number(device, PK_CL_DEVICE_TYPE) & (PK_CL_DEVICE_TYPE_GPU | PK_CL_DEVICE_TYPE_ACCELERATOR));
+    *description = (pk_description){.traits = {
+        .is_cpu = is_cpu,
+        .compute_units = (int)number(device, PK_CL_DEVICE_MAX_COMPUTE_UNITS),
+        .max_group_size = (int)pk_min(number(device, PK_CL_DEVICE_MAX_WORK_GROUP_SIZE), INT32_MAX),
+        /* OpenCL states no limits, so keep to those of the GPUs beneath it. */
+        .max_groups = {INT32_MAX, 65535, 65535},
+        .max_items = INT32_MAX,
+        .memory = number(device, PK_CL_DEVICE_GLOBAL_MEM_SIZE),
+        .largest_allocation = number(device, PK_CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .local_memory = number(device, PK_CL_DEVICE_LOCAL_MEM_SIZE),
+        .private_per_group = is_cpu ? CPU_PRIVATE_PER_GROUP : INT64_MAX,
+        .argument_bytes = (int)pk_min(number(device, PK_CL_DEVICE_MAX_PARAMETER_SIZE), 4096),
+    }};
+    pk_traits *traits = &description->traits;
+    size_t extents[16] = {1, 1, 1};
+    pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents, NULL);
+    for (int axis = 0; axis < 3; axis++)
+        traits->max_group_extent[axis] = (int)pk_min((int64_t)extents[axis], traits->max_group_size);
+    pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_NAME, sizeof traits->name - 1, traits->name, NULL);
+    pk_cl.GetPlatformInfo(platform_of(device), PK_CL_PLATFORM_NAME, sizeof traits->architecture - 1,
+                          traits->architecture, NULL);
+    return read_extensions(device, description);
+}
+
+pk_status pk_cl_open(int ordinal, void **context) {
+    pk_cl_context *made = malloc(sizeof *made);
+    if (!made)
+        return pk_out_of_memory();
+    made->device = devices[ordinal];
+    made->is_cpu = number(made->device, PK_CL_DEVICE_TYPE) & PK_CL_DEVICE_TYPE_CPU;
+    /* Without -w, PoCL prints warnings. Dividing and square roots round as in CUDA and HIP where they can. */
+    made->build_options = number(made->device, PK_CL_DEVICE_SINGLE_FP_CONFIG) & PK_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+                              ? "-w -cl-fp32-correctly-rounded-divide-sqrt"
+                              : "-w";
+    const intptr_t properties[] = {PK_CL_CONTEXT_PLATFORM, (intptr_t)platform_of(made->device), 0};
+    int32_t result = 0;
+    made->context = pk_cl.CreateContext(properties, 1, &made->device, NULL, NULL, &result);
+    if (result == 0)
+        *context = made;
+    else
+        free(made);
+    return pk_cl_check(result, "open the device");
+}

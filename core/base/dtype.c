@@ -1,0 +1,74 @@
+#include "core/base/dtype.h"
+
+static const struct {
+    const char *name;
+    size_t size;
+} facts[] = {
+    [PK_BOOL] = {"bool", 1}, [PK_I8] = {"i8", 1},   [PK_I16] = {"i16", 2},    [PK_I32] = {"i32", 4},
+    [PK_I64] = {"i64", 8},   [PK_U8] = {"u8", 1},   [PK_U16] = {"u16", 2},    [PK_U32] = {"u32", 4},
+    [PK_U64] = {"u64", 8},   [PK_F16] = {"f16", 2}, [PK_BF16] = {"bf16", 2},  [PK_F32] = {"f32", 4},
+    [PK_F64] = {"f64", 8},   [PK_C64] = {"c64", 8}, [PK_C128] = {"c128", 16},
+};
+
+size_t pk_dtype_size(pk_dtype type) {
+    return type >= PK_BOOL && type <= PK_C128 ? facts[type].size : 0;
+}
+
+const char *pk_dtype_name(pk_dtype type) {
+    return pk_dtype_size(type) ? facts[type].name : "an unknown type";
+}
+
+pk_dtype pk_real_type(pk_dtype type) {
+    return type == PK_C64 ? PK_F32 : type == PK_C128 ? PK_F64 : type;
+}
+
+pk_dtype pk_complex_type(pk_dtype type) {
+    return pk_needs_f64(type) ? PK_C128 : PK_C64;
+}
+
+pk_dtype pk_promoted_type(pk_dtype type) {
+    if (pk_is_half(type))
+        return PK_F32;
+    return pk_is_integer(type) && pk_dtype_size(type) < 4 ? PK_I32 : type;
+}
+
+pk_dtype pk_common_type(pk_dtype a, pk_dtype b) {
+    a = pk_promoted_type(a);
+    b = pk_promoted_type(b);
+    if (pk_is_integer(a) && pk_is_integer(b)) {
+        if (pk_dtype_size(a) != pk_dtype_size(b))
+            return pk_dtype_size(a) > pk_dtype_size(b) ? a : b;
+        return pk_is_unsigned(a) ? a : b;
+    }
+    const pk_dtype real = pk_needs_f64(a) || pk_needs_f64(b) ? PK_F64 : PK_F32;
+    return pk_is_complex(a) || pk_is_complex(b) ? pk_complex_type(real) : real;
+}
+
+pk_dtype pk_sum_type(pk_dtype type) {
+    if (pk_is_integer(type))
+        return pk_is_unsigned(type) ? PK_U64 : PK_I64;
+    return pk_promoted_type(type);
+}
+
+int64_t pk_integer_lowest(pk_dtype type) {
+    return pk_is_signed(type) ? -(int64_t)pk_integer_highest(type) - 1 : 0;
+}
+
+uint64_t pk_integer_highest(pk_dtype type) {
+    if (type == PK_BOOL || !pk_is_integer(type))
+        return 1;
+    return UINT64_MAX >> (64 - 8 * facts[type].size + pk_is_signed(type));
+}
+
+int64_t pk_integer_at(pk_dtype type, const void *data, int64_t i) {
+    switch (type) {
+    case PK_I8: return ((const int8_t *)data)[i];
+    case PK_I16: return ((const int16_t *)data)[i];
+    case PK_I32: return ((const int32_t *)data)[i];
+    case PK_U16: return ((const uint16_t *)data)[i];
+    case PK_U32: return ((const uint32_t *)data)[i];
+    case PK_I64:
+    case PK_U64: return ((const int64_t *)data)[i];
+    default: return ((const uint8_t *)data)[i];
+    }
+}

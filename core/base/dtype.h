@@ -1,0 +1,64 @@
+/* Facts about element types, and the rules for mixing them. */
+#ifndef PK_BASE_DTYPE_H
+#define PK_BASE_DTYPE_H
+
+#include <polykern/common.h>
+
+#define PK_NO_TYPE ((pk_dtype)0)
+
+static inline bool pk_is_signed(pk_dtype type) {
+    return type >= PK_I8 && type <= PK_I64;
+}
+
+static inline bool pk_is_unsigned(pk_dtype type) {
+    return type >= PK_U8 && type <= PK_U64;
+}
+
+/* Includes bool. */
+static inline bool pk_is_integer(pk_dtype type) {
+    return type >= PK_BOOL && type <= PK_U64;
+}
+
+static inline bool pk_is_half(pk_dtype type) {
+    return type == PK_F16 || type == PK_BF16;
+}
+
+static inline bool pk_is_float(pk_dtype type) {
+    return type >= PK_F16 && type <= PK_F64;
+}
+
+static inline bool pk_is_complex(pk_dtype type) {
+    return type == PK_C64 || type == PK_C128;
+}
+
+static inline bool pk_needs_f64(pk_dtype type) {
+    return type == PK_F64 || type == PK_C128;
+}
+
+static inline int64_t pk_element_bytes(pk_dtype type) {
+    return (int64_t)pk_dtype_size(type);
+}
+
+/* The type of a complex number's parts; any other type is its own. */
+pk_dtype pk_real_type(pk_dtype type);
+
+/* The complex type whose parts hold this type. */
+pk_dtype pk_complex_type(pk_dtype type);
+
+/* The type that arithmetic uses: small integers become i32, and half types f32. */
+pk_dtype pk_promoted_type(pk_dtype type);
+
+/* The type of a + b. */
+pk_dtype pk_common_type(pk_dtype a, pk_dtype b);
+
+/* acc<T>: the type that sums use. */
+pk_dtype pk_sum_type(pk_dtype type);
+
+/* The range of an integer type. */
+int64_t pk_integer_lowest(pk_dtype type);
+uint64_t pk_integer_highest(pk_dtype type);
+
+/* Element `i` of host integers. A u64 comes back as its bits. */
+int64_t pk_integer_at(pk_dtype type, const void *data, int64_t i);
+
+#endif

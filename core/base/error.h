@@ -1,0 +1,39 @@
+/* The per-thread error message, and the log. */
+#ifndef PK_BASE_ERROR_H
+#define PK_BASE_ERROR_H
+
+#include <polykern/common.h>
+
+#define PK_PRINTF(string, first) __attribute__((format(printf, string, first)))
+#define PK_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+enum { PK_MESSAGE_SIZE = 4096 };
+
+/* Sets this thread's message. The arguments may include pk_last_error(). */
+void pk_set_error(const char *format, ...) PK_PRINTF(1, 2);
+
+/* Sets the message and yields the status. A macro, so that analysers see which status comes back. */
+#define pk_fail(status, ...) (pk_set_error(__VA_ARGS__), (status))
+#define pk_out_of_memory() pk_fail(PK_ERROR_HOST_MEMORY, "out of host memory")
+
+#define PK_TRY(call) \
+    do { \
+        const pk_status tried = (call); \
+        if (tried != PK_OK) \
+            return tried; \
+    } while (0)
+
+/* Ends a public function: puts its name before the message. Source errors keep the compiler format. */
+static inline pk_status pk_report(const char *function, pk_status status) {
+    if (status != PK_OK && status != PK_ERROR_SOURCE)
+        pk_set_error("%s: %s", function, pk_last_error());
+    return status;
+}
+
+/* Writes a line to stderr if POLYKERN_LOG is set. */
+void pk_log(const char *format, ...) PK_PRINTF(1, 2);
+
+/* An environment variable, or NULL if it is unset or empty. */
+const char *pk_environment(const char *name);
+
+#endif

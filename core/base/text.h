@@ -1,0 +1,35 @@
+/* Growing strings and byte keys, and numbers as text in any locale. */
+#ifndef PK_BASE_TEXT_H
+#define PK_BASE_TEXT_H
+
+#include <stdarg.h>
+
+#include "core/base/error.h"
+
+/* Zero is an empty text. Running out of memory sets `failed`, and later additions do nothing, so one check
+ * at the end is enough. `data` is NULL or ends in a NUL. */
+typedef struct pk_text {
+    char *data;
+    size_t length, capacity;
+    bool failed;
+} pk_text;
+
+void pk_text_add(pk_text *text, const void *bytes, size_t length);
+void pk_text_print(pk_text *text, const char *format, ...) PK_PRINTF(2, 3);
+void pk_text_vprint(pk_text *text, const char *format, va_list args) PK_PRINTF(2, 0);
+void pk_text_clear(pk_text *text); /* keeps the storage */
+void pk_text_free(pk_text *text);
+
+static inline const char *pk_text_string(const pk_text *text) {
+    return text->data ? text->data : "";
+}
+
+/* strtod and "%.*g" with a decimal point, whatever the locale. */
+double pk_parse_real(const char *text, char **end);
+void pk_format_real(char *buffer, size_t size, int digits, double value);
+
+/* Comparisons that ignore the case of ASCII letters, whatever the locale. */
+bool pk_same_letters(const char *a, const char *b);
+bool pk_contains_letters(const char *text, const char *part);
+
+#endif

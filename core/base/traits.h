@@ -1,0 +1,24 @@
+/* What a device can do. Backends fill this in; the front end and the planners decide from it. */
+#ifndef PK_BASE_TRAITS_H
+#define PK_BASE_TRAITS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct pk_traits {
+    char name[256];
+    char architecture[128];
+    bool is_cpu, has_f64, has_atomics64;
+    int compute_units;
+    int subgroup_size; /* 1 without sub-groups */
+    int max_group_size;
+    int max_group_extent[3]; /* on the hardware's axes, fastest first */
+    int64_t max_groups[3];   /* in one launch, likewise */
+    int64_t max_items;       /* along one axis of one launch */
+    int64_t memory, largest_allocation;
+    int64_t local_memory;
+    int64_t private_per_group; /* bytes of private arrays that all the items of a group may hold together */
+    int argument_bytes;        /* for all of a kernel's arguments */
+} pk_traits;
+
+#endif

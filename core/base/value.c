@@ -1,0 +1,154 @@
+#include "core/base/value.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/base/dtype.h"
+#include "core/base/error.h"
+
+/* No params or info struct will ever be this large, so a larger size was never set. */
+enum { LARGEST_STRUCT = 4096 };
+
+pk_value pk_integer(int64_t value) {
+    return (pk_value){.kind = PK_VALUE_INTEGER, .integer = value};
+}
+
+pk_value pk_unsigned(uint64_t value) {
+    return (pk_value){.kind = PK_VALUE_UNSIGNED, .integer = (int64_t)value};
+}
+
+pk_value pk_real(double value) {
+    return (pk_value){.kind = PK_VALUE_REAL, .real = value};
+}
+
+pk_value pk_complex(double real, double imag) {
+    return (pk_value){.kind = PK_VALUE_COMPLEX, .real = real, .imag = imag};
+}
+
+pk_value pk_array_value(const pk_array *array) {
+    return (pk_value){.kind = PK_VALUE_ARRAY, .array = array};
+}
+
+pk_value pk_type_value(pk_dtype type) {
+    return (pk_value){.kind = PK_VALUE_TYPE, .type = type};
+}
+
+pk_arg pk_named(const char *name, pk_value value) {
+    return (pk_arg){name, value};
+}
+
+static double real_part(pk_value value) {
+    if (value.kind == PK_VALUE_INTEGER)
+        return (double)value.integer;
+    return value.kind == PK_VALUE_UNSIGNED ? (double)(uint64_t)value.integer : value.real;
+}
+
+static double imaginary_part(pk_value value) {
+    return value.kind == PK_VALUE_COMPLEX ? value.imag : 0;
+}
+
+static bool fits_integer(pk_value value, pk_dtype type) {
+    if (value.kind == PK_VALUE_REAL)
+        return value.real == floor(value.real) && value.real >= (double)pk_integer_lowest(type) &&
+               value.real < (double)pk_integer_highest(type) + 1;
+    if (value.kind == PK_VALUE_INTEGER && value.integer < 0)
+        return value.integer >= pk_integer_lowest(type);
+    return (uint64_t)value.integer <= pk_integer_highest(type);
+}
+
+static bool fits_float(double value, pk_dtype type) {
+    /* From these magnitudes on, rounding gives infinity. */
+    const double overflow = type == PK_F16 ? 65520 : type == PK_BF16 ? 0x1.ffp127 : 0x1.ffffffp127;
+    return type == PK_F64 || !isfinite(value) || fabs(value) < overflow;
+}
+
+pk_dtype pk_number_type(pk_value value, bool has_f64) {
+    if (value.kind == PK_VALUE_REAL)
+        return has_f64 ? PK_F64 : PK_F32;
+    if (value.kind == PK_VALUE_COMPLEX)
+        return has_f64 ? PK_C128 : PK_C64;
+    if (fits_integer(value, PK_I32))
+        return PK_I32;
+    return fits_integer(value, PK_U32) ? PK_U32 : fits_integer(value, PK_I64) ? PK_I64 : PK_U64;
+}
+
+pk_status pk_number_check(const char *name, pk_value value, pk_dtype type) {
+    if (value.kind == PK_VALUE_COMPLEX && !pk_is_complex(type))
+        return pk_fail(PK_ERROR_ARGUMENT, "%s is complex, but a real %s is expected", name, pk_dtype_name(type));
+    const pk_dtype part = pk_real_type(type);
+    if (pk_is_integer(type) ? fits_integer(value, type)
+                            : fits_float(real_part(value), part) && fits_float(imaginary_part(value), part))
+        return PK_OK;
+
+    char shown[64];
+    if (value.kind == PK_VALUE_INTEGER)
+        snprintf(shown, sizeof shown, "%" PRId64, value.integer);
+    else if (value.kind == PK_VALUE_UNSIGNED)
+        snprintf(shown, sizeof shown, "%" PRIu64, (uint64_t)value.integer);
+    else if (value.kind == PK_VALUE_REAL)
+        snprintf(shown, sizeof shown, "%.15g", value.real);
+    else
+        snprintf(shown, sizeof shown, "%g%+gi", value.real, value.imag);
+    return pk_fail(PK_ERROR_ARGUMENT, "%s is %s, which does not fit %s", name, shown, pk_dtype_name(type));
+}
+
+static uint64_t float_bits(double value, pk_dtype type) {
+    if (type == PK_F64) {
+        uint64_t bits;
+        memcpy(&bits, &value, sizeof bits);
+        return bits;
+    }
+    const float rounded = (float)value;
+    uint32_t bits;
+    memcpy(&bits, &rounded, sizeof bits);
+    /* A half type rounds again on the device. Rounding to odd here makes the two act as one. */
+    if (pk_is_half(type) && isfinite(value) && rounded != value)
+        bits = (bits - (fabsf(rounded) > fabs(value))) | 1;
+    return bits;
+}
+
+void pk_number_encode(pk_value value, pk_dtype type, uint64_t words[2]) {
+    words[1] = 0;
+    if (!pk_is_integer(type)) {
+        words[0] = float_bits(real_part(value), pk_real_type(type));
+        words[1] = float_bits(imaginary_part(value), pk_real_type(type));
+    } else if (value.kind == PK_VALUE_REAL) {
+        words[0] = value.real < 0 ? (uint64_t)(int64_t)value.real : (uint64_t)value.real;
+    } else {
+        words[0] = (uint64_t)value.integer;
+    }
+}
+
+static pk_status stated_size(const char *name, const void *theirs, size_t *size) {
+    memcpy(size, theirs, sizeof *size);
+    if (*size < sizeof(size_t) || *size > LARGEST_STRUCT || *size % sizeof(size_t) != 0)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s.size is %zu; set it to the struct's sizeof", name, *size);
+    return PK_OK;
+}
+
+pk_status pk_params_read(void *ours, size_t our_size, const void *theirs) {
+    memset(ours, 0, our_size);
+    if (!theirs)
+        return PK_OK;
+    size_t size;
+    PK_TRY(stated_size("params", theirs, &size));
+    for (size_t i = our_size; i < size; i++)
+        if (((const unsigned char *)theirs)[i] != 0)
+            return pk_fail(PK_ERROR_ARGUMENT, "params sets an option that version %s does not have",
+                           pk_version());
+    memcpy(ours, theirs, size < our_size ? size : our_size);
+    return PK_OK;
+}
+
+pk_status pk_info_write(void *theirs, const void *ours, size_t our_size) {
+    if (!theirs)
+        return pk_fail(PK_ERROR_ARGUMENT, "info is NULL");
+    size_t size;
+    PK_TRY(stated_size("info", theirs, &size));
+    memset(theirs, 0, size);
+    memcpy(theirs, ours, size < our_size ? size : our_size);
+    memcpy(theirs, &size, sizeof size);
+    return PK_OK;
+}

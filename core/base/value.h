@@ -1,0 +1,28 @@
+/* Host numbers: whether they fit a type, and their bits in it. */
+#ifndef PK_BASE_VALUE_H
+#define PK_BASE_VALUE_H
+
+#include <polykern/value.h>
+
+static inline bool pk_is_number(pk_value value) {
+    return value.kind >= PK_VALUE_INTEGER && value.kind <= PK_VALUE_COMPLEX;
+}
+
+/* The type that carries a number until it adapts: the first of i32, u32, i64 and u64 that holds it, or the
+ * device's widest real or complex type. */
+pk_dtype pk_number_type(pk_value value, bool has_f64);
+
+/* Refuses a number that `type` cannot hold. Rounding to a floating type is allowed; overflow is not. */
+pk_status pk_number_check(const char *name, pk_value value, pk_dtype type);
+
+/* The bits of a number that fits `type`. An integer is widened to 64 bits, and a half type goes as f32. Only
+ * complex types use the second word. */
+void pk_number_encode(pk_value value, pk_dtype type, uint64_t words[2]);
+
+/* Copies a caller's params into ours, which may be of another release and so of another size. */
+pk_status pk_params_read(void *ours, size_t our_size, const void *theirs);
+
+/* The other way: fills as much of the caller's struct as both sides know, and zeroes the rest. */
+pk_status pk_info_write(void *theirs, const void *ours, size_t our_size);
+
+#endif

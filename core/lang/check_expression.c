@@ -1,0 +1,244 @@
+/* Expressions: names, elements, members, assignments and conditionals. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/lang/checker.h"
+
+ir_value pk_check_index(pk_checker *c, const pk_node *node) {
+    ir_value value = pk_check_expression(c, node);
+    if (!pk_is_integer(value->type.dtype))
+        pk_error_at(c->arena, node->place, "an index must be an integer, but this is %s", ir_type_name(value->type));
+    return pk_convert(c, value, pk_index_type(c));
+}
+
+int64_t pk_check_constant(pk_checker *c, const pk_node *node, const char *what) {
+    ir_value value = pk_check_expression(c, node);
+    c->place = node->place;
+    if (!ir_is_constant_integer(value))
+        pk_type_error(c, "%s must be a constant integer", what);
+    return value->integer;
+}
+
+const pk_binding *pk_check_array(pk_checker *c, const pk_node *node, bool to_write) {
+    c->place = node->place;
+    if (node->kind != NODE_NAME)
+        pk_type_error(c, "expected the name of an array");
+    const pk_binding *binding = pk_binding_of(c, node->declaration);
+    if (!binding->array)
+        pk_type_error(c, "'%s' is %s, not an array", node->declaration->name,
+                      node->declaration->type ? "a single value" : "one element here");
+    if (to_write && binding->is_read_only)
+        pk_type_error(c, "'%s' is const, and cannot be written", node->declaration->name);
+    binding->array->is_written |= to_write;
+    return binding;
+}
+
+ir_value pk_element(pk_checker *c, const ir_array *array, const ir_value *indices) {
+    ir_expression *element = ir_make(c, IR_ELEMENT, array->type, array->rank, indices);
+    element->array = array;
+    return element;
+}
+
+ir_value pk_decode(pk_checker *c, const ir_array *array, ir_value value) {
+    if (array->space != IR_GLOBAL)
+        return value;
+    if (value->type.dtype == PK_BOOL)
+        return pk_truth(c, pk_promote(c, value));
+    if (!array->spec->is_flipped)
+        return value;
+    return pk_is_complex(value->type.dtype) ? pk_call_library(c, "complex_conjugate", 1, &value)
+                                            : pk_unary(c, "-", value);
+}
+
+ir_value pk_load(pk_checker *c, ir_value target) {
+    return target->kind == IR_ELEMENT ? pk_decode(c, target->array, target) : target;
+}
+
+void pk_store(pk_checker *c, ir_value target, ir_value value) {
+    value = pk_convert(c, value, target->type);
+    ir_assign(c, target, target->kind == IR_ELEMENT ? pk_decode(c, target->array, value) : value);
+}
+
+/* A target's indices are fixed at once, since whatever computes its new value may change what they read. */
+static ir_value check_subscript(pk_checker *c, const pk_node *node, bool to_write) {
+    const ir_array *array = pk_check_array(c, node->a, to_write)->array;
+    const int count = pk_node_count(node->list);
+    if (count != array->rank)
+        pk_type_error(c, "'%s' has %d %s, but is given %d %s", node->a->declaration->name, array->rank,
+                      array->rank == 1 ? "axis" : "axes", count, count == 1 ? "index" : "indices");
+    ir_value *indices = PK_NEW_ARRAY(c->arena, ir_value, count);
+    int axis = 0;
+    for (const pk_node *index = node->list; index; index = index->next, axis++) {
+        ir_value value = pk_check_index(c, index);
+        indices[axis] = to_write ? ir_snapshot(c, value) : value;
+        if (value->kind == IR_CONSTANT &&
+            (value->integer < 0 || (array->extents && value->integer >= array->extents[axis])))
+            pk_error_at(c->arena, index->place, "index %" PRId64 " is outside '%s'", value->integer,
+                        node->a->declaration->name);
+    }
+    c->place = node->place;
+    return pk_element(c, array, indices);
+}
+
+static ir_value check_member(pk_checker *c, const pk_node *node, ir_value whole) {
+    c->place = node->place;
+    const ir_record *record = whole->type.record;
+    for (int i = 0; record && i < record->member_count; i++)
+        if (strcmp(record->members[i].name, node->text) == 0)
+            return ir_member_of(c, whole, pk_arena_print(c->arena, "m%d", i), record->members[i].type);
+    pk_type_error(c, "%s has no member '%s'%s", ir_type_name(whole->type), node->text,
+                  pk_is_complex(whole->type.dtype) ? "; use real() and imag()" : "");
+}
+
+static const pk_binding *check_name(pk_checker *c, const pk_node *node) {
+    c->place = node->place;
+    const pk_binding *binding = pk_binding_of(c, node->declaration);
+    if (binding->array)
+        pk_type_error(c, "'%s' is an array, and needs an index here", node->declaration->name);
+    return binding;
+}
+
+ir_value pk_check_target(pk_checker *c, const pk_node *node) {
+    if (node->kind == NODE_SUBSCRIPT)
+        return check_subscript(c, node, true);
+    if (node->kind == NODE_MEMBER)
+        return check_member(c, node, pk_check_target(c, node->a));
+    if (node->kind != NODE_NAME)
+        pk_error_at(c->arena, node->place, "only a variable, an element or a member can be assigned to");
+    const pk_binding *binding = check_name(c, node);
+    if (binding->is_read_only)
+        pk_type_error(c, "'%s' is %s, and cannot be assigned to", node->declaration->name,
+                      binding->value->is_weak ? "a number from the host" : "constant");
+    return binding->value;
+}
+
+static ir_value check_assignment(pk_checker *c, const pk_node *node) {
+    ir_value target = pk_check_target(c, node->a);
+    ir_value value = node->b ? pk_check_expression(c, node->b) : ir_number(c, pk_integer(1), PK_NO_TYPE);
+    c->place = node->place;
+    ir_value before = node->is_postfix ? ir_snapshot(c, pk_load(c, target)) : pk_load(c, target);
+    if (node->text[0])
+        value = pk_binary(c, node->text, before, value);
+    value = pk_convert(c, value, target->type);
+    if (target->kind != IR_VARIABLE)
+        value = ir_snapshot(c, value);
+    pk_store(c, target, value);
+    return node->is_postfix ? before : target->kind == IR_VARIABLE ? target : value;
+}
+
+/* One side of a conditional: a value, and the statements that must run before it, only if it is chosen. */
+typedef struct branch {
+    ir_value value;
+    ir_statement *statements;
+} branch;
+
+static branch check_branch(pk_checker *c, const pk_node *node) {
+    branch side = {0};
+    ir_statement **outer = ir_begin(c, &side.statements);
+    side.value = pk_check_expression(c, node);
+    ir_end(c, outer);
+    return side;
+}
+
+static ir_value choose(pk_checker *c, ir_value condition, branch *sides, ir_type type) {
+    for (int i = 0; i < 2; i++) {
+        ir_statement **outer = ir_begin(c, &sides[i].statements);
+        ir_value value = sides[i].value;
+        sides[i].value = type.dtype == PK_BOOL ? pk_truth(c, value) : pk_convert(c, value, type);
+        ir_end(c, outer);
+    }
+    if (!sides[0].statements && !sides[1].statements)
+        return ir_make(c, IR_SELECT, type, 3, (ir_value[]){condition, sides[0].value, sides[1].value});
+
+    ir_value result = ir_declare(c, "chosen", type, NULL);
+    for (int i = 0; i < 2; i++) {
+        ir_statement **outer = ir_begin(c, &sides[i].statements);
+        ir_assign(c, result, sides[i].value);
+        ir_end(c, outer);
+    }
+    ir_statement *test = ir_add(c, IR_IF, condition);
+    test->body = sides[0].statements;
+    test->other = sides[1].statements;
+    return result;
+}
+
+static ir_value check_conditional(pk_checker *c, const pk_node *node) {
+    ir_value condition = pk_truth(c, pk_check_expression(c, node->a));
+    if (condition->kind == IR_CONSTANT) {
+        /* The other side is never checked, so a generic may have one side for each kind of type. */
+        return pk_check_expression(c, condition->integer ? node->b : node->c);
+    }
+    branch sides[2];
+    sides[0] = check_branch(c, node->b);
+    sides[1] = check_branch(c, node->c);
+    ir_value a = sides[0].value, b = sides[1].value;
+    c->place = node->place;
+    if (ir_is_void(a->type) || ir_is_void(b->type) || a->type.record != b->type.record)
+        pk_type_error(c, "the two sides of '?' are %s and %s", ir_type_name(a->type), ir_type_name(b->type));
+    const bool is_same = ir_same_type(a->type, b->type) && a->is_weak == b->is_weak;
+    return ir_with_weakness(c, choose(c, condition, sides, is_same ? a->type : pk_mixed_type(c, a, b)),
+                            a->is_weak && b->is_weak);
+}
+
+static ir_value check_logical(pk_checker *c, ir_value left, const pk_node *link) {
+    const bool is_or = link->text[0] == '|';
+    left = pk_truth(c, left);
+    if (left->kind == IR_CONSTANT)
+        return (left->integer != 0) == is_or ? left : pk_truth(c, pk_check_expression(c, link->a));
+    branch sides[2];
+    sides[is_or] = check_branch(c, link->a);
+    sides[!is_or] = (branch){.value = ir_integer(c, left->type, is_or)};
+    return ir_with_weakness(c, choose(c, left, sides, left->type), false);
+}
+
+static ir_value check_chain(pk_checker *c, const pk_node *node) {
+    ir_value value = pk_check_expression(c, node->a);
+    for (const pk_node *link = node->list; link; link = link->next) {
+        c->place = link->place;
+        if (strcmp(link->text, "&&") == 0 || strcmp(link->text, "||") == 0) {
+            value = check_logical(c, value, link);
+        } else {
+            ir_value right = pk_check_expression(c, link->a);
+            c->place = link->place;
+            value = pk_binary(c, link->text, value, right);
+        }
+    }
+    return value;
+}
+
+static ir_value check_cast(pk_checker *c, const pk_node *node) {
+    const ir_type type = pk_check_type(c, node->a);
+    ir_value value = pk_check_expression(c, node->b);
+    c->place = node->place;
+    return type.dtype == PK_BOOL ? pk_truth(c, value) : pk_convert(c, value, type);
+}
+
+static ir_value check_any(pk_checker *c, const pk_node *node) {
+    switch (node->kind) {
+    case NODE_NUMBER: return ir_number(c, *node->number, node->dtype);
+    case NODE_NAME: return check_name(c, node)->value;
+    case NODE_CHAIN: return check_chain(c, node);
+    case NODE_ASSIGN:
+    case NODE_STEP: return check_assignment(c, node);
+    case NODE_CONDITIONAL: return check_conditional(c, node);
+    case NODE_CAST: return check_cast(c, node);
+    case NODE_CALL: return pk_check_call(c, node);
+    case NODE_BUILTIN: return pk_check_builtin(c, node);
+    case NODE_SUBSCRIPT: return pk_load(c, check_subscript(c, node, false));
+    case NODE_MEMBER: return check_member(c, node, pk_check_expression(c, node->a));
+    case NODE_UNARY: {
+        ir_value operand = pk_check_expression(c, node->a);
+        c->place = node->place;
+        return pk_unary(c, node->text, operand);
+    }
+    default: pk_type_error(c, "expected a value, but found %s", node->kind == NODE_BRACES ? "braces" : "a type");
+    }
+}
+
+ir_value pk_check_expression(pk_checker *c, const pk_node *node) {
+    c->place = node->place;
+    pk_descend(c);
+    ir_value value = check_any(c, node);
+    pk_ascend(c);
+    return ir_with_weakness(c, value, value->is_weak);
+}

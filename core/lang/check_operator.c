@@ -1,0 +1,150 @@
+/* Unary and binary operators on checked values: the number rules, and folding of integer constants. */
+#include <string.h>
+
+#include "core/lang/checker.h"
+
+static bool is(const char *symbol, const char *text) {
+    return strcmp(symbol, text) == 0;
+}
+
+static bool is_shift(const char *symbol) {
+    return is(symbol, "<<") || is(symbol, ">>");
+}
+
+static bool is_comparison(const char *symbol) {
+    return !is_shift(symbol) && strchr("<>=!", symbol[0]);
+}
+
+static ir_value raw(pk_checker *c, const char *symbol, ir_type type, ir_value a, ir_value b) {
+    ir_expression *made = ir_make(c, b ? IR_BINARY : IR_UNARY, type, b ? 2 : 1, (ir_value[]){a, b});
+    made->text = symbol;
+    return made;
+}
+
+/* Signed overflow wraps, which C promises only for unsigned types. */
+static ir_value wrapping(pk_checker *c, const char *symbol, ir_value a, ir_value b) {
+    const ir_type type = a->type;
+    if (!pk_is_signed(type.dtype) || (type.is_index && !is(symbol, "<<")))
+        return raw(c, symbol, type, a, b);
+    const ir_type bits = ir_plain(type.dtype == PK_I32 ? PK_U32 : PK_U64);
+    return pk_convert(c, raw(c, symbol, bits, pk_convert(c, a, bits), pk_convert(c, b, bits)), type);
+}
+
+static int64_t fold_division(char symbol, bool is_signed, int64_t a, int64_t b) {
+    if (b == 0)
+        return 0;
+    if (!is_signed)
+        return (int64_t)(symbol == '/' ? (uint64_t)a / (uint64_t)b : (uint64_t)a % (uint64_t)b);
+    if (b == -1)
+        return symbol == '/' ? (int64_t)(0 - (uint64_t)a) : 0;
+    return symbol == '/' ? a / b : a % b;
+}
+
+static int64_t fold(const char *symbol, bool is_signed, int64_t a, int64_t b) {
+    const uint64_t x = (uint64_t)a, y = (uint64_t)b;
+    if (is_shift(symbol))
+        return symbol[0] == '<' ? (int64_t)(x << y) : is_signed ? a >> y : (int64_t)(x >> y);
+    const bool is_less = is_signed ? a < b : x < y;
+    switch (symbol[0]) {
+    case '+': return (int64_t)(x + y);
+    case '-': return (int64_t)(x - y);
+    case '*': return (int64_t)(x * y);
+    case '&': return a & b;
+    case '|': return a | b;
+    case '^': return a ^ b;
+    case '=': return a == b;
+    case '!': return a != b;
+    case '<': return is_less || (symbol[1] && a == b);
+    case '>': return !is_less && (symbol[1] || a != b);
+    default: return fold_division(symbol[0], is_signed, a, b);
+    }
+}
+
+static ir_value integer_operation(pk_checker *c, const char *symbol, ir_value a, ir_value b) {
+    const ir_type type = a->type, result = is_comparison(symbol) ? ir_plain(PK_BOOL) : type;
+    const bool is_signed = pk_is_signed(type.dtype);
+    if (is_shift(symbol))
+        b = integer_operation(c, "&", b, ir_integer(c, type, 8 * ir_type_bytes(type) - 1));
+    if (a->kind == IR_CONSTANT && b->kind == IR_CONSTANT)
+        return ir_integer(c, result, fold(symbol, is_signed, a->integer, b->integer));
+    if (is(symbol, "/") || is(symbol, "%")) {
+        const bool is_safe = b->kind == IR_CONSTANT && b->integer != 0 && b->integer != -1;
+        if (!is_safe && !c->frame->declaration->is_library)
+            return pk_call_library(c, symbol[0] == '/' ? "integer_quotient" : "integer_remainder", 2,
+                                   (ir_value[]){a, b});
+    }
+    return strchr("+-*", symbol[0]) || is(symbol, "<<") ? wrapping(c, symbol, a, b) : raw(c, symbol, result, a, b);
+}
+
+/* A real operand stays real, so that 2 * (inf + 1i) does not meet 0 * inf. */
+static ir_value complex_operation(pk_checker *c, const char *symbol, ir_value a, ir_value b, ir_type type) {
+    const ir_type part = ir_plain(pk_real_type(type.dtype));
+    const bool is_product = is(symbol, "*");
+    if (is_product && !pk_is_complex(a->type.dtype))
+        return complex_operation(c, symbol, b, a, type);
+    const bool by_real = (is_product || is(symbol, "/")) && !pk_is_complex(b->type.dtype);
+    const char *helper = is(symbol, "+")    ? "complex_sum"
+                         : is(symbol, "-")  ? "complex_difference"
+                         : is_product       ? by_real ? "complex_times_real" : "complex_product"
+                         : is(symbol, "/")  ? by_real ? "complex_over_real" : "complex_quotient"
+                         : is(symbol, "==") ? "complex_equal"
+                         : is(symbol, "!=") ? "complex_unequal"
+                                            : NULL;
+    if (!helper)
+        pk_type_error(c, "complex numbers have no order for '%s'; compare abs() or real()", symbol);
+    return pk_call_library(c, helper, 2, (ir_value[]){pk_convert(c, a, type), pk_convert(c, b, by_real ? part : type)});
+}
+
+/* Arithmetic on literals and host numbers alone gives something that still adapts. */
+static ir_value keep_weak(pk_checker *c, ir_value value, bool is_weak) {
+    if (!is_weak || value->type.dtype == PK_BOOL)
+        return ir_with_weakness(c, value, false);
+    if (!ir_is_constant_integer(value))
+        return ir_with_weakness(c, value, true);
+    const bool is_unsigned = value->type.dtype == PK_U64;
+    return ir_number(c, is_unsigned ? pk_unsigned((uint64_t)value->integer) : pk_integer(value->integer), PK_NO_TYPE);
+}
+
+ir_value pk_binary(pk_checker *c, const char *symbol, ir_value a, ir_value b) {
+    const char *quoted = pk_arena_print(c->arena, "'%s'", symbol);
+    pk_require_number(c, a, quoted);
+    pk_require_number(c, b, quoted);
+    const bool is_weak = a->is_weak && b->is_weak;
+    ir_type type = pk_mixed_type(c, a, b);
+    if (!pk_is_integer(type.dtype) && (is_shift(symbol) || strchr("%&|^", symbol[0])))
+        pk_type_error(c, "%s needs integers, but has %s and %s%s", quoted, ir_type_name(a->type),
+                      ir_type_name(b->type), symbol[0] == '%' ? "; use fmod()" : "");
+    if (pk_is_complex(type.dtype))
+        return keep_weak(c, complex_operation(c, symbol, a, b, type), is_weak);
+
+    if (is_shift(symbol) && !is_weak)
+        type = pk_settled_type(pk_promote(c, a));
+    a = pk_convert(c, a, type);
+    b = pk_convert(c, b, type);
+    if (pk_is_integer(type.dtype))
+        return keep_weak(c, integer_operation(c, symbol, a, b), is_weak);
+    return keep_weak(c, raw(c, symbol, is_comparison(symbol) ? ir_plain(PK_BOOL) : type, a, b), is_weak);
+}
+
+ir_value pk_unary(pk_checker *c, const char *symbol, ir_value value) {
+    pk_require_number(c, value, pk_arena_print(c->arena, "'%s'", symbol));
+    if (symbol[0] == '!') {
+        value = pk_truth(c, value);
+        return value->kind == IR_CONSTANT ? ir_integer(c, value->type, !value->integer)
+                                          : raw(c, symbol, value->type, value, NULL);
+    }
+    value = pk_promote(c, value);
+    const pk_dtype type = value->type.dtype;
+    if (symbol[0] == '+')
+        return value;
+    if (pk_is_integer(type)) {
+        ir_value other = ir_number(c, pk_integer(symbol[0] == '~' ? -1 : 0), PK_NO_TYPE);
+        return pk_binary(c, symbol[0] == '~' ? "^" : "-", other, value);
+    }
+    if (symbol[0] == '~')
+        pk_type_error(c, "'~' needs an integer, but has %s", ir_type_name(value->type));
+    ir_value negated = value->kind == IR_CONSTANT ? ir_number(c, pk_real(-value->real), type)
+                       : pk_is_complex(type)      ? pk_call_library(c, "complex_negative", 1, &value)
+                                                  : raw(c, symbol, value->type, value, NULL);
+    return ir_with_weakness(c, negated, value->is_weak);
+}

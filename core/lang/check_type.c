@@ -1,0 +1,215 @@
+/* Types, what names are bound to, and conversions. */
+#include "core/base/integer.h"
+#include "core/lang/checker.h"
+
+enum { MAX_STRUCT_BYTES = 4096 };
+
+ir_type pk_index_type(const pk_checker *c) {
+    return (ir_type){.dtype = c->program->request->has_wide_index ? PK_I64 : PK_I32, .is_index = true};
+}
+
+ir_type pk_require_type(pk_checker *c, ir_type type) {
+    if (pk_needs_f64(type.dtype) && !c->traits->has_f64)
+        pk_fail_at(c->arena, PK_ERROR_UNSUPPORTED, c->place, "%s has no f64", c->traits->name);
+    return type;
+}
+
+ir_type pk_check_type(pk_checker *c, const pk_node *node) {
+    c->place = node->place;
+    switch (node->kind) {
+    case NODE_INDEX: return pk_index_type(c);
+    case NODE_DTYPE: return pk_require_type(c, ir_plain(node->dtype));
+    case NODE_NAMED_TYPE: return pk_binding_of(c, node->declaration)->type;
+    case NODE_ACC: {
+        const ir_type of = pk_check_type(c, node->a);
+        if (of.record)
+            pk_type_error(c, "acc takes a number type, not %s", ir_type_name(of));
+        return ir_plain(pk_sum_type(of.dtype));
+    }
+    case NODE_VOID:
+    case NODE_AUTO: pk_type_error(c, "%s cannot be used here", node->kind == NODE_VOID ? "void" : "auto");
+    default: pk_type_error(c, "expected a type, but found a value");
+    }
+}
+
+static const ir_record *check_struct(pk_checker *c, const pk_declaration *declaration) {
+    ir_record *record = PK_NEW(c->arena, ir_record);
+    *record = (ir_record){.name = declaration->name, .id = c->next_id++, .alignment = 1};
+    record->members = PK_NEW_ARRAY(c->arena, ir_member, pk_declaration_count(declaration->members));
+    for (const pk_declaration *member = declaration->members; member; member = member->next) {
+        const ir_type type = pk_check_type(c, member->type);
+        const int64_t alignment = type.record ? type.record->alignment : pk_element_bytes(type.dtype);
+        record->members[record->member_count++] = (ir_member){member->name, type};
+        record->bytes = pk_round_up(record->bytes, alignment) + ir_type_bytes(type);
+        record->alignment = pk_max(record->alignment, alignment);
+        if (record->bytes > MAX_STRUCT_BYTES)
+            pk_fail_at(c->arena, PK_ERROR_LIMIT, member->place, "the limit for a struct is %d bytes",
+                       MAX_STRUCT_BYTES);
+    }
+    record->bytes = pk_round_up(record->bytes, record->alignment);
+    *c->last_record = record;
+    c->last_record = &record->next;
+    return record;
+}
+
+/* A constant at file scope is an expression that is copied to wherever it is used. */
+static ir_value check_global_constant(pk_checker *c, const pk_declaration *declaration) {
+    if (declaration->rank || declaration->initial->kind == NODE_BRACES)
+        pk_error_at(c->arena, declaration->place, "a constant at file scope must be a single number");
+    ir_statement *statements = NULL, **outer = ir_begin(c, &statements);
+    ir_value value = pk_check_expression(c, declaration->initial);
+    const bool is_auto = declaration->type->kind == NODE_AUTO;
+    value = pk_convert(c, value, is_auto ? pk_settled_type(value) : pk_check_type(c, declaration->type));
+    ir_end(c, outer);
+    if (statements)
+        pk_error_at(c->arena, declaration->place, "the value of '%s' is too involved for file scope",
+                    declaration->name);
+    return value;
+}
+
+/* Names at file scope are bound on first use, so only what a kernel uses is checked and compiled. */
+const pk_binding *pk_binding_of(pk_checker *c, const pk_declaration *declaration) {
+    pk_binding *binding = &(declaration->is_global ? c->globals : c->frame->bindings)[declaration->slot];
+    if (binding->is_bound)
+        return binding;
+    const pk_place place = c->place;
+    pk_descend(c);
+    if (declaration->kind == DECLARED_STRUCT)
+        binding->type.record = check_struct(c, declaration);
+    else if (declaration->kind == DECLARED_TYPEDEF)
+        binding->type = pk_check_type(c, declaration->type);
+    else if (declaration->kind == DECLARED_VARIABLE && declaration->is_global && !declaration->is_extern)
+        *binding = (pk_binding){.value = check_global_constant(c, declaration), .is_read_only = true};
+    else if (declaration->is_global)
+        pk_bind_from_launch(c, binding, declaration);
+    else
+        pk_type_error(c, "'%s' is not known yet here", declaration->name);
+    pk_ascend(c);
+    binding->is_bound = true;
+    c->place = place;
+    return binding;
+}
+
+ir_type pk_settled_type(ir_value value) {
+    return value->is_weak && value->type.dtype == PK_U32 ? ir_plain(PK_I64) : value->type;
+}
+
+void pk_require_number(pk_checker *c, ir_value value, const char *user) {
+    if (!value->type.dtype)
+        pk_type_error(c, "%s needs a number, but this is %s", user, ir_type_name(value->type));
+}
+
+/* The type with which `value` enters arithmetic with `other`. */
+static ir_type adapted_type(ir_value value, ir_value other) {
+    const pk_dtype own = value->type.dtype, theirs = other->type.dtype;
+    if (!value->is_weak)
+        return value->type;
+    if (other->is_weak)
+        return pk_is_integer(own) && own != PK_U64 ? ir_plain(PK_I64) : value->type;
+    if (pk_is_integer(own))
+        return own == theirs ? value->type : pk_settled_type(value);
+    if (pk_is_integer(theirs))
+        return value->type;
+    const pk_dtype precision = pk_real_type(pk_promoted_type(theirs));
+    return ir_plain(pk_is_complex(own) ? pk_complex_type(precision) : precision);
+}
+
+ir_type pk_mixed_type(pk_checker *c, ir_value a, ir_value b) {
+    const ir_type left = adapted_type(a, b), right = adapted_type(b, a);
+    const pk_dtype common = pk_common_type(left.dtype, right.dtype);
+    if (!pk_is_integer(common) || (!left.is_index && !right.is_index))
+        return ir_plain(common);
+    /* The result must not depend on which width `index` has in this launch. */
+    const ir_type other = left.is_index ? right : left;
+    if (other.is_index || pk_promoted_type(other.dtype) == PK_I32)
+        return pk_index_type(c);
+    return ir_plain(other.dtype == PK_U64 ? PK_U64 : PK_I64);
+}
+
+ir_value pk_promote(pk_checker *c, ir_value value) {
+    const pk_dtype promoted = pk_promoted_type(value->type.dtype);
+    return promoted == value->type.dtype ? value : pk_convert(c, value, ir_plain(promoted));
+}
+
+ir_value pk_complex_part(pk_checker *c, ir_value value, bool imaginary) {
+    const ir_type part = ir_plain(pk_real_type(value->type.dtype));
+    return ir_with_weakness(c, ir_member_of(c, value, imaginary ? "im" : "re", part), value->is_weak);
+}
+
+ir_value pk_make_complex(pk_checker *c, ir_value real, ir_value imaginary) {
+    const pk_dtype type = pk_complex_type(real->type.dtype);
+    return ir_intrinsic(c, type == PK_C64 ? "pk_make_c64" : "pk_make_c128", ir_plain(type), 2,
+                        (ir_value[]){real, imaginary});
+}
+
+ir_value pk_truth(pk_checker *c, ir_value value) {
+    pk_require_number(c, value, "a condition");
+    return value->type.dtype == PK_BOOL ? value : pk_binary(c, "!=", value, ir_number(c, pk_integer(0), PK_NO_TYPE));
+}
+
+/* A conversion between integers and f32 or f64 that C itself defines. */
+static ir_value cast(pk_checker *c, ir_value value, ir_type type) {
+    if (ir_is_constant_integer(value)) {
+        if (pk_is_integer(type.dtype))
+            return ir_integer(c, type, value->integer);
+        if (value->type.dtype != PK_U64 && pk_abs(value->integer / 2) < INT64_C(1) << 52)
+            return ir_number(c, pk_real((double)value->integer), type.dtype);
+    } else if (value->kind == IR_CONSTANT && pk_is_float(type.dtype)) {
+        return ir_number(c, pk_real(value->real), type.dtype);
+    }
+    return ir_make(c, IR_CAST, type, 1, &value);
+}
+
+static ir_value to_half(pk_checker *c, ir_value value, pk_dtype type) {
+    /* Rounding to f32 first would round twice. Integers that f32 does not hold are infinite in f16 anyway. */
+    if (type == PK_BF16 && pk_is_integer(value->type.dtype) && ir_type_bytes(value->type) > 2 && c->traits->has_f64)
+        value = cast(c, value, ir_plain(PK_F64));
+    if (value->type.dtype == PK_F64)
+        value = pk_call_library(c, "round_to_odd", 1, &value);
+    value = pk_convert(c, value, ir_plain(PK_F32));
+    return type == PK_F16 ? ir_intrinsic(c, "pk_f16_from_f32", ir_plain(type), 1, &value)
+                          : pk_call_library(c, "bf16_from_f32", 1, &value);
+}
+
+static ir_value from_half(pk_checker *c, ir_value value) {
+    return value->type.dtype == PK_F16 ? ir_intrinsic(c, "pk_f32_from_f16", ir_plain(PK_F32), 1, &value)
+                                       : pk_call_library(c, "f32_from_bf16", 1, &value);
+}
+
+static ir_value to_integer(pk_checker *c, ir_value value, ir_type type) {
+    const ir_value limits[] = {ir_with_weakness(c, value, false), ir_integer(c, type, pk_integer_lowest(type.dtype)),
+                               ir_integer(c, type, (int64_t)pk_integer_highest(type.dtype))};
+    return pk_call_library(c, "saturate", 3, limits);
+}
+
+static ir_value to_complex(pk_checker *c, ir_value value, pk_dtype type) {
+    const ir_type part = ir_plain(pk_real_type(type));
+    if (pk_is_complex(value->type.dtype))
+        return pk_call_library(c, type == PK_C64 ? "c64_from_c128" : "c128_from_c64", 1, &value);
+    return pk_make_complex(c, pk_convert(c, value, part), ir_number(c, pk_real(0), part.dtype));
+}
+
+static ir_value convert(pk_checker *c, ir_value value, ir_type type) {
+    const pk_dtype from = value->type.dtype, to = type.dtype;
+    if (ir_same_type(value->type, type))
+        return value;
+    if (!from || !to)
+        pk_type_error(c, "%s cannot be converted to %s", ir_type_name(value->type), ir_type_name(type));
+    if (pk_is_complex(to))
+        return to_complex(c, value, to);
+    if (pk_is_complex(from))
+        pk_type_error(c, "a complex value cannot become %s; use real(), imag() or abs()", ir_type_name(type));
+    if (pk_is_half(from))
+        return convert(c, from_half(c, value), type);
+    if (to == PK_BOOL)
+        return pk_truth(c, value);
+    if (pk_is_half(to))
+        return to_half(c, value, to);
+    if (pk_is_float(from) && pk_is_integer(to) && !c->frame->declaration->is_library)
+        return to_integer(c, value, type);
+    return cast(c, value, type);
+}
+
+ir_value pk_convert(pk_checker *c, ir_value value, ir_type type) {
+    return ir_with_weakness(c, convert(c, value, type), false);
+}

@@ -1,0 +1,197 @@
+/* Checks one kernel, and prints the whole source around it: prelude, types, arguments and entry point. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/lang/emitter.h"
+
+enum { MAX_BUFFERS = 480 };
+
+typedef struct generation {
+    ir_program program;
+    const ir_function *kernel;
+    pk_generated *generated;
+    pk_slot buffers[MAX_BUFFERS];
+    pk_text functions, fields, parameters, setup, code;
+} generation;
+
+static const char *list_type(const ir_array *array, int part) {
+    const int kind = array->spec->parts[part] & PK_PART_KIND;
+    return kind == PK_PART_LIST32 ? "pk_i32" : kind == PK_PART_LIST64 ? "pk_i64" : NULL;
+}
+
+static void add_buffer(generation *g, pk_slot_kind kind, const ir_array *array, int part) {
+    pk_generated *generated = g->generated;
+    /* Room stays for the words that are always passed, and for the buffer that takes the others. */
+    const int most = g->program.request->traits->argument_bytes / 8 - PK_LAUNCH_WORDS - 1;
+    if (generated->buffer_count == most || generated->buffer_count == MAX_BUFFERS)
+        pk_give_up(g->program.arena, pk_fail(PK_ERROR_LIMIT, "one launch on %s takes at most %d arrays and index lists",
+                                             g->program.request->traits->name, generated->buffer_count));
+    g->buffers[generated->buffer_count++] = (pk_slot){.kind = kind, .part = part, .argument = array->argument};
+}
+
+/* An array adds to three places: the context's fields, the kernel's parameters, and the lines that copy one
+ * to the other. */
+typedef struct plumbing {
+    pk_emitter fields, parameters, setup;
+} plumbing;
+
+static void plumb_global(generation *g, plumbing *p, const ir_array *array) {
+    const int id = array->argument;
+    const int offset = ir_word(&g->program, (pk_slot){.kind = PK_SLOT_OFFSET, .argument = id});
+    const char *type = ir_type_name(array->type), *constness = array->is_written ? "" : "const ";
+    if (array->spec->is_counter) {
+        pk_emit(&p->fields, "    pk_i64 a%d;\n", id);
+        pk_emit(&p->setup, "    context.a%d = (pk_i64)PK_WORD(%d);\n", id, offset);
+    } else {
+        /* Never on what is written: that would let the compiler move its accesses across barriers. */
+        const bool is_restricted = !array->is_written && array->spec->is_unaliased;
+        add_buffer(g, PK_SLOT_DATA, array, 0);
+        pk_emit(&p->fields, "    PK_GLOBAL %spk_%s *a%d;\n", constness, type, id);
+        pk_emit(&p->parameters, "\n    PK_GLOBAL %spk_%s *%sa%d,", constness, type, is_restricted ? "PK_RESTRICT " : "", id);
+        pk_emit(&p->setup, "    context.a%d = a%d + (pk_i64)PK_WORD(%d);\n", id, id, offset);
+    }
+    for (int part = 0; part < array->spec->part_count; part++) {
+        const char *entry = list_type(array, part);
+        if (!entry)
+            continue;
+        add_buffer(g, PK_SLOT_LIST, array, part);
+        pk_emit(&p->fields, "    PK_GLOBAL const %s *a%d_list%d;\n", entry, id, part);
+        pk_emit(&p->parameters, "\n    PK_GLOBAL const %s *PK_RESTRICT a%d_list%d,", entry, id, part);
+        pk_emit(&p->setup, "    context.a%d_list%d = a%d_list%d;\n", id, part, id, part);
+    }
+}
+
+/* OpenCL allows local arrays only at a kernel's top level, wherever the program declared them. */
+static void plumb_local(plumbing *p, const ir_array *array) {
+    const ir_variable *storage = array->storage;
+    pk_emit(&p->fields, "    PK_LOCAL ");
+    pk_emit_type(&p->fields, array->type);
+    pk_emit(&p->fields, " *");
+    pk_emit_name(&p->fields, 'v', storage->id, storage->name);
+    pk_emit(&p->fields, ";\n");
+    pk_emit(&p->setup, "    PK_LOCAL_ARRAY ");
+    pk_emit_type(&p->setup, array->type);
+    pk_emit(&p->setup, " local%d[%" PRId64 "];\n    context.", storage->id, storage->length);
+    pk_emit_name(&p->setup, 'v', storage->id, storage->name);
+    pk_emit(&p->setup, " = local%d;\n", storage->id);
+}
+
+static void emit_records(pk_emitter *e) {
+    for (const ir_record *record = e->program->records; record; record = record->next) {
+        pk_emit(e, "typedef struct {\n");
+        for (int i = 0; i < record->member_count; i++) {
+            pk_emit(e, "    ");
+            pk_emit_type(e, record->members[i].type);
+            pk_emit(e, " m%d;\n", i);
+        }
+        pk_emit(e, "} ");
+        pk_emit_name(e, 's', record->id, record->name);
+        pk_emit(e, ";\n");
+    }
+}
+
+static void emit_context(generation *g, pk_emitter *e, const char *fields) {
+    const bool spills = g->generated->spills;
+    pk_emit(e, "typedef struct {\n    pk_u64 at[%d];\n} pk_words;\n", spills ? PK_LAUNCH_WORDS : g->program.word_count);
+    pk_emit(e, "typedef struct {\n    pk_words words;\n%s%s} pk_context;\n",
+            spills ? "    PK_GLOBAL const pk_u64 *spilled;\n" : "", fields);
+    if (spills)
+        pk_emit(e, "#define PK_WORD(n) ((n) < %d ? c->words.at[(n) %% %d] : c->spilled[n])\n", PK_LAUNCH_WORDS, PK_LAUNCH_WORDS);
+    else
+        pk_emit(e, "#define PK_WORD(n) (c->words.at[n])\n");
+}
+
+static void emit_entry(generation *g, pk_emitter *e, const char *parameters, const char *setup) {
+    const int64_t *group = g->program.group;
+    const int rank = g->program.request->range_rank;
+    if (group[0])
+        pk_emit(e, "\nPK_KERNEL_WITH_GROUP(%d, %d, %d)", (int)group[rank - 1], rank > 1 ? (int)group[rank - 2] : 1,
+                rank > 2 ? (int)group[0] : 1);
+    else
+        pk_emit(e, "\nPK_KERNEL");
+    const bool spills = g->generated->spills;
+    pk_emit(e, " pk_main(%s%s\n    pk_words words) {\n", parameters,
+            spills ? "\n    PK_GLOBAL const pk_u64 *PK_RESTRICT spilled," : "");
+    pk_emit(e, "    pk_context context;\n    const pk_context *c = &context;\n    context.words = words;\n%s%s    ",
+            spills ? "    context.spilled = spilled;\n" : "", setup);
+    pk_emit_name(e, 'h', g->kernel->id, g->kernel->name);
+    pk_emit(e, "(c);\n}\n");
+}
+
+static void emit_code(void *state) {
+    generation *g = state;
+    ir_program *program = &g->program;
+    pk_emitter functions = {program, &g->functions, 0}, code = {program, &g->code, 0};
+    plumbing p = {{program, &g->fields, 0}, {program, &g->parameters, 0}, {program, &g->setup, 0}};
+    for (const ir_array *array = program->arrays; array; array = array->next) {
+        if (array->space == IR_LOCAL) {
+            plumb_local(&p, array);
+        } else {
+            plumb_global(g, &p, array);
+            pk_emit_address_function(&functions, array);
+        }
+    }
+    for (const ir_function *function = program->functions; function; function = function->next)
+        pk_emit_function(&functions, function);
+
+    /* Only now are all the words known. */
+    g->generated->spills = 8 * (g->generated->buffer_count + program->word_count) > program->request->traits->argument_bytes;
+    pk_emit(&code, "\ntypedef pk_i%d pk_index;\n", program->request->has_wide_index ? 64 : 32);
+    emit_records(&code);
+    emit_context(g, &code, pk_text_string(&g->fields));
+    pk_text_add(&g->code, g->functions.data, g->functions.length);
+    emit_entry(g, &code, pk_text_string(&g->parameters), pk_text_string(&g->setup));
+}
+
+static pk_status emit_source(generation *g) {
+    pk_status status = pk_arena_run(g->program.arena, emit_code, g);
+    pk_text *all[] = {&g->functions, &g->fields, &g->parameters, &g->setup, &g->code};
+    for (size_t i = 0; i < PK_LENGTH(all) && status == PK_OK; i++)
+        if (all[i]->failed)
+            status = pk_out_of_memory();
+    if (status == PK_OK) {
+        pk_emit_prelude(&g->generated->source, g->program.request->preludes, g->code.data);
+        pk_text_add(&g->generated->source, g->code.data, g->code.length);
+        status = g->generated->source.failed ? pk_out_of_memory() : PK_OK;
+    }
+    for (size_t i = 0; i < PK_LENGTH(all); i++)
+        pk_text_free(all[i]);
+    return status;
+}
+
+static pk_status generate(const pk_module *module, generation *g) {
+    pk_generated *generated = g->generated;
+    PK_TRY(pk_check_kernel(module, &g->program, &g->kernel));
+    PK_TRY(emit_source(g));
+
+    generated->word_count = g->program.word_count;
+    generated->buffers = malloc(sizeof(pk_slot) * (size_t)(generated->buffer_count + generated->word_count));
+    if (!generated->buffers)
+        return pk_out_of_memory();
+    generated->words = generated->buffers + generated->buffer_count;
+    memcpy(generated->buffers, g->buffers, sizeof(pk_slot) * (size_t)generated->buffer_count);
+    memcpy(generated->words, g->program.words, sizeof(pk_slot) * (size_t)generated->word_count);
+    memcpy(generated->group, g->program.group, sizeof generated->group);
+    generated->uses_groups = g->kernel->group_operation != NULL;
+    generated->uses_subgroups = g->program.uses_subgroups;
+    generated->private_bytes = g->kernel->private_bytes;
+    return PK_OK;
+}
+
+pk_status pk_module_generate(const pk_module *module, const pk_request *request, pk_generated *generated) {
+    pk_arena arena = {0};
+    *generated = (pk_generated){0};
+    generation g = {.program = {.arena = &arena, .request = request}, .generated = generated};
+    const pk_status status = generate(module, &g);
+    pk_arena_free(&arena);
+    if (status != PK_OK)
+        pk_generated_free(generated);
+    return status;
+}
+
+void pk_generated_free(pk_generated *generated) {
+    pk_text_free(&generated->source);
+    free(generated->buffers);
+    *generated = (pk_generated){0};
+}

@@ -1,0 +1,171 @@
+/* The checked form of one kernel, which the emitter prints. Types are concrete, conversions are explicit, and
+ * dead branches are gone. Expressions are shallow and have no side effects: those are statements, so every
+ * backend runs them in the same order. */
+#ifndef PK_LANG_IR_H
+#define PK_LANG_IR_H
+
+#include "core/base/dtype.h"
+#include "core/lang/arena.h"
+
+/* All zero is void. For `index`, dtype is the width chosen for this launch. */
+typedef struct ir_type {
+    pk_dtype dtype;
+    bool is_index;
+    const struct ir_record *record;
+} ir_type;
+
+typedef struct ir_member {
+    const char *name;
+    ir_type type;
+} ir_member;
+
+typedef struct ir_record {
+    const char *name;
+    int id, member_count;
+    ir_member *members;
+    int64_t bytes, alignment;
+    struct ir_record *next;
+} ir_record;
+
+/* What may make a value differ between the items of a group: one bit for each parameter of its function that
+ * it depends on, and the top bit if it differs whatever they are. */
+typedef uint64_t ir_variation;
+#define IR_VARIES ((ir_variation)1 << 63)
+
+typedef struct ir_variable {
+    const char *name;
+    int id;
+    ir_type type;
+    int64_t length;  /* elements, if it is a private or local array */
+    bool is_pointer; /* an inout parameter, or a private array that was passed in */
+    ir_variation variation;
+    struct ir_variable *next;
+} ir_variable;
+
+typedef enum ir_space { IR_GLOBAL, IR_LOCAL, IR_PRIVATE } ir_space;
+
+typedef struct ir_array {
+    const char *name;
+    ir_space space;
+    ir_type type;
+    int rank;
+    ir_variable *storage; /* local and private */
+    const int64_t *extents;
+    int argument; /* global */
+    const pk_spec *spec;
+    bool is_written;
+    struct ir_array *next;
+} ir_array;
+
+typedef enum ir_kind {
+    IR_CONSTANT,  /* integer, or real for a floating type */
+    IR_VARIABLE,  /* variable; for a private array, only as an argument */
+    IR_WORD,      /* launch word number `integer`, as this type */
+    IR_UNARY,     /* text, as in C */
+    IR_BINARY,    /* text, as in C, on operands of one type */
+    IR_SELECT,    /* three operands */
+    IR_CAST,      /* as in C */
+    IR_MEMBER,    /* text */
+    IR_ELEMENT,   /* array[operands], as stored; then `integer` strides further along the last axis */
+    IR_INTRINSIC, /* text(operands), from the prelude */
+    IR_ATOMIC,    /* text(space, &operands[0], operands[1]) */
+    IR_CALL       /* function(operands) */
+} ir_kind;
+
+typedef struct ir_expression {
+    ir_kind kind;
+    ir_type type;
+    bool is_weak;  /* a literal or a host number, which adapts to what it meets */
+    bool varies;   /* an intrinsic whose result differs between items */
+    int depth, count;
+    const struct ir_expression **operands;
+    const char *text;
+    int64_t integer;
+    double real;
+    ir_variable *variable;
+    const ir_array *array;
+    const struct ir_function *function;
+    const char *group_operation; /* its name, if this is one */
+    pk_place place;              /* of a call or a group operation */
+} ir_expression;
+
+typedef const ir_expression *ir_value;
+
+typedef enum ir_statement_kind {
+    IR_DECLARE,  /* variable = value, or zeros */
+    IR_ASSIGN,   /* target = value */
+    IR_EVALUATE, /* value */
+    IR_LOAD,     /* `count` elements from the aligned element `value`, into the private `variable` at `at` */
+    IR_STORE,    /* the other way */
+    IR_IF,       /* if (value) body else other */
+    IR_LOOP,     /* loop { before; if (!value) break; body; other }, where `continue` goes to `other` */
+    IR_BREAK,
+    IR_CONTINUE,
+    IR_RETURN
+} ir_statement_kind;
+
+enum { IR_UNROLL_FULLY = -1 };
+
+typedef struct ir_statement {
+    ir_statement_kind kind;
+    int count, at; /* for a loop, count is how far to unroll; 0 leaves that open */
+    ir_value target, value;
+    ir_variable *variable;
+    struct ir_statement *before, *body, *other, *next;
+    ir_variation exits; /* of a loop: what decides which items go round again */
+} ir_statement;
+
+typedef struct ir_function {
+    const char *name;
+    int id;
+    ir_type result;
+    ir_variable *parameters;
+    ir_statement *body;
+    bool has_effects;
+    int64_t cost, private_bytes;
+    /* Set by pk_check_uniformity. */
+    const char *group_operation; /* one that it reaches, if any */
+    ir_variation result_variation, must_be_uniform;
+    struct ir_function *next;
+} ir_function;
+
+typedef struct ir_program {
+    pk_arena *arena;
+    const pk_request *request;
+    ir_record *records;     /* each after those it contains */
+    ir_function *functions; /* each after those it calls; the kernel is last */
+    ir_array *arrays;       /* global and local */
+    pk_slot *words;
+    int word_count, word_capacity;
+    int64_t group[3];
+    bool uses_subgroups;
+} ir_program;
+
+/* Checks the requested kernel, filling in the program. */
+pk_status pk_check_kernel(const pk_module *module, ir_program *program, const ir_function **kernel);
+
+/* Refuses group operations that only some items would reach. Callees must have been done first. */
+void pk_check_uniformity(pk_arena *arena, ir_function *function);
+
+/* The number of the launch word for this slot, which is added if it is new. */
+int ir_word(ir_program *program, pk_slot slot);
+
+/* The first of the parts that make up one axis of a global array; its rank gives the end. */
+int ir_first_part(const ir_array *array, int axis);
+
+int64_t ir_type_bytes(ir_type type);
+const char *ir_type_name(ir_type type);
+
+static inline bool ir_is_void(ir_type type) {
+    return !type.dtype && !type.record;
+}
+
+static inline bool ir_same_type(ir_type a, ir_type b) {
+    return a.dtype == b.dtype && a.is_index == b.is_index && a.record == b.record;
+}
+
+static inline ir_type ir_plain(pk_dtype dtype) {
+    return (ir_type){.dtype = dtype};
+}
+
+#endif

@@ -1,0 +1,145 @@
+/* The kernel language's front end. It parses source into a module, and specialises one kernel of a module to
+ * given kinds of arguments, as source for a vendor's compiler. It knows no device, only traits. */
+#ifndef PK_LANG_H
+#define PK_LANG_H
+
+#include "core/base/embedded.h"
+#include "core/base/text.h"
+#include "core/base/traits.h"
+
+enum {
+    PK_MAX_SOURCE_BYTES = 4 << 20,
+    PK_MAX_NESTING = 256,
+    PK_MAX_PARTS = PK_MAX_RANK + 4,
+    PK_MAX_CHUNK = 16 /* elements in one load_wide */
+};
+
+/* A map's statements, or a reduction's expression. In a module it becomes a helper named `helper`, with one
+ * parameter for each name and then one for each axis whose position() it uses. */
+typedef struct pk_formula {
+    const char *helper;
+    pk_source source;
+    bool is_statements;
+    int rank; /* of the operands' shape */
+    int name_count;
+    const char *const *names;
+} pk_formula;
+
+/* Never changes once parsed, so threads may share it. */
+typedef struct pk_module pk_module;
+
+/* Later sources see the names of the formulas and of earlier sources. All text must outlive the module. */
+pk_status pk_module_parse(pk_module **module, const pk_formula *formulas, int formula_count,
+                          const pk_source *const *sources, int source_count);
+void pk_module_free(pk_module *module);
+
+typedef enum pk_role { PK_ROLE_NUMBER, PK_ROLE_ARRAY, PK_ROLE_CONSTANT, PK_ROLE_TYPE } pk_role;
+
+typedef struct pk_parameter {
+    const char *name;
+    pk_role role;
+    bool is_written;  /* an array that is not const */
+    bool is_index;    /* a number of type `index` */
+    bool is_required; /* constants with defaults are not, nor are types */
+} pk_parameter;
+
+/* A kernel's own parameters in order, then its generics, then the externs and generics declared before it. */
+typedef struct pk_signature {
+    const pk_parameter *parameters;
+    int count, positional_count;
+    bool uses_chunks; /* whether alignment matters to it */
+} pk_signature;
+
+pk_status pk_module_signature(const pk_module *module, const char *kernel, pk_signature *signature);
+
+/* How one axis of an array is addressed. */
+enum {
+    PK_PART_STRIDED,
+    PK_PART_UNIT,
+    PK_PART_ZERO,
+    PK_PART_LIST32,
+    PK_PART_LIST64,
+    PK_PART_KIND = 7,
+    PK_PART_JOINED = 8 /* the kernel sees this axis and the one before as one */
+};
+
+/* All that generated code may depend on in an argument. Equal bytes, up to the last part, mean equal code. */
+typedef struct pk_spec {
+    uint8_t role; /* a pk_role */
+    uint8_t type; /* a pk_dtype */
+    uint8_t is_flipped;
+    uint8_t is_counter;   /* has no memory: an element's value is its own offset */
+    uint8_t is_unaliased; /* no other argument writes to its memory */
+    uint8_t even_chunk, aligned_chunk; /* see core/layout/arrange.h */
+    uint8_t part_count;
+    uint8_t parts[PK_MAX_PARTS];
+} pk_spec;
+
+typedef struct pk_named_spec {
+    const char *name;
+    int64_t constant;
+    pk_spec spec;
+} pk_named_spec;
+
+/* What a formula does with its operands. Bit k stands for name k. */
+typedef struct pk_formula_facts {
+    uint64_t reads, writes;
+    int position_count;
+    uint8_t position_axes[PK_MAX_RANK];
+    pk_dtype result; /* of an expression */
+    int cost;        /* roughly, instructions for one element */
+} pk_formula_facts;
+
+/* Checks a formula. `operands` has a role and a type for each name. */
+pk_status pk_formula_check(const pk_formula *formula, const pk_spec *operands, const pk_traits *traits,
+                           pk_formula_facts *facts);
+
+/* A generated kernel takes buffers, and then one struct of 64-bit words. A slot says what goes in each. */
+typedef enum pk_slot_kind {
+    PK_SLOT_FIRST_GROUP, /* `part` is the hardware's axis; always the first three words */
+    PK_SLOT_RANGE,       /* `part` is the dimension */
+    PK_SLOT_GROUP_COUNT,
+    PK_SLOT_NUMBER, /* `part` is 1 for the imaginary part */
+    PK_SLOT_OFFSET,
+    PK_SLOT_SIZE,
+    PK_SLOT_STRIDE,
+    PK_SLOT_RECIPROCAL, /* x / size is mul_hi(x, reciprocal) >> shift, for x < 2^31 */
+    PK_SLOT_SHIFT,
+    PK_SLOT_DATA, /* this and the next are buffers */
+    PK_SLOT_LIST
+} pk_slot_kind;
+
+typedef struct pk_slot {
+    uint8_t kind, part;
+    uint8_t type; /* what a number is converted to */
+    uint16_t argument;
+} pk_slot;
+
+enum { PK_LAUNCH_WORDS = 3 };
+
+typedef struct pk_request {
+    const char *kernel;
+    const pk_named_spec *arguments; /* found by name; those that the kernel lacks are ignored */
+    int argument_count;
+    int range_rank;
+    bool has_wide_index;
+    const pk_traits *traits;
+    const pk_source *const *preludes;
+} pk_request;
+
+typedef struct pk_generated {
+    pk_text source;
+    pk_slot *buffers, *words;
+    int buffer_count, word_count;
+    /* The words are too many for an argument: only the first PK_LAUNCH_WORDS are passed that way, and one more
+     * buffer holds them all. */
+    bool spills;
+    int64_t group[3]; /* if the kernel fixes it, for each dimension; else zeros */
+    bool uses_groups, uses_subgroups;
+    int64_t private_bytes;
+} pk_generated;
+
+pk_status pk_module_generate(const pk_module *module, const pk_request *request, pk_generated *generated);
+void pk_generated_free(pk_generated *generated);
+
+#endif

@@ -1,0 +1,123 @@
+#include "core/layout/arrange.h"
+
+#include "core/base/integer.h"
+
+/* Positive if axis `a` should be walked more slowly than `b`, and 0 if no layout minds. */
+static int compare_axes(const pk_layout *const *layouts, int count, int a, int b) {
+    for (int i = 0; i < count; i++) {
+        const int64_t first = pk_abs(layouts[i]->axes[a].stride), second = pk_abs(layouts[i]->axes[b].stride);
+        if (first != 0 && second != 0 && first != second)
+            return first > second ? 1 : -1;
+    }
+    return 0;
+}
+
+static bool should_reverse(const pk_layout *const *layouts, int count, int axis) {
+    int64_t stride = 0;
+    for (int i = 0; i < count; i++) {
+        if (layouts[i]->axes[axis].list)
+            return false;
+        if (stride == 0)
+            stride = layouts[i]->axes[axis].stride;
+    }
+    return stride < 0;
+}
+
+void pk_arrange(pk_arrangement *arrangement, const pk_layout *const *layouts, int count) {
+    int *order = arrangement->order;
+    arrangement->rank = 0;
+    arrangement->reversed = 0;
+    for (int axis = 0; axis < layouts[0]->rank; axis++) {
+        if (layouts[0]->axes[axis].size == 1)
+            continue;
+        if (should_reverse(layouts, count, axis))
+            arrangement->reversed |= (pk_axis_set)1 << axis;
+        /* An insertion sort that looks past the axes about which nobody minds. */
+        int place = arrangement->rank;
+        for (int k = place - 1; k >= 0; k--) {
+            const int slower = compare_axes(layouts, count, axis, order[k]);
+            if (slower < 0)
+                break;
+            if (slower > 0)
+                place = k;
+        }
+        for (int k = arrangement->rank++; k > place; k--)
+            order[k] = order[k - 1];
+        order[place] = axis;
+    }
+}
+
+void pk_layout_arrange(pk_layout *layout, const pk_arrangement *arrangement) {
+    pk_axis axes[PK_LAYOUT_AXES];
+    for (int k = 0; k < arrangement->rank; k++) {
+        pk_axis axis = layout->axes[arrangement->order[k]];
+        if (pk_has_axis(arrangement->reversed, arrangement->order[k])) {
+            layout->offset += pk_max(axis.size - 1, 0) * axis.stride;
+            axis.stride = -axis.stride;
+        }
+        axes[k] = axis;
+    }
+    layout->rank = arrangement->rank;
+    for (int k = 0; k < arrangement->rank; k++)
+        layout->axes[k] = axes[k];
+}
+
+pk_axis_set pk_axis_set_arrange(pk_axis_set set, const pk_arrangement *arrangement) {
+    pk_axis_set result = 0;
+    for (int k = 0; k < arrangement->rank; k++)
+        result |= (pk_axis_set)pk_has_axis(set, arrangement->order[k]) << k;
+    return result;
+}
+
+int64_t pk_layout_count_along(const pk_layout *layout, pk_axis_set set) {
+    int64_t count = 1;
+    for (int i = 0; i < layout->rank; i++)
+        if (pk_has_axis(set, i))
+            count *= layout->axes[i].size;
+    return count;
+}
+
+void pk_layout_fold(pk_layout *folded, const pk_layout *layout, const pk_axis_set *sets, int count) {
+    folded->type = layout->type;
+    folded->is_flipped = layout->is_flipped;
+    folded->offset = layout->offset;
+    folded->rank = 0;
+    for (int s = 0; s < count; s++) {
+        const int first = folded->rank;
+        for (int i = 0; i < layout->rank; i++) {
+            pk_axis axis = layout->axes[i];
+            if (!pk_has_axis(sets[s], i) || axis.size == 1)
+                continue;
+            if (folded->rank > first && pk_axes_merge(&folded->axes[folded->rank - 1], &axis))
+                axis.size *= folded->axes[--folded->rank].size;
+            axis.is_joined = folded->rank > first;
+            folded->axes[folded->rank++] = axis;
+        }
+        if (folded->rank == first)
+            folded->axes[folded->rank++] = (pk_axis){.size = 1};
+    }
+}
+
+static int largest_factor(int64_t value, int most) {
+    while (value % most != 0)
+        most /= 2;
+    return most;
+}
+
+int pk_layout_even_chunk(const pk_layout *layout, int most) {
+    if (layout->rank == 0 || layout->axes[layout->rank - 1].list)
+        return 1;
+    const pk_axis *last = &layout->axes[layout->rank - 1];
+    return last->is_joined ? largest_factor(last->size, most) : most;
+}
+
+int pk_layout_dense_chunk(const pk_layout *layout, int most) {
+    return layout->rank > 0 && layout->axes[layout->rank - 1].stride == 1 ? pk_layout_even_chunk(layout, most) : 1;
+}
+
+int pk_layout_aligned_chunk(const pk_layout *layout, int most) {
+    int chunk = largest_factor(layout->offset, pk_layout_dense_chunk(layout, most));
+    for (int i = 0; i < layout->rank - 1; i++)
+        chunk = largest_factor(layout->axes[i].stride, chunk);
+    return chunk;
+}

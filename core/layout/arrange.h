@@ -1,0 +1,46 @@
+/* Choosing the order in which an operation walks its axes, and folding them into the few that a kernel sees. */
+#ifndef PK_LAYOUT_ARRANGE_H
+#define PK_LAYOUT_ARRANGE_H
+
+#include "core/layout/layout.h"
+
+/* A set of axes, one bit each. */
+typedef uint64_t pk_axis_set;
+
+static inline bool pk_has_axis(pk_axis_set set, int axis) {
+    return set >> axis & 1;
+}
+
+typedef struct pk_arrangement {
+    int rank;
+    int order[PK_LAYOUT_AXES]; /* slowest first; axes of size 1 are left out */
+    pk_axis_set reversed;
+} pk_arrangement;
+
+/* Orders the axes of layouts of one shape so that memory is walked forwards, with the smallest stride last.
+ * Where layouts disagree, the earlier one has its way. */
+void pk_arrange(pk_arrangement *arrangement, const pk_layout *const *layouts, int count);
+
+void pk_layout_arrange(pk_layout *layout, const pk_arrangement *arrangement);
+
+/* Where a set of the original axes has gone. */
+pk_axis_set pk_axis_set_arrange(pk_axis_set set, const pk_arrangement *arrangement);
+
+/* The number of elements along a set of axes. */
+int64_t pk_layout_count_along(const pk_layout *layout, pk_axis_set set);
+
+/* Makes a layout with one axis, as a kernel sees it, for each set. Axes in no set are held at their first
+ * entry. Neighbours merge where their strides allow, and are joined where not. */
+void pk_layout_fold(pk_layout *folded, const pk_layout *layout, const pk_axis_set *sets, int count);
+
+/* The largest power of two N, up to `most`, such that cutting the last axis that a kernel sees into chunks of
+ * N leaves each chunk evenly strided. */
+int pk_layout_even_chunk(const pk_layout *layout, int most);
+
+/* The same, where each chunk must also be side by side in memory. */
+int pk_layout_dense_chunk(const pk_layout *layout, int most);
+
+/* The same, where each chunk must also start at a multiple of N, so that one instruction can move it. */
+int pk_layout_aligned_chunk(const pk_layout *layout, int most);
+
+#endif

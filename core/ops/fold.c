@@ -1,0 +1,269 @@
+#include "core/ops/fold.h"
+
+#include <inttypes.h>
+
+#include "core/base/dtype.h"
+#include "core/base/integer.h"
+#include "core/ops/fold_plan.h"
+
+pk_dtype pk_result_type(pk_dtype type, pk_dtype out) {
+    if (!pk_is_integer(type) || !pk_is_integer(out))
+        return pk_common_type(type, out);
+    if (type == PK_U64 || out == PK_U64)
+        return pk_is_signed(type) || pk_is_signed(out) ? type : PK_U64;
+    return PK_I64;
+}
+
+pk_dtype pk_total_type(pk_dtype type, pk_dtype out) {
+    const pk_dtype total = pk_sum_type(type);
+    return pk_is_integer(total) ? total : pk_common_type(total, pk_real_type(out));
+}
+
+pk_status pk_fold_create(pk_fold **fold, pk_queue *queue, const char *name) {
+    pk_fold *made = *fold = pk_host_scratch(queue, sizeof **fold);
+    if (!made)
+        return PK_ERROR_HOST_MEMORY;
+    made->name = name;
+    made->operands = NULL;
+    made->is_staged = false;
+    made->input_count = made->cost = 0;
+    made->term_arguments.count = made->operation_arguments.count = made->result_arguments.count = 0;
+    return PK_OK;
+}
+
+void pk_fold_add_input(pk_fold *fold, const char *name, pk_array *array) {
+    fold->inputs[fold->input_count++] = (pk_fold_input){name, array};
+}
+
+void pk_fold_combine_by(pk_fold *fold, pk_source expression) {
+    static const char *const names[] = {"a", "b"};
+    fold->combine = (pk_formula){.helper = "combine", .source = expression, .name_count = 2, .names = names};
+}
+
+void pk_fold_sum(pk_fold *fold, pk_dtype type) {
+    fold->operation = &pk_source_fold_plain;
+    fold->value_type = type;
+    pk_fold_combine_by(fold, (pk_source){"<built-in>", "a + b"});
+    pk_pass_number(&fold->operation_arguments, "neutral", pk_integer(0));
+}
+
+void pk_fold_take_terms(pk_fold *fold, pk_array *terms) {
+    fold->terms = &pk_source_terms_partials;
+    fold->operands = NULL;
+    fold->input_count = fold->cost = fold->term_arguments.count = 0;
+    fold->is_staged = false;
+    pk_fold_add_input(fold, "earlier", terms);
+}
+
+/* The bytes that an input spans, leaving out what broadcasting repeats. */
+static int64_t footprint(const pk_array *array) {
+    int64_t bytes = array->buffer ? pk_element_bytes(array->layout.type) : 0;
+    for (int i = 0; i < array->layout.rank; i++)
+        bytes *= array->layout.axes[i].stride ? array->layout.axes[i].size : 1;
+    return bytes;
+}
+
+/* One launch of a fold. */
+typedef struct level {
+    pk_queue *queue;
+    pk_fold *fold;
+    pk_array *principal; /* the largest input, or `out` where there is none */
+    pk_axis_set kept;
+    pk_shape kept_shape;
+    /* Where the last axis was widened or sorted: the partial result for each of its original entries. */
+    pk_list *way_back;
+    pk_fold_problem problem;
+    pk_fold_plan plan;
+} level;
+
+static void arrange(level *l) {
+    pk_fold *fold = l->fold;
+    l->principal = fold->input_count ? fold->inputs[0].array : &fold->out;
+    for (int i = 1; i < fold->input_count; i++)
+        if (footprint(fold->inputs[i].array) > footprint(l->principal))
+            l->principal = fold->inputs[i].array;
+    const pk_layout *layouts[PK_MAX_STREAMS + 2] = {&l->principal->layout};
+    for (int i = 0; i < fold->input_count; i++)
+        layouts[i + 1] = &fold->inputs[i].array->layout;
+    layouts[fold->input_count + 1] = &fold->out.layout;
+
+    pk_arrangement arrangement;
+    pk_arrange(&arrangement, layouts, fold->input_count + 2);
+    for (int i = 0; i < fold->input_count; i++)
+        pk_layout_arrange(&fold->inputs[i].array->layout, &arrangement);
+    pk_layout_arrange(&fold->out.layout, &arrangement);
+    fold->reduced = pk_axis_set_arrange(fold->reduced, &arrangement);
+    l->kept = (((pk_axis_set)1 << arrangement.rank) - 1) & ~fold->reduced;
+    l->problem.length = pk_layout_count_along(&fold->out.layout, fold->reduced);
+    l->problem.runs_along_reduced = !l->kept || pk_has_axis(fold->reduced, arrangement.rank - 1);
+}
+
+/* If memory runs along a kept axis that only the principal input gathers, that input is read in a better order,
+ * and the finishing launch picks each output's partial results. What is not listed is computed and never used. */
+static pk_status tidy_kept_gather(level *l) {
+    const pk_fold *fold = l->fold;
+    pk_layout *layout = &l->principal->layout;
+    const int last = layout->rank - 1;
+    if (l->problem.runs_along_reduced || fold->input_count == 0)
+        return PK_OK;
+    for (int i = 0; i < fold->input_count; i++)
+        if (fold->inputs[i].array != l->principal && fold->inputs[i].array->layout.axes[last].stride != 0)
+            return PK_OK;
+    const pk_gather_strategy strategy = pk_plan_gather(layout, last, l->problem.length, pk_queue_traits(l->queue));
+    if (strategy == PK_GATHER_DIRECT)
+        return PK_OK;
+
+    pk_axis *axis = &layout->axes[last];
+    pk_list *list = pk_list_of(axis), *distinct;
+    PK_TRY(pk_list_derive(l->queue, list, strategy == PK_GATHER_DENSE ? PK_LIST_SHIFTED : PK_LIST_RANKS, &l->way_back));
+    if (strategy == PK_GATHER_DENSE) {
+        layout->offset += pk_span_start(axis->list);
+        *axis = (pk_axis){.size = pk_span_length(axis->list), .stride = 1};
+    } else {
+        PK_TRY(pk_list_derive(l->queue, list, PK_LIST_DISTINCT, &distinct));
+        *axis = (pk_axis){.size = distinct->positions.count, .stride = axis->stride, .list = &distinct->positions};
+    }
+    for (int i = 0; i < fold->input_count; i++)
+        fold->inputs[i].array->layout.axes[last].size = axis->size;
+    pk_log("%s: the gathered outputs are computed %s", fold->name,
+           strategy == PK_GATHER_DENSE ? "over their whole span" : "in sorted order");
+    return PK_OK;
+}
+
+/* Folds the inputs to the two axes that the kernel sees, and plans the launch. */
+static void plan(level *l) {
+    pk_fold *fold = l->fold;
+    pk_fold_problem *problem = &l->problem;
+    const pk_layout *principal = &l->principal->layout;
+    l->kept_shape.rank = 0;
+    for (int i = 0; i < principal->rank; i++)
+        if (pk_has_axis(l->kept, i))
+            l->kept_shape.sizes[l->kept_shape.rank++] = principal->axes[i].size;
+    problem->kept = pk_shape_count(&l->kept_shape);
+
+    const int64_t largest = footprint(l->principal), value_bytes = pk_element_bytes(fold->value_type);
+    const pk_axis_set sets[] = {problem->runs_along_reduced ? l->kept : fold->reduced,
+                                problem->runs_along_reduced ? fold->reduced : l->kept};
+    problem->widest = pk_element_bytes(principal->type);
+    for (int i = 0; i < fold->input_count; i++) {
+        pk_array *input = fold->inputs[i].array;
+        if (input->buffer && footprint(input) >= largest / 16) /* the others come from the cache */
+            problem->widest = pk_max(problem->widest, pk_element_bytes(input->layout.type));
+        const pk_layout arranged = input->layout;
+        pk_layout_fold(&input->layout, &arranged, sets, 2);
+    }
+    problem->principal = principal;
+    problem->state_bytes = fold->operation == &pk_source_fold_plain ? value_bytes : value_bytes + pk_max(value_bytes, 4);
+    problem->cost = fold->cost + 2 * fold->input_count + (fold->operation == &pk_source_fold_plain ? 2 : 12);
+    pk_plan_fold(&l->plan, problem, pk_queue_traits(l->queue));
+    pk_log("%s: %" PRId64 " outputs of %" PRId64 " terms by %s, in %" PRId64 " slabs; width %d, rows %d, unroll %d, lanes %d",
+           fold->name, problem->kept, problem->length, l->plan.kernel, l->plan.slabs, l->plan.width, l->plan.rows,
+           l->plan.unroll, 1 << l->plan.lane_bits);
+}
+
+/* `arguments` has those of the result. */
+static pk_status launch(const level *l, const pk_source *result, pk_arguments *arguments) {
+    const pk_fold *fold = l->fold;
+    const pk_fold_plan *plan = &l->plan;
+    const bool is_cpu = pk_queue_traits(l->queue)->is_cpu;
+    pk_pass_all(arguments, &fold->term_arguments);
+    pk_pass_all(arguments, &fold->operation_arguments);
+    for (int i = 0; i < fold->input_count; i++)
+        pk_pass_array(arguments, fold->inputs[i].name, fold->inputs[i].array, false);
+    pk_pass_type(arguments, "Value", fold->value_type);
+    pk_pass_constant(arguments, "GROUP", plan->group);
+    pk_pass_constant(arguments, "WIDTH", plan->width);
+    pk_pass_constant(arguments, "UNROLL", plan->unroll);
+    pk_pass_constant(arguments, "ROWS", plan->rows);
+    pk_pass_index(arguments, "kept", l->problem.kept);
+    pk_pass_index(arguments, "length", l->problem.length);
+    pk_pass_index(arguments, "slab_length", plan->slab_length);
+    if (!is_cpu)
+        pk_pass_index(arguments, "lane_bits", plan->lane_bits);
+    else if (l->problem.runs_along_reduced)
+        pk_pass_index(arguments, "block", plan->block);
+    else
+        pk_pass_constant(arguments, "BLOCK", plan->block);
+
+    pk_recipe recipe = {
+        .formulas = {fold->combine},
+        .formula_count = 1,
+        .sources = {fold->terms, fold->operation, result, is_cpu ? &pk_source_fold_cpu : &pk_source_fold_gpu},
+        .write_glue = pk_write_terms_glue,
+        .glue_state = fold->operands,
+    };
+    if (fold->operands)
+        recipe.formulas[recipe.formula_count++] = fold->operands->formula;
+    const pk_call call = {.operation = fold->name, .kernel = plan->kernel, .recipe = &recipe, .arguments = arguments,
+                          .chunk = plan->width, .rank = 2, .range = {plan->slabs, plan->items}};
+    return pk_call_run(l->queue, &call);
+}
+
+static pk_status deliver(const level *l) {
+    pk_array out = {.buffer = l->fold->out.buffer};
+    pk_layout_fold(&out.layout, &l->fold->out.layout, &l->kept, 1);
+    pk_pass_array(&l->fold->result_arguments, "out", &out, true);
+    return launch(l, l->fold->result, &l->fold->result_arguments);
+}
+
+/* Scratch for the partial results: [kept, slab] for the launch that writes it, and with the kept axes apart and
+ * the slabs last for the one that reads it. Memory runs the way that the inputs do. */
+static pk_status make_partials(const level *l, pk_dtype type, pk_array *written, pk_array *read) {
+    const int64_t kept = l->problem.kept, slabs = l->plan.slabs;
+    const pk_shape shape = {2, {kept, slabs}};
+    const bool slabs_run_fastest = l->problem.runs_along_reduced;
+    PK_TRY(pk_array_scratch(written, l->queue, type, &shape));
+    pk_layout_dense(&written->layout, type, &shape, slabs_run_fastest ? PK_ROW_MAJOR : PK_COLUMN_MAJOR);
+
+    read->buffer = written->buffer;
+    pk_layout_dense(&read->layout, type, &l->kept_shape, PK_ROW_MAJOR);
+    for (int i = 0; i < read->layout.rank; i++)
+        read->layout.axes[i].stride *= written->layout.axes[0].stride;
+    if (l->way_back)
+        read->layout.axes[read->layout.rank - 1] =
+            (pk_axis){.size = l->way_back->positions.count, .stride = 1, .list = &l->way_back->positions};
+    pk_layout_insert_axis(&read->layout, read->layout.rank, written->layout.axes[1]);
+    return PK_OK;
+}
+
+static pk_status run_level(pk_queue *queue, pk_fold *fold, bool is_first);
+
+/* Folds each slab into scratch, and then folds that. */
+static pk_status deliver_through_partials(const level *l) {
+    pk_fold *fold = l->fold;
+    const bool has_positions = fold->operation == &pk_source_fold_best;
+    pk_array written[2], read[2];
+    pk_arguments arguments;
+    arguments.count = 0;
+    for (int i = 0; i <= has_positions; i++) {
+        PK_TRY(make_partials(l, i ? PK_I64 : fold->value_type, &written[i], &read[i]));
+        pk_pass_array(&arguments, i ? "partial_positions" : "partials", &written[i], true);
+    }
+    PK_TRY(launch(l, &pk_source_result_partials, &arguments));
+
+    pk_layout *out = &fold->out.layout;
+    for (int i = out->rank - 1; i >= 0; i--)
+        if (pk_has_axis(fold->reduced, i))
+            pk_layout_remove_axis(out, i);
+    fold->reduced = (pk_axis_set)1 << out->rank;
+    pk_layout_insert_axis(out, out->rank, (pk_axis){.size = l->plan.slabs});
+    pk_fold_take_terms(fold, &read[0]);
+    if (has_positions)
+        pk_fold_add_input(fold, "positions", &read[1]);
+    return run_level(l->queue, fold, false);
+}
+
+static pk_status run_level(pk_queue *queue, pk_fold *fold, bool is_first) {
+    level l = {.queue = queue, .fold = fold};
+    arrange(&l);
+    if (is_first)
+        PK_TRY(tidy_kept_gather(&l));
+    plan(&l);
+    return l.plan.slabs > 1 || fold->is_staged || l.way_back ? deliver_through_partials(&l) : deliver(&l);
+}
+
+pk_status pk_fold_run(pk_queue *queue, pk_fold *fold) {
+    for (int i = 0; i < fold->input_count && !fold->is_staged; i++)
+        PK_TRY(pk_arrays_overlap(fold->inputs[i].array, &fold->out, &fold->is_staged));
+    return run_level(queue, fold, true);
+}

@@ -1,0 +1,128 @@
+#include "core/ops/map.h"
+
+#include <inttypes.h>
+#include <polykern/map.h>
+
+#include "core/base/value.h"
+#include "core/ops/map_plan.h"
+#include "core/ops/operands.h"
+#include "core/ops/transfer.h"
+
+static pk_status check_outputs(const pk_operands *operands) {
+    if (!operands->facts.writes)
+        return pk_fail(PK_ERROR_ARGUMENT, "the statements assign to no operand, so they would do nothing");
+    for (int i = 0; i < operands->count; i++) {
+        const pk_operand *output = &operands->items[i];
+        if (!output->is_written)
+            continue;
+        PK_TRY(pk_array_check_output(operands->names[i], &output->array));
+        if (pk_layout_count(&output->array.layout) != pk_shape_count(&operands->shape))
+            return pk_fail(PK_ERROR_ARGUMENT, "the output %s has shape %s, but the operands together have %s",
+                           operands->names[i], pk_shape_show(pk_shape_of(&output->array.layout)).text,
+                           pk_shape_show(operands->shape).text);
+        for (int k = 0; k < i; k++) {
+            bool overlap = false;
+            if (operands->items[k].is_written)
+                PK_TRY(pk_arrays_overlap(&operands->items[k].array, &output->array, &overlap));
+            if (overlap)
+                return pk_fail(PK_ERROR_ARGUMENT, "the outputs %s and %s overlap", operands->names[k], operands->names[i]);
+        }
+    }
+    return PK_OK;
+}
+
+/* An item loads before it stores, so an input that has the very elements of an output needs no copy. */
+static pk_status clashes(const pk_array *input, const pk_array *output, const pk_shape *shape, bool *clash) {
+    *clash = false;
+    if (input->buffer != output->buffer)
+        return PK_OK;
+    pk_layout a = input->layout, b = output->layout;
+    pk_layout_broadcast(&a, shape);
+    pk_layout_broadcast(&b, shape);
+    return pk_layout_same_elements(&a, &b) ? PK_OK : pk_arrays_overlap(input, output, clash);
+}
+
+static pk_status copy_overlapping_inputs(pk_queue *queue, pk_operands *operands) {
+    pk_operand *const end = operands->items + operands->count;
+    for (pk_operand *input = operands->items; input < end; input++) {
+        if (!pk_operand_is_moved(input) || input->is_written)
+            continue;
+        bool clash = false;
+        for (const pk_operand *output = operands->items; output < end && !clash; output++)
+            if (output->is_written)
+                PK_TRY(clashes(&input->array, &output->array, &operands->shape, &clash));
+        if (clash)
+            PK_TRY(pk_replace_by_copy(queue, &input->array));
+    }
+    return PK_OK;
+}
+
+static void plan_map(pk_map_plan *plan, const pk_operands *operands, const pk_traits *traits) {
+    const pk_layout *layouts[PK_MAX_STREAMS];
+    int count = 0;
+    for (int outputs = 1; outputs >= 0; outputs--)
+        for (const pk_operand *o = operands->items; o < operands->items + operands->count; o++)
+            if (pk_operand_is_moved(o) && o->array.buffer && o->is_written == outputs)
+                layouts[count++] = &o->array.layout;
+    pk_plan_map(plan, layouts, count, operands->facts.cost, traits);
+    pk_log("map: %" PRId64 " x %" PRId64 " elements, %s, %d %s at a time", plan->rows, plan->length,
+           plan->sets[0] ? "in tiles, as the operands run different ways" : "in one run", plan->chunk,
+           plan->is_wide ? "side by side" : "apart");
+}
+
+static pk_status launch(pk_queue *queue, pk_operands *operands, const pk_map_plan *plan) {
+    pk_arguments arguments;
+    arguments.count = 0;
+    pk_operands_pass_numbers(operands, &arguments);
+    for (pk_operand *o = operands->items; o < operands->items + operands->count; o++) {
+        if (!pk_operand_is_array(o))
+            continue;
+        pk_layout arranged = o->array.layout;
+        pk_layout_arrange(&arranged, &plan->arrangement);
+        pk_layout_fold(&o->array.layout, &arranged, plan->sets, 2);
+        pk_pass_array(&arguments, o->name, &o->array, o->is_written);
+    }
+    pk_pass_constant(&arguments, "N", plan->chunk);
+    pk_pass_constant(&arguments, "WIDE", plan->is_wide);
+    pk_pass_index(&arguments, "rows", plan->rows);
+    pk_pass_index(&arguments, "length", plan->length);
+    pk_pass_constant(&arguments, "HEIGHT", plan->block[0]);
+    pk_pass_constant(&arguments, "BREADTH", plan->block[1]);
+
+    const pk_recipe recipe = {.formulas = {operands->formula}, .formula_count = 1,
+                              .sources = {&pk_source_chunk, &pk_glue, &pk_source_map},
+                              .write_glue = pk_write_map_glue, .glue_state = operands};
+    const pk_call call = {.operation = operands->formula.source.text,
+                          .kernel = pk_queue_traits(queue)->is_cpu ? "map_cpu" : "map", .recipe = &recipe,
+                          .arguments = &arguments, .chunk = plan->is_wide ? plan->chunk : 1, .rank = 2,
+                          .range = {plan->range[0], plan->range[1]}};
+    return pk_call_run(queue, &call);
+}
+
+static pk_status run(pk_queue *queue, pk_source source, int count, const pk_arg *args) {
+    pk_operands operands;
+    PK_TRY(pk_operands_read(&operands, queue, source, true, count, args));
+    PK_TRY(check_outputs(&operands));
+    if (pk_shape_count(&operands.shape) == 0)
+        return PK_OK;
+    PK_TRY(copy_overlapping_inputs(queue, &operands));
+    pk_operands_broadcast(&operands);
+    pk_map_plan plan;
+    plan_map(&plan, &operands, pk_queue_traits(queue));
+    return launch(queue, &operands, &plan);
+}
+
+pk_status pk_run_map(pk_queue *queue, const char *statements, int count, const pk_arg *args) {
+    return run(queue, (pk_source){"<built-in>", statements}, count, args);
+}
+
+static pk_status map(pk_queue *queue, const char *statements, int count, const pk_arg *args, const pk_map_params *theirs) {
+    PK_TRY(pk_queue_ready(queue));
+    pk_map_params params;
+    PK_TRY(pk_params_read(&params, sizeof params, theirs));
+    return run(queue, (pk_source){params.name ? params.name : "<map>", statements}, count, args);
+}
+
+pk_status pk_map(pk_queue *queue, const char *statements, int count, const pk_arg *operands, const pk_map_params *params) {
+    return pk_queue_finish(queue, __func__, map(queue, statements, count, operands, params));
+}

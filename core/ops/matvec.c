@@ -1,0 +1,189 @@
+/* Mat-vec is a fold of A * x along the columns. This file checks the call, and prepares x for gathered columns. */
+#include "core/ops/matvec.h"
+
+#include <inttypes.h>
+
+#include "core/base/dtype.h"
+#include "core/base/integer.h"
+#include "core/base/value.h"
+#include "core/ops/fold_plan.h"
+#include "core/ops/transfer.h"
+
+static int64_t size_from_end(const pk_array *array, int back) {
+    return array->layout.axes[array->layout.rank - back].size;
+}
+
+static pk_shape batch_of(const pk_array *array, int own_axes) {
+    pk_shape shape = pk_shape_of(&array->layout);
+    shape.rank -= own_axes;
+    return shape;
+}
+
+static pk_status check_batch(const char *name, const pk_array *array, int own_axes, const pk_array *y) {
+    const pk_shape batch = batch_of(y, 1);
+    pk_layout layout = array->layout;
+    layout.rank -= own_axes;
+    if (!pk_layout_broadcast(&layout, &batch))
+        return pk_fail(PK_ERROR_ARGUMENT, "%s has the batch %s, which does not broadcast to the %s of y", name,
+                       pk_shape_show(batch_of(array, own_axes)).text, pk_shape_show(batch).text);
+    return PK_OK;
+}
+
+static pk_status check_shapes(pk_product *p, int64_t structure) {
+    const pk_array *A = &p->A, *x = &p->x, *y = &p->y;
+    if (A->layout.rank < 2)
+        return pk_fail(PK_ERROR_ARGUMENT, "A has rank %d, but needs two axes or more", A->layout.rank);
+    if (x->layout.rank < 1 || y->layout.rank < 1)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s has rank 0, but needs one axis or more", x->layout.rank ? "y" : "x");
+    const int64_t rows = size_from_end(A, 2), columns = size_from_end(A, 1);
+    if (size_from_end(x, 1) != columns)
+        return pk_fail(PK_ERROR_ARGUMENT, "x has %" PRId64 " elements, but A has %" PRId64 " columns", size_from_end(x, 1), columns);
+    if (size_from_end(y, 1) != rows)
+        return pk_fail(PK_ERROR_ARGUMENT, "y has %" PRId64 " elements, but A has %" PRId64 " rows", size_from_end(y, 1), rows);
+    if (structure < PK_GENERAL || structure > PK_HERMITIAN_UPPER)
+        return pk_fail(PK_ERROR_ARGUMENT, "structure is %" PRId64 ", which is no pk_structure", structure);
+    if (structure != PK_GENERAL && rows != columns)
+        return pk_fail(PK_ERROR_ARGUMENT, "A is %" PRId64 " x %" PRId64 ", but must be square to be %s", rows, columns,
+                       structure >= PK_HERMITIAN_LOWER ? "Hermitian" : "symmetric");
+    PK_TRY(check_batch("A", A, 2, y));
+    PK_TRY(check_batch("x", x, 1, y));
+    pk_shape checked;
+    PK_TRY(pk_shape_read(&checked, 2, (const int64_t[]){pk_layout_count(&y->layout), columns}));
+    p->shape = pk_shape_of(&y->layout);
+    p->shape.sizes[p->shape.rank++] = columns;
+    return PK_OK;
+}
+
+static pk_dtype product_type(pk_dtype a, pk_dtype x, pk_dtype y) {
+    if (pk_is_integer(a) && pk_is_integer(x)) /* both are widened first, so a negative factor stays negative */
+        return pk_is_unsigned(a) && pk_is_unsigned(x) ? PK_U64 : PK_I64;
+    return pk_total_type(pk_common_type(a, x), y);
+}
+
+/* A real factor of a complex product stays real. */
+static pk_dtype factor_type(pk_dtype own, pk_dtype product) {
+    return pk_is_complex(own) ? product : pk_real_type(product);
+}
+
+void pk_pass_factor_types(pk_arguments *arguments, const pk_product *product) {
+    pk_pass_type(arguments, "WideA", factor_type(product->A.layout.type, product->fold->value_type));
+    pk_pass_type(arguments, "WideX", factor_type(product->x.layout.type, product->fold->value_type));
+}
+
+static pk_dtype scalar_type(pk_value value, pk_dtype result) {
+    return factor_type(value.kind == PK_VALUE_ARRAY ? value.array->layout.type : pk_number_type(value, true), result);
+}
+
+static pk_status set_up_result(pk_product *p, pk_matvec_params *params) {
+    const pk_dtype out = p->y.layout.type, total = product_type(p->A.layout.type, p->x.layout.type, out);
+    /* Integers wrap alike with or without a sign, so y decides which alphas make sense. */
+    const pk_dtype result = pk_is_integer(total) && pk_is_integer(out) ? (out == PK_U64 && total == PK_U64 ? PK_U64 : PK_I64)
+                                                                       : pk_result_type(total, out);
+    PK_TRY(pk_check_assignable("y", &p->y, "the product", total));
+    if (params->alpha.kind == PK_VALUE_UNSET)
+        params->alpha = pk_integer(1);
+    if (params->beta.kind == PK_VALUE_UNSET)
+        params->beta = pk_integer(0);
+    PK_TRY(pk_scalar_read(&params->alpha, p->queue, "alpha", result, &p->y, &p->alpha));
+    PK_TRY(pk_scalar_read(&params->beta, p->queue, "beta", result, &p->y, &p->beta));
+
+    PK_TRY(pk_fold_create(&p->fold, p->queue, "matvec"));
+    pk_fold_sum(p->fold, total);
+    p->fold->result = &pk_source_result_matvec;
+    pk_arguments *arguments = &p->fold->result_arguments;
+    pk_pass_constant(arguments, "EMPTY", size_from_end(&p->A, 1) == 0);
+    pk_pass_type(arguments, "Result", result);
+    pk_pass_type(arguments, "Alpha", scalar_type(params->alpha, result));
+    pk_pass_type(arguments, "Beta", scalar_type(params->beta, result));
+    pk_pass_number(arguments, "alpha", params->alpha);
+    pk_pass_number(arguments, "beta", params->beta);
+    return PK_OK;
+}
+
+/* x becomes a dense copy of x[..., entries]. */
+static pk_status gather_x(pk_product *p, pk_list *entries) {
+    pk_axis *axis = &p->x.layout.axes[p->x.layout.rank - 1];
+    if (axis->list || axis->stride < 0) /* a list goes only on top of a plain, forward axis */
+        PK_TRY(pk_replace_by_copy(p->queue, &p->x));
+    *axis = (pk_axis){.size = entries->positions.count, .stride = axis->stride, .list = axis->stride ? &entries->positions : NULL};
+    return pk_replace_by_copy(p->queue, &p->x);
+}
+
+/* Where memory runs along the columns, they are walked once for each row. So it pays to make both A and x easy
+ * to stream: by sorting gathered columns, or by reading whole rows under a mask. */
+static pk_status tidy_columns(pk_product *p, bool *is_masked) {
+    pk_layout *layout = &p->A.layout;
+    const int last = layout->rank - 1;
+    pk_axis *columns = &layout->axes[last];
+    const int64_t reuse = pk_shape_count(&p->shape) / pk_layout_count(&p->x.layout);
+    pk_gather_strategy strategy = pk_plan_gather(layout, last, reuse, pk_queue_traits(p->queue));
+    bool has_repeats = false;
+    if (strategy == PK_GATHER_DENSE) /* adding up the x of a repeated column would not treat infinity alike */
+        PK_TRY(pk_positions_repeat(columns->list, &has_repeats));
+    *is_masked = strategy == PK_GATHER_DENSE && !has_repeats;
+    if (strategy == PK_GATHER_DIRECT) {
+        const pk_axis *own = &p->x.layout.axes[p->x.layout.rank - 1];
+        const bool is_scattered = own->list || pk_abs(own->stride) > 1 || (own->stride < 0) != (columns->stride < 0);
+        return is_scattered && pk_is_fastest_axis(layout, last) && pk_worth_rearranging(layout, reuse)
+                   ? pk_replace_by_copy(p->queue, &p->x) : PK_OK;
+    }
+
+    pk_list *list = pk_list_of(columns), *entries, *other;
+    PK_TRY(pk_list_derive(p->queue, list, *is_masked ? PK_LIST_ENTRIES : PK_LIST_ORDER, &entries));
+    PK_TRY(pk_list_derive(p->queue, list, *is_masked ? PK_LIST_MASK : PK_LIST_SORTED, &other));
+    if (*is_masked) {
+        pk_array_of_list(&p->mask, other);
+        layout->offset += pk_span_start(&list->positions);
+        *columns = (pk_axis){.size = pk_span_length(&list->positions), .stride = 1};
+    } else {
+        columns->list = &other->positions;
+    }
+    p->shape.sizes[p->shape.rank - 1] = columns->size;
+    pk_log("matvec: the gathered columns are read %s", *is_masked ? "as whole rows, under a mask" : "in sorted order");
+    return gather_x(p, entries);
+}
+
+static pk_status set_up_terms(pk_product *p) {
+    pk_fold *fold = p->fold;
+    bool is_masked = false;
+    if (size_from_end(&p->A, 1) > 0)
+        PK_TRY(tidy_columns(p, &is_masked));
+    pk_layout_insert_axis(&p->x.layout, p->x.layout.rank - 1, (pk_axis){.size = 1});
+    pk_fold_add_input(fold, "A", &p->A);
+    pk_fold_add_input(fold, "x", &p->x);
+    if (is_masked)
+        pk_fold_add_input(fold, "mask", &p->mask);
+    for (int i = 0; i < fold->input_count; i++)
+        pk_layout_broadcast(&fold->inputs[i].array->layout, &p->shape);
+    fold->terms = &pk_source_terms_matvec;
+    fold->cost = pk_is_complex(fold->value_type) ? 8 : 1;
+    pk_pass_factor_types(&fold->term_arguments, p);
+    pk_pass_constant(&fold->term_arguments, "MASKED", is_masked);
+    return PK_OK;
+}
+
+static pk_status matvec(pk_queue *queue, const pk_array *y, const pk_array *A, const pk_array *x, const pk_matvec_params *theirs) {
+    PK_TRY(pk_queue_ready(queue));
+    pk_matvec_params params;
+    PK_TRY(pk_params_read(&params, sizeof params, theirs));
+    PK_TRY(pk_array_check(queue, "y", y));
+    PK_TRY(pk_array_check(queue, "A", A));
+    PK_TRY(pk_array_check(queue, "x", x));
+    pk_product p = {.queue = queue, .A = *A, .x = *x, .y = *y};
+    PK_TRY(check_shapes(&p, params.structure));
+    PK_TRY(pk_array_check_output("y", y));
+    PK_TRY(set_up_result(&p, &params));
+    if (pk_layout_count(&y->layout) == 0)
+        return PK_OK;
+
+    PK_TRY(params.structure == PK_GENERAL ? set_up_terms(&p) : pk_multiply_triangle(&p, (pk_structure)params.structure));
+    const int last = y->layout.rank;
+    p.fold->reduced = (pk_axis_set)1 << last;
+    p.fold->out = *y;
+    pk_layout_insert_axis(&p.fold->out.layout, last, (pk_axis){.size = size_from_end(p.fold->inputs[0].array, 1)});
+    return pk_fold_run(queue, p.fold);
+}
+
+pk_status pk_matvec(pk_queue *queue, pk_array *y, const pk_array *A, const pk_array *x, const pk_matvec_params *params) {
+    return pk_queue_finish(queue, __func__, matvec(queue, y, A, x, params));
+}

@@ -1,0 +1,172 @@
+#include "core/ops/operands.h"
+
+#include "core/base/dtype.h"
+#include "core/base/value.h"
+#include "core/layout/arrange.h"
+#include "core/ops/transfer.h"
+#include "core/runtime/cache.h"
+
+/* Users' names never reach the glue, where they could clash with ours. */
+#define EIGHT(prefix) prefix "0", prefix "1", prefix "2", prefix "3", prefix "4", prefix "5", prefix "6", prefix "7"
+static const char *const glue_names[PK_MAX_OPERANDS + PK_MAX_RANK] = {
+    EIGHT("operand0"), EIGHT("operand1"), EIGHT("operand2"), EIGHT("operand3"),
+    EIGHT("operand4"), EIGHT("operand5"), EIGHT("operand6"), EIGHT("operand7"),
+};
+
+void pk_counter(pk_array *counter, const pk_shape *shape, uint64_t axes) {
+    counter->buffer = NULL;
+    pk_layout_dense(&counter->layout, PK_I64, shape, PK_ROW_MAJOR);
+    int64_t stride = 1;
+    for (int i = shape->rank - 1; i >= 0; i--) {
+        counter->layout.axes[i].stride = pk_has_axis(axes, i) ? stride : 0;
+        stride *= pk_has_axis(axes, i) ? shape->sizes[i] : 1;
+    }
+}
+
+static pk_status read_operand(pk_operands *operands, const pk_queue *queue, int i, pk_arg arg, pk_spec *spec) {
+    if (!arg.name)
+        return pk_fail(PK_ERROR_ARGUMENT, "operand %d has no name", i);
+    operands->names[i] = arg.name;
+    if (pk_is_number(arg.value)) {
+        *spec = (pk_spec){.role = PK_ROLE_NUMBER, .type = pk_number_type(arg.value, pk_queue_traits(queue)->has_f64)};
+        return PK_OK;
+    }
+    if (arg.value.kind != PK_VALUE_ARRAY)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s must be an array or a number", arg.name);
+    PK_TRY(pk_array_check(queue, arg.name, arg.value.array));
+    const pk_layout *layout = &arg.value.array->layout;
+    const pk_shape shape = pk_shape_of(layout);
+    if (!pk_shape_broadcast(&operands->shape, &shape))
+        return pk_fail(PK_ERROR_ARGUMENT, "%s has shape %s, which does not broadcast with the %s of the operands before it",
+                       arg.name, pk_shape_show(shape).text, pk_shape_show(operands->shape).text);
+    *spec = (pk_spec){.role = PK_ROLE_ARRAY, .type = layout->type};
+    return PK_OK;
+}
+
+static pk_status collect(pk_operands *operands, pk_queue *queue, const pk_arg *args) {
+    const pk_formula_facts *facts = &operands->facts;
+    const int named = operands->formula.name_count;
+    operands->count = named + facts->position_count;
+    operands->items = pk_host_scratch(queue, sizeof(pk_operand) * (size_t)operands->count);
+    if (!operands->items)
+        return PK_ERROR_HOST_MEMORY;
+    for (int i = 0; i < operands->count; i++) {
+        pk_operand *operand = &operands->items[i];
+        operand->name = glue_names[i];
+        operand->number = (pk_value){0};
+        operand->is_read = i >= named || (facts->reads >> i & 1);
+        operand->is_written = facts->writes >> i & 1;
+        if (i >= named)
+            pk_counter(&operand->array, &operands->shape, UINT64_C(1) << facts->position_axes[i - named]);
+        else if (args[i].value.kind == PK_VALUE_ARRAY)
+            operand->array = *args[i].value.array;
+        else
+            operand->number = args[i].value;
+    }
+    return PK_OK;
+}
+
+pk_status pk_operands_read(pk_operands *operands, pk_queue *queue, pk_source source, bool is_statements, int count,
+                           const pk_arg *args) {
+    if (!source.text)
+        return pk_fail(PK_ERROR_ARGUMENT, "the %s NULL", is_statements ? "statements are" : "expression is");
+    if (count > PK_MAX_OPERANDS)
+        return pk_fail(PK_ERROR_LIMIT, "there are %d operands, but the limit is %d", count, PK_MAX_OPERANDS);
+    if (count < 0 || (count > 0 && !args))
+        return pk_fail(PK_ERROR_ARGUMENT, "the count of operands is %d%s", count, args ? "" : ", and they are NULL");
+    pk_spec specs[PK_MAX_OPERANDS];
+    operands->shape.rank = 0;
+    for (int i = 0; i < count; i++)
+        PK_TRY(read_operand(operands, queue, i, args[i], &specs[i]));
+    pk_shape checked;
+    PK_TRY(pk_shape_read(&checked, operands->shape.rank, operands->shape.sizes));
+
+    operands->formula = (pk_formula){"formula", source, is_statements, operands->shape.rank, count, operands->names};
+    PK_TRY(pk_formula_lookup(queue, &operands->formula, specs, &operands->facts));
+    return collect(operands, queue, args);
+}
+
+void pk_operands_broadcast(pk_operands *operands) {
+    for (pk_operand *operand = operands->items; operand < operands->items + operands->count; operand++)
+        if (pk_operand_is_array(operand))
+            pk_layout_broadcast(&operand->array.layout, &operands->shape);
+}
+
+void pk_operands_pass_numbers(const pk_operands *operands, pk_arguments *arguments) {
+    for (const pk_operand *operand = operands->items; operand < operands->items + operands->count; operand++)
+        if (!pk_operand_is_array(operand))
+            pk_pass_number(arguments, operand->name, operand->number);
+}
+
+static void write_externs(pk_text *glue, const pk_operands *operands) {
+    for (const pk_operand *o = operands->items; o < operands->items + operands->count; o++)
+        if (!pk_operand_is_array(o) || pk_operand_is_moved(o))
+            pk_text_print(glue, "extern %sauto %s%s;\n", o->is_written ? "" : "const ", o->name,
+                          pk_operand_is_array(o) ? "[:, :]" : "");
+}
+
+/* Declares N elements for each array, and loads those that are read by calling `load` with `where`. */
+static void write_loads(pk_text *glue, const pk_operands *operands, const char *load, const char *where) {
+    for (const pk_operand *o = operands->items; o < operands->items + operands->count; o++) {
+        if (pk_operand_is_array(o))
+            pk_text_print(glue, "    %s own_%s[N];\n", pk_dtype_name(o->array.layout.type), o->name);
+        if (pk_operand_is_array(o) && o->is_read)
+            pk_text_print(glue, "    %s(own_%s, %s, %s);\n", load, o->name, o->name, where);
+    }
+}
+
+static void write_formula(pk_text *glue, const pk_operands *operands) {
+    pk_text_print(glue, "formula(");
+    for (const pk_operand *o = operands->items; o < operands->items + operands->count; o++)
+        pk_text_print(glue, pk_operand_is_array(o) ? "%sown_%s[e]" : "%s%s", o > operands->items ? ", " : "", o->name);
+    pk_text_print(glue, ")");
+}
+
+void pk_write_map_glue(pk_text *glue, const void *state) {
+    const pk_operands *operands = state;
+    write_externs(glue, operands);
+    pk_text_print(glue, "void visit<i32 N, bool WIDE>(index row, index at, index step) {\n");
+    write_loads(glue, operands, "fetch<WIDE>", "row, at, step");
+    pk_text_print(glue, "    unroll for (i32 e = 0; e < N; e++)\n        ");
+    write_formula(glue, operands);
+    pk_text_print(glue, ";\n");
+    for (const pk_operand *o = operands->items; o < operands->items + operands->count; o++)
+        if (o->is_written)
+            pk_text_print(glue, "    put<WIDE>(own_%s, %s, row, at, step);\n", o->name, o->name);
+    pk_text_print(glue, "}\n");
+}
+
+void pk_write_terms_glue(pk_text *glue, const void *state) {
+    const pk_operands *operands = state;
+    write_externs(glue, operands);
+    pk_text_print(glue, "generic Value;\nvoid terms(Value chunk[:], index i, index at) {\n"
+                        "    const i32 N = size(chunk, 0);\n");
+    write_loads(glue, operands, "load_wide", "i, at");
+    pk_text_print(glue, "    unroll for (i32 e = 0; e < N; e++)\n        chunk[e] = (Value)");
+    write_formula(glue, operands);
+    pk_text_print(glue, ";\n}\n");
+}
+
+pk_status pk_scalar_read(pk_value *value, pk_queue *queue, const char *name, pk_dtype type, const pk_array *out,
+                         pk_array *storage) {
+    if (pk_is_number(*value))
+        return pk_number_check(name, *value, type);
+    if (value->kind != PK_VALUE_ARRAY)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s must be a number or a 0-d array", name);
+    const pk_array *array = value->array;
+    PK_TRY(pk_array_check(queue, name, array));
+    if (array->layout.rank != 0)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s has shape %s, but must be a number or a 0-d array", name,
+                       pk_shape_show(pk_shape_of(&array->layout)).text);
+    const pk_dtype own = array->layout.type;
+    if ((pk_is_complex(own) && !pk_is_complex(type)) || (pk_is_integer(type) && !pk_is_integer(own)))
+        return pk_fail(PK_ERROR_ARGUMENT, "%s holds %s, but the result is computed in %s", name, pk_dtype_name(own),
+                       pk_dtype_name(type));
+    bool overlaps;
+    PK_TRY(pk_arrays_overlap(array, out, &overlaps));
+    if (!overlaps)
+        return PK_OK;
+    *storage = *array;
+    value->array = storage;
+    return pk_replace_by_copy(queue, storage);
+}

@@ -1,0 +1,200 @@
+#include "core/ops/reduce.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/base/dtype.h"
+#include "core/base/value.h"
+#include "core/ops/fold.h"
+#include "core/ops/transfer.h"
+#include "core/runtime/cache.h"
+
+static const struct {
+    const char *name, *combine;
+} operators[] = {
+    [PK_SUM] = {"sum", "a + b"},       [PK_PROD] = {"prod", "a * b"},     [PK_MIN] = {"min", "min(a, b)"},
+    [PK_MAX] = {"max", "max(a, b)"},   [PK_ARGMIN] = {"argmin", "a < b"}, [PK_ARGMAX] = {"argmax", "a > b"},
+    [PK_ANY] = {"any", "a | b"},       [PK_ALL] = {"all", "a & b"},       [PK_CUSTOM] = {"a custom reduction", NULL},
+};
+
+typedef struct reduction {
+    pk_queue *queue;
+    pk_reduce_op op;
+    pk_reduce_params params;
+    pk_operands operands;
+    pk_fold *fold;
+    int64_t length; /* terms for each output */
+    pk_dtype init_type;
+    pk_array positions, init;
+} reduction;
+
+static bool finds_position(pk_reduce_op op) {
+    return op == PK_ARGMIN || op == PK_ARGMAX;
+}
+
+static bool compares(pk_reduce_op op) {
+    return op == PK_MIN || op == PK_MAX || finds_position(op);
+}
+
+static pk_status read_axes(pk_axis_set *reduced, const pk_reduce_params *params, int rank) {
+    if (params->axis_count < 0 || (params->axis_count > 0 && !params->axes))
+        return pk_fail(PK_ERROR_ARGUMENT, "axis_count is %" PRId64 "%s", params->axis_count, params->axes ? "" : ", but axes is NULL");
+    *reduced = params->axes ? 0 : ((pk_axis_set)1 << rank) - 1;
+    for (int i = 0; i < params->axis_count; i++) {
+        const int axis = params->axes[i];
+        if (axis < 0 || axis >= rank)
+            return pk_fail(PK_ERROR_ARGUMENT, "axes[%d] is %d, but the operands have rank %d", i, axis, rank);
+        if (pk_has_axis(*reduced, axis))
+            return pk_fail(PK_ERROR_ARGUMENT, "axis %d is listed twice", axis);
+        *reduced |= (pk_axis_set)1 << axis;
+    }
+    return PK_OK;
+}
+
+/* Gives the fold its `out`, with every axis of the operands. */
+static pk_status spread_output(reduction *r, const pk_array *out) {
+    const pk_shape *shape = &r->operands.shape;
+    pk_layout *layout = &r->fold->out.layout;
+    pk_shape wanted = {0};
+    r->fold->out = *out;
+    for (int i = 0; i < shape->rank; i++)
+        if (!pk_has_axis(r->fold->reduced, i))
+            wanted.sizes[wanted.rank++] = shape->sizes[i];
+    const bool has_all_axes = layout->rank == shape->rank;
+    bool fits = has_all_axes || layout->rank == wanted.rank;
+    r->length = 1;
+    for (int i = 0; i < shape->rank && fits; i++) {
+        const bool is_reduced = pk_has_axis(r->fold->reduced, i);
+        if (is_reduced && !has_all_axes)
+            pk_layout_insert_axis(layout, i, (pk_axis){.size = 1});
+        fits = layout->axes[i].size == (is_reduced ? 1 : shape->sizes[i]);
+        r->length *= is_reduced ? shape->sizes[i] : 1;
+    }
+    if (!fits)
+        return pk_fail(PK_ERROR_ARGUMENT, "out has shape %s, but reducing %s gives %s",
+                       pk_shape_show(pk_shape_of(&out->layout)).text, pk_shape_show(*shape).text, pk_shape_show(wanted).text);
+    pk_layout_broadcast(layout, shape);
+    return PK_OK;
+}
+
+/* What any value beats, in min and argmin or in max and argmax. */
+static pk_value worst_value(pk_reduce_op op, pk_dtype type) {
+    const bool is_min = op == PK_MIN || op == PK_ARGMIN;
+    if (!pk_is_integer(type))
+        return pk_real(is_min ? INFINITY : -INFINITY);
+    return is_min ? pk_unsigned(pk_integer_highest(type)) : pk_integer(pk_integer_lowest(type));
+}
+
+static pk_status set_up_custom(reduction *r, pk_dtype term, pk_dtype out) {
+    pk_fold *fold = r->fold;
+    fold->operation = &pk_source_fold_custom;
+    r->init_type = fold->value_type = pk_common_type(term, pk_is_complex(term) ? out : pk_real_type(out));
+    pk_fold_combine_by(fold, (pk_source){"<combine>", r->params.combine});
+    const pk_spec value = {.role = PK_ROLE_ARRAY, .type = fold->value_type};
+    pk_formula_facts facts;
+    PK_TRY(pk_formula_lookup(r->queue, &fold->combine, (const pk_spec[]){value, value}, &facts));
+    if (pk_is_complex(facts.result) && !pk_is_complex(fold->value_type))
+        return pk_fail(PK_ERROR_ARGUMENT, "combine gives a complex value, but the expression is real");
+    fold->cost += facts.cost;
+    return PK_OK;
+}
+
+static pk_status set_up_position(reduction *r, pk_dtype out) {
+    if (!pk_is_integer(out) || out == PK_BOOL || (r->length > 0 && (uint64_t)r->length - 1 > pk_integer_highest(out)))
+        return pk_fail(PK_ERROR_ARGUMENT, "out holds %s, but must hold the integer positions of %" PRId64 " elements",
+                       pk_dtype_name(out), r->length);
+    if (r->params.init.kind && !pk_is_signed(out))
+        return pk_fail(PK_ERROR_ARGUMENT, "out holds %s, but with init the result may be -1", pk_dtype_name(out));
+    r->fold->operation = &pk_source_fold_best;
+    r->init_type = r->fold->value_type;
+    pk_counter(&r->positions, &r->operands.shape, r->fold->reduced);
+    pk_fold_add_input(r->fold, "positions", &r->positions);
+    pk_pass_index(&r->fold->operation_arguments, "nowhere", r->length);
+    return PK_OK;
+}
+
+static pk_status set_up_operation(reduction *r, const pk_array *out) {
+    pk_fold *fold = r->fold;
+    const pk_reduce_op op = r->op;
+    const pk_dtype term = r->operands.facts.result, out_type = out->layout.type;
+    const bool is_logical = op == PK_ANY || op == PK_ALL;
+    if (compares(op) && pk_is_complex(term))
+        return pk_fail(PK_ERROR_ARGUMENT, "the expression is complex, and has no order for %s; use abs() or real()", fold->name);
+    if (!is_logical)
+        PK_TRY(pk_check_assignable("out", out, "the expression", term));
+    if (op == PK_CUSTOM)
+        return set_up_custom(r, term, out_type);
+
+    fold->operation = &pk_source_fold_plain;
+    fold->value_type = is_logical ? PK_BOOL : compares(op) ? pk_promoted_type(term) : pk_total_type(term, out_type);
+    r->init_type = is_logical ? PK_BOOL : pk_result_type(fold->value_type, compares(op) ? pk_real_type(out_type) : out_type);
+    pk_fold_combine_by(fold, (pk_source){"<built-in>", operators[op].combine});
+    pk_pass_number(&fold->operation_arguments, "neutral",
+                   compares(op) ? worst_value(op, fold->value_type) : pk_integer(op == PK_PROD || op == PK_ALL));
+    return finds_position(op) ? set_up_position(r, out_type) : PK_OK;
+}
+
+static pk_status set_up_result(reduction *r, const pk_array *out) {
+    pk_fold *fold = r->fold;
+    const bool has_init = r->params.init.kind != PK_VALUE_UNSET;
+    if (!has_init && r->length == 0 && (compares(r->op) || r->op == PK_CUSTOM))
+        return pk_fail(PK_ERROR_ARGUMENT, "%s of no elements needs init", fold->name);
+    fold->result = &pk_source_result_reduce;
+    pk_pass_constant(&fold->result_arguments, "HAS_INIT", has_init);
+    if (!has_init)
+        return PK_OK;
+    PK_TRY(pk_scalar_read(&r->params.init, r->queue, "init", r->init_type, out, &r->init));
+    pk_pass_type(&fold->result_arguments, "Result", r->init_type);
+    pk_pass_number(&fold->result_arguments, "init", r->params.init);
+    return PK_OK;
+}
+
+static void set_up_terms(reduction *r) {
+    pk_operands *operands = &r->operands;
+    pk_operands_broadcast(operands);
+    r->fold->terms = &pk_glue;
+    r->fold->operands = operands;
+    r->fold->cost = operands->facts.cost;
+    pk_operands_pass_numbers(operands, &r->fold->term_arguments);
+    for (pk_operand *o = operands->items; o < operands->items + operands->count; o++) {
+        if (pk_operand_is_moved(o))
+            pk_fold_add_input(r->fold, o->name, &o->array);
+        else if (pk_operand_is_array(o)) /* it is not loaded, but its type is in the glue */
+            pk_pass_type(&r->fold->term_arguments, o->name, o->array.layout.type);
+    }
+}
+
+static pk_status check_operator(const reduction *r) {
+    if (r->op < PK_SUM || r->op > PK_CUSTOM)
+        return pk_fail(PK_ERROR_ARGUMENT, "op is %d, which is no pk_reduce_op", (int)r->op);
+    if ((r->op == PK_CUSTOM) != (r->params.combine != NULL))
+        return pk_fail(PK_ERROR_ARGUMENT, "PK_CUSTOM needs params.combine, and no other operator takes it");
+    return PK_OK;
+}
+
+pk_status pk_run_reduce(pk_queue *queue, const pk_array *out, pk_reduce_op op, const char *expression, int count,
+                        const pk_arg *args, const pk_reduce_params *params) {
+    reduction r;
+    r.queue = queue;
+    r.op = op;
+    PK_TRY(pk_queue_ready(queue));
+    PK_TRY(pk_params_read(&r.params, sizeof r.params, params));
+    PK_TRY(check_operator(&r));
+    PK_TRY(pk_array_check(queue, "out", out));
+    PK_TRY(pk_array_check_output("out", out));
+    const pk_source source = {r.params.name ? r.params.name : "<reduce>", expression};
+    PK_TRY(pk_operands_read(&r.operands, queue, source, false, count, args));
+    PK_TRY(pk_fold_create(&r.fold, queue, operators[op].name));
+    PK_TRY(read_axes(&r.fold->reduced, &r.params, r.operands.shape.rank));
+    PK_TRY(spread_output(&r, out));
+
+    set_up_terms(&r);
+    PK_TRY(set_up_operation(&r, out));
+    PK_TRY(set_up_result(&r, out));
+    return pk_layout_count(&out->layout) > 0 ? pk_fold_run(queue, r.fold) : PK_OK;
+}
+
+pk_status pk_reduce(pk_queue *queue, pk_array *out, pk_reduce_op op, const char *expression, int count,
+                    const pk_arg *operands, const pk_reduce_params *params) {
+    return pk_queue_finish(queue, __func__, pk_run_reduce(queue, out, op, expression, count, operands, params));
+}

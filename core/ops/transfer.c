@@ -1,0 +1,121 @@
+/* Fill, copy, and transfers to and from the host. Whatever is not one run of memory goes through a map. */
+#include "core/ops/transfer.h"
+
+#include "core/base/dtype.h"
+#include "core/base/value.h"
+#include "core/ops/map.h"
+
+static int64_t byte_offset(const pk_array *array) {
+    return array->layout.offset * pk_element_bytes(array->layout.type);
+}
+
+static int64_t byte_count(const pk_array *array) {
+    return pk_layout_count(&array->layout) * pk_element_bytes(array->layout.type);
+}
+
+static pk_status copy_by_map(pk_queue *queue, const pk_array *out, const pk_array *in) {
+    return pk_run_map(queue, "out = in", PK_ARGS(PK_ARG("out", out), PK_ARG("in", in)));
+}
+
+pk_status pk_replace_by_copy(pk_queue *queue, pk_array *array) {
+    const pk_shape shape = pk_shape_of(&array->layout);
+    pk_array original = *array;
+    for (int i = 0; i < shape.rank; i++)
+        if (original.layout.axes[i].stride == 0 && shape.sizes[i] > 1)
+            original.layout.axes[i].size = 1;
+    const pk_shape distinct = pk_shape_of(&original.layout);
+    PK_TRY(pk_array_scratch(array, queue, original.layout.type, &distinct));
+    PK_TRY(copy_by_map(queue, array, &original));
+    pk_layout_broadcast(&array->layout, &shape);
+    return PK_OK;
+}
+
+pk_status pk_check_assignable(const char *name, const pk_array *out, const char *what, pk_dtype type) {
+    if (pk_is_complex(type) && !pk_is_complex(out->layout.type))
+        return pk_fail(PK_ERROR_ARGUMENT, "%s is complex, but %s holds %s", what, name, pk_dtype_name(out->layout.type));
+    return PK_OK;
+}
+
+pk_status pk_read_elements(pk_queue *queue, const pk_array *array, void *data) {
+    pk_array dense = *array;
+    if (!pk_layout_is_dense(&array->layout)) {
+        const pk_shape shape = pk_shape_of(&array->layout);
+        PK_TRY(pk_array_scratch(&dense, queue, array->layout.type, &shape));
+        PK_TRY(copy_by_map(queue, &dense, array));
+    }
+    return pk_buffer_read(dense.buffer, queue, byte_offset(&dense), data, byte_count(&dense));
+}
+
+static pk_status check_transfer(const pk_queue *queue, const pk_array *array, const void *data, size_t bytes) {
+    PK_TRY(pk_queue_ready(queue));
+    PK_TRY(pk_array_check(queue, "the array", array));
+    if (bytes != (size_t)byte_count(array))
+        return pk_fail(PK_ERROR_ARGUMENT, "bytes is %zu, but the array of shape %s in %s has %zu", bytes,
+                       pk_shape_show(pk_shape_of(&array->layout)).text, pk_dtype_name(array->layout.type),
+                       (size_t)byte_count(array));
+    return data || bytes == 0 ? PK_OK : pk_fail(PK_ERROR_ARGUMENT, "data is NULL");
+}
+
+pk_status pk_array_read(pk_queue *queue, const pk_array *array, void *data, size_t bytes) {
+    const pk_status status = check_transfer(queue, array, data, bytes);
+    return pk_queue_finish(queue, __func__, status == PK_OK ? pk_read_elements(queue, array, data) : status);
+}
+
+static pk_status write_elements(pk_queue *queue, const pk_array *array, const void *data, size_t bytes) {
+    PK_TRY(check_transfer(queue, array, data, bytes));
+    if (pk_layout_is_dense(&array->layout))
+        return pk_buffer_write(array->buffer, queue, byte_offset(array), data, byte_count(array));
+    PK_TRY(pk_array_check_output("the array", array));
+    const pk_shape shape = pk_shape_of(&array->layout);
+    pk_array dense;
+    PK_TRY(pk_array_scratch(&dense, queue, array->layout.type, &shape));
+    PK_TRY(pk_buffer_write(dense.buffer, queue, 0, data, byte_count(array)));
+    PK_TRY(copy_by_map(queue, array, &dense));
+    return pk_queue_waited(queue, queue->device->backend->stream_wait(queue->device->context, queue->stream));
+}
+
+pk_status pk_array_write(pk_queue *queue, pk_array *array, const void *data, size_t bytes) {
+    return pk_queue_finish(queue, __func__, write_elements(queue, array, data, bytes));
+}
+
+/* The vendor's own copy needs no compiling. */
+static pk_status copy_memory(pk_queue *queue, const pk_array *out, const pk_array *in) {
+    pk_device *device = queue->device;
+    PK_TRY(pk_buffer_use(out->buffer, queue));
+    PK_TRY(pk_buffer_use(in->buffer, queue));
+    return pk_device_note(device, device->backend->copy(device->context, queue->stream, out->buffer->memory,
+                                                        (size_t)byte_offset(out), in->buffer->memory,
+                                                        (size_t)byte_offset(in), (size_t)byte_count(out)));
+}
+
+static pk_status copy(pk_queue *queue, const pk_array *out, const pk_array *in, const char *name) {
+    PK_TRY(pk_array_check(queue, name, in));
+    PK_TRY(pk_check_assignable("out", out, name, in->layout.type));
+    pk_array source = *in;
+    const pk_shape shape = pk_shape_of(&out->layout);
+    if (!pk_layout_broadcast(&source.layout, &shape))
+        return pk_fail(PK_ERROR_ARGUMENT, "%s has shape %s, which does not broadcast to the %s of out", name,
+                       pk_shape_show(pk_shape_of(&in->layout)).text, pk_shape_show(shape).text);
+    const bool is_plain = source.buffer != out->buffer && source.layout.type == out->layout.type &&
+                          pk_layout_is_dense(&source.layout) && pk_layout_is_dense(&out->layout);
+    return is_plain && byte_count(out) > 0 ? copy_memory(queue, out, &source) : copy_by_map(queue, out, &source);
+}
+
+static pk_status assign(pk_queue *queue, const pk_array *out, pk_value value, const char *name) {
+    PK_TRY(pk_queue_ready(queue));
+    PK_TRY(pk_array_check(queue, "out", out));
+    if (value.kind == PK_VALUE_ARRAY)
+        return copy(queue, out, value.array, name);
+    if (!pk_is_number(value))
+        return pk_fail(PK_ERROR_ARGUMENT, "%s must be a number or an array", name);
+    PK_TRY(pk_number_check(name, value, out->layout.type));
+    return pk_run_map(queue, "out = value", PK_ARGS(PK_ARG("out", out), PK_ARG("value", value)));
+}
+
+pk_status pk_copy(pk_queue *queue, pk_array *out, const pk_array *in) {
+    return pk_queue_finish(queue, __func__, assign(queue, out, pk_array_value(in), "in"));
+}
+
+pk_status pk_fill(pk_queue *queue, pk_array *out, pk_value value) {
+    return pk_queue_finish(queue, __func__, assign(queue, out, value, "the value"));
+}

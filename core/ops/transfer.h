@@ -1,0 +1,16 @@
+/* Copying and reading any view, for other operations to build on. */
+#ifndef PK_OPS_TRANSFER_H
+#define PK_OPS_TRANSFER_H
+
+#include "core/runtime/array.h"
+
+/* Makes the array a row-major copy of itself in scratch. Axes along which it is broadcast stay so. */
+pk_status pk_replace_by_copy(pk_queue *queue, pk_array *array);
+
+/* pk_array_read within another public call. */
+pk_status pk_read_elements(pk_queue *queue, const pk_array *array, void *data);
+
+/* Refuses to store complex values in a real array. */
+pk_status pk_check_assignable(const char *name, const pk_array *out, const char *what, pk_dtype type);
+
+#endif

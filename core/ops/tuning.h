@@ -1,0 +1,25 @@
+/* What the planners of all operations assume about hardware. */
+#ifndef PK_OPS_TUNING_H
+#define PK_OPS_TUNING_H
+
+#include "core/base/integer.h"
+#include "core/base/traits.h"
+
+enum {
+    PK_WIDE_BYTES = 16, /* the most that one GPU instruction loads for an item */
+    PK_CPU_WIDTH = 8,   /* elements in a chunk on a CPU: one AVX2 vector of f32 */
+    /* A vendor's compile time grows with the operations in a loop's body, so unrolling stops at this many. */
+    PK_UNROLL_BUDGET = 512
+};
+
+/* The group size of built-in kernels: enough for all four schedulers of a compute unit to have two waves. */
+static inline int pk_builtin_group(const pk_traits *traits) {
+    return (int)pk_power_of_two_below(pk_min(traits->max_group_size, 256));
+}
+
+/* How many copies of a formula, a power of two up to `wanted`, a loop's body can afford. */
+static inline int pk_affordable(int wanted, int cost) {
+    return (int)pk_min(wanted, pk_power_of_two_below(PK_UNROLL_BUDGET / pk_max(cost, 1)));
+}
+
+#endif

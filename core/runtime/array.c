@@ -1,0 +1,137 @@
+#include "core/runtime/array.h"
+
+#include <stdlib.h>
+
+#include "core/base/dtype.h"
+#include "core/layout/overlap.h"
+
+typedef struct array_handle {
+    pk_array array;
+    atomic_int references;
+} array_handle;
+
+pk_status pk_array_publish(pk_array **handle, const pk_array *array) {
+    array_handle *made = malloc(sizeof *made);
+    if (!made)
+        return pk_out_of_memory();
+    made->array = *array;
+    atomic_init(&made->references, 1);
+    pk_buffer_retain(array->buffer);
+    for (int i = 0; i < array->layout.rank; i++)
+        pk_list_retain(pk_list_of(&array->layout.axes[i]));
+    *handle = &made->array;
+    return PK_OK;
+}
+
+pk_array *pk_array_retain(pk_array *array) {
+    if (array)
+        ((array_handle *)array)->references++;
+    return array;
+}
+
+void pk_array_release(pk_array *array) {
+    if (!array || --((array_handle *)array)->references > 0)
+        return;
+    for (int i = 0; i < array->layout.rank; i++)
+        pk_list_release(pk_list_of(&array->layout.axes[i]));
+    pk_buffer_release(array->buffer);
+    free(array);
+}
+
+static pk_status clear_handle(pk_array **handle) {
+    if (!handle)
+        return pk_fail(PK_ERROR_ARGUMENT, "the place for the new array is NULL");
+    *handle = NULL;
+    return PK_OK;
+}
+
+pk_status pk_view_begin(pk_array **handle, const pk_queue *queue, const pk_array *source) {
+    PK_TRY(clear_handle(handle));
+    PK_TRY(pk_queue_ready(queue));
+    return pk_array_check(queue, "the array", source);
+}
+
+pk_status pk_array_check(const pk_queue *queue, const char *name, const pk_array *array) {
+    if (!array)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s is NULL", name);
+    const pk_device *device = array->buffer->home->device;
+    if (device != queue->device)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s is on %s, but the queue is on %s", name, device->selector,
+                       queue->device->selector);
+    return PK_OK;
+}
+
+pk_status pk_array_scratch(pk_array *array, pk_queue *queue, pk_dtype type, const pk_shape *shape) {
+    pk_layout_dense(&array->layout, type, shape, PK_ROW_MAJOR);
+    return pk_buffer_scratch(&array->buffer, queue, pk_shape_count(shape) * pk_element_bytes(type));
+}
+
+void pk_array_of_list(pk_array *array, const pk_list *list) {
+    array->buffer = list->buffer;
+    pk_layout_dense(&array->layout, list->type, &(pk_shape){1, {list->positions.count}}, PK_ROW_MAJOR);
+}
+
+pk_status pk_arrays_overlap(const pk_array *a, const pk_array *b, bool *overlap) {
+    *overlap = false;
+    return a->buffer && a->buffer == b->buffer ? pk_layouts_overlap(&a->layout, &b->layout, overlap) : PK_OK;
+}
+
+pk_status pk_array_check_output(const char *name, const pk_array *array) {
+    if (pk_layout_count(&array->layout) == 0)
+        return PK_OK;
+    for (int i = 0; i < array->layout.rank; i++) {
+        bool repeats;
+        PK_TRY(pk_axis_repeats(&array->layout.axes[i], &repeats));
+        if (repeats)
+            return pk_fail(PK_ERROR_ARGUMENT, "%s overlaps itself: axis %d is broadcast or repeats an index; "
+                           "pk_scatter_add accumulates into such a view", name, i);
+    }
+    return PK_OK;
+}
+
+static pk_status create(pk_array **handle, pk_queue *queue, pk_dtype type, int rank, const int64_t *sizes,
+                        const void *data, pk_order order) {
+    PK_TRY(clear_handle(handle));
+    PK_TRY(pk_queue_ready(queue));
+    if (!pk_dtype_size(type))
+        return pk_fail(PK_ERROR_ARGUMENT, "the type is %d, which is no pk_dtype", (int)type);
+    if (order != PK_ROW_MAJOR && order != PK_COLUMN_MAJOR)
+        return pk_fail(PK_ERROR_ARGUMENT, "the order is %d, which is no pk_order", (int)order);
+    if (pk_needs_f64(type) && !pk_queue_traits(queue)->has_f64)
+        return pk_fail(PK_ERROR_UNSUPPORTED, "%s has no f64", pk_queue_traits(queue)->name);
+    pk_shape shape;
+    PK_TRY(pk_shape_read(&shape, rank, sizes));
+
+    pk_array array;
+    PK_TRY(pk_array_scratch(&array, queue, type, &shape));
+    pk_layout_dense(&array.layout, type, &shape, order);
+    if (data)
+        PK_TRY(pk_buffer_write(array.buffer, queue, 0, data, pk_shape_count(&shape) * pk_element_bytes(type)));
+    return pk_array_publish(handle, &array);
+}
+
+pk_status pk_array_create(pk_array **array, pk_queue *queue, pk_dtype type, int rank, const int64_t *shape,
+                          const void *data) {
+    return pk_queue_finish(queue, __func__, create(array, queue, type, rank, shape, data, PK_ROW_MAJOR));
+}
+
+pk_status pk_array_create_ordered(pk_array **array, pk_queue *queue, pk_dtype type, int rank, const int64_t *shape,
+                                  const void *data, pk_order order) {
+    return pk_queue_finish(queue, __func__, create(array, queue, type, rank, shape, data, order));
+}
+
+pk_dtype pk_array_dtype(const pk_array *array) {
+    return array ? array->layout.type : PK_NO_TYPE;
+}
+
+int pk_array_rank(const pk_array *array) {
+    return array ? array->layout.rank : 0;
+}
+
+int64_t pk_array_extent(const pk_array *array, int axis) {
+    return array && axis >= 0 && axis < array->layout.rank ? array->layout.axes[axis].size : 0;
+}
+
+int64_t pk_array_count(const pk_array *array) {
+    return array ? pk_layout_count(&array->layout) : 0;
+}

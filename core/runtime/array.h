@@ -1,0 +1,33 @@
+/* Arrays. Inside the library an array is a plain value that borrows its buffer and lists, so operations copy
+ * and reshape it freely. Only a handle, which is what users get, owns them. */
+#ifndef PK_RUNTIME_ARRAY_H
+#define PK_RUNTIME_ARRAY_H
+
+#include "core/runtime/list.h"
+
+struct pk_array {
+    pk_buffer *buffer; /* NULL for a counter, whose elements are their own offsets */
+    pk_layout layout;
+};
+
+/* Makes a handle that retains the array's buffer and lists. */
+pk_status pk_array_publish(pk_array **handle, const pk_array *array);
+
+/* Starts a call that makes a handle from another: clears it, and checks the queue and the source. */
+pk_status pk_view_begin(pk_array **handle, const pk_queue *queue, const pk_array *source);
+
+/* Fails if the array is NULL, or is not on the queue's device. */
+pk_status pk_array_check(const pk_queue *queue, const char *name, const pk_array *array);
+
+/* A row-major array that lasts until the public call ends. */
+pk_status pk_array_scratch(pk_array *array, pk_queue *queue, pk_dtype type, const pk_shape *shape);
+
+/* A list's values as an array with one axis. */
+void pk_array_of_list(pk_array *array, const pk_list *list);
+
+pk_status pk_arrays_overlap(const pk_array *a, const pk_array *b, bool *overlap);
+
+/* Refuses an output that names an element twice. */
+pk_status pk_array_check_output(const char *name, const pk_array *array);
+
+#endif

@@ -1,0 +1,144 @@
+#include "core/runtime/device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/value.h"
+
+enum { MAX_BACKENDS = 8 };
+
+typedef struct backend_state {
+    bool is_loaded;
+    pk_device *devices;
+    int count;
+    char reason[1024]; /* why there are none */
+} backend_state;
+
+static backend_state states[MAX_BACKENDS];
+static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool is_forked_child;
+
+static void note_fork(void) {
+    is_forked_child = true;
+}
+
+static void watch_for_forks(void) {
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+bool pk_is_forked_child(void) {
+    return is_forked_child;
+}
+
+static pk_status refuse_forked_child(void) {
+    if (!is_forked_child)
+        return PK_OK;
+    return pk_fail(PK_ERROR_FORKED, "this process was forked after a backend was loaded, and cannot use a device; "
+                                    "fork first, or exec in the child");
+}
+
+pk_status pk_device_usable(const pk_device *device) {
+    PK_TRY(refuse_forked_child());
+    if (device->is_lost)
+        return pk_fail(PK_ERROR_DEVICE_LOST, "%s was lost to an earlier fault", device->description.traits.name);
+    return PK_OK;
+}
+
+pk_status pk_device_note(pk_device *device, pk_status status) {
+    if (status == PK_ERROR_DEVICE_LOST)
+        device->is_lost = true;
+    return status;
+}
+
+pk_status pk_device_init(pk_device *device, const pk_backend *backend, int ordinal) {
+    memset(device, 0, sizeof *device);
+    device->backend = backend;
+    device->ordinal = ordinal;
+    snprintf(device->selector, sizeof device->selector, "%s:%d", backend->name, ordinal);
+    pthread_mutex_init(&device->lock, NULL);
+    return backend->describe(ordinal, &device->description);
+}
+
+pk_status pk_device_open(pk_device *device) {
+    PK_TRY(pk_device_usable(device));
+    pthread_mutex_lock(&device->lock);
+    const pk_status status = device->context ? PK_OK : device->backend->open(device->ordinal, &device->context);
+    pthread_mutex_unlock(&device->lock);
+    return status;
+}
+
+static pk_status load(const pk_backend *backend, backend_state *state) {
+    int count = 0;
+    PK_TRY(backend->count_devices(&count));
+    state->devices = calloc((size_t)count, sizeof *state->devices);
+    if (!state->devices)
+        return pk_out_of_memory();
+    for (int i = 0; i < count; i++)
+        PK_TRY(pk_device_init(&state->devices[i], backend, i));
+    state->count = count;
+    return PK_OK;
+}
+
+pk_status pk_backend_devices(const pk_backend *backend, pk_device **devices, int *count) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    *count = 0;
+    PK_TRY(refuse_forked_child());
+    pthread_once(&once, watch_for_forks);
+    backend_state *state = states;
+    while (pk_backends[state - states] != backend)
+        state++;
+    pthread_mutex_lock(&loading);
+    if (!state->is_loaded && load(backend, state) != PK_OK)
+        snprintf(state->reason, sizeof state->reason, "%s", pk_last_error());
+    state->is_loaded = true;
+    pthread_mutex_unlock(&loading);
+    *devices = state->devices;
+    *count = state->count;
+    return state->count ? PK_OK : pk_fail(PK_ERROR_UNAVAILABLE, "%s", state->reason);
+}
+
+pk_status pk_device_describe(const pk_device *device, pk_device_info *info) {
+    const pk_traits *traits = &device->description.traits;
+    const pk_device_info ours = {
+        .backend = device->backend->name,
+        .selector = device->selector,
+        .name = traits->name,
+        .architecture = traits->architecture,
+        .memory = traits->memory,
+        .largest_allocation = traits->largest_allocation,
+        .local_memory = traits->local_memory,
+        .compute_units = traits->compute_units,
+        .max_group_size = traits->max_group_size,
+        .subgroup_size = traits->subgroup_size,
+        .is_cpu = traits->is_cpu,
+        .has_f64 = traits->has_f64,
+        .has_atomics64 = traits->has_atomics64,
+    };
+    return pk_info_write(info, &ours, sizeof ours);
+}
+
+int pk_backend_count(void) {
+    return pk_backend_total;
+}
+
+const char *pk_backend_name(int index) {
+    return index >= 0 && index < pk_backend_total ? pk_backends[index]->name : NULL;
+}
+
+pk_status pk_device_count(const char *backend, int *count) {
+    if (!count || !backend)
+        return pk_report(__func__, pk_fail(PK_ERROR_ARGUMENT, "%s is NULL", count ? "backend" : "count"));
+    *count = 0;
+    const pk_backend *found = pk_backend_find(backend);
+    if (!found)
+        return pk_report(__func__, pk_fail(PK_ERROR_ARGUMENT, "there is no backend named '%s'", backend));
+    pk_device *devices;
+    return pk_report(__func__, pk_backend_devices(found, &devices, count));
+}
+
+pk_status pk_device_find(const char *selector, pk_device_info *info) {
+    pk_device *device = NULL;
+    const pk_status status = pk_device_select(selector, &device);
+    return pk_report(__func__, status == PK_OK ? pk_device_describe(device, info) : status);
+}

@@ -1,0 +1,52 @@
+/* Devices. Each is found once, opened on first use, and lasts as long as the process. */
+#ifndef PK_RUNTIME_DEVICE_H
+#define PK_RUNTIME_DEVICE_H
+
+#include <polykern/device.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "backends/backend.h"
+#include "core/base/table.h"
+
+enum { PK_POOL_BINS = 64 };
+
+typedef struct pk_pool {
+    struct pk_buffer *idle[PK_POOL_BINS]; /* by the logarithm of their size */
+    int64_t used, peak, pooled;
+} pk_pool;
+
+typedef struct pk_device {
+    const pk_backend *backend;
+    int ordinal;
+    char selector[32];
+    pk_description description;
+    void *context; /* NULL until it is opened */
+    atomic_bool is_lost;
+
+    pthread_mutex_t lock; /* for opening, and for what follows */
+    pk_pool pool;
+    pk_table variants, binaries, formulas; /* see cache.h */
+} pk_device;
+
+/* Zeroes and describes a device. Those of the built-in backends come from pk_backend_devices. */
+pk_status pk_device_init(pk_device *device, const pk_backend *backend, int ordinal);
+pk_status pk_device_open(pk_device *device);
+pk_status pk_device_describe(const pk_device *device, pk_device_info *info);
+
+/* Loads the backend on the first call. Without devices, every call fails with the same reason. */
+pk_status pk_backend_devices(const pk_backend *backend, pk_device **devices, int *count);
+
+/* See pk_queue_params for selectors. */
+pk_status pk_device_select(const char *selector, pk_device **device);
+
+/* Passes on a backend's status, and remembers if it says that the device is lost. */
+pk_status pk_device_note(pk_device *device, pk_status status);
+
+/* Fails if the device is lost, or this process is a forked child. */
+pk_status pk_device_usable(const pk_device *device);
+
+/* In a child, the vendors' threads are gone and any lock may be held for ever. Releasing then does nothing. */
+bool pk_is_forked_child(void);
+
+#endif

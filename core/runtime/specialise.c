@@ -1,0 +1,81 @@
+#include "core/runtime/specialise.h"
+
+#include "core/base/dtype.h"
+#include "core/base/integer.h"
+#include "core/base/value.h"
+#include "core/layout/arrange.h"
+
+_Static_assert((int)PK_MAX_PARTS == (int)PK_LAYOUT_AXES, "a spec has a part for each axis");
+
+/* With counts up to half of what 32 bits hold, a kernel can add two indices, or round one up to a whole group. */
+#define NARROW_COUNT (INT64_C(1) << 30)
+#define NARROW_BYTES (INT64_C(1) << 31)
+
+static uint8_t part_of(const pk_axis *axis) {
+    const int kind = axis->list          ? pk_list_of(axis)->type == PK_I32 ? PK_PART_LIST32 : PK_PART_LIST64
+                     : axis->stride == 1 ? PK_PART_UNIT
+                     : axis->stride == 0 ? PK_PART_ZERO
+                                         : PK_PART_STRIDED;
+    return (uint8_t)(kind | (axis->is_joined ? PK_PART_JOINED : 0));
+}
+
+static bool is_unaliased(const pk_arguments *arguments, const pk_array *array) {
+    for (const pk_argument *other = arguments->items; other < arguments->items + arguments->count; other++)
+        if (other->is_written && other->value.array->buffer == array->buffer)
+            return false;
+    return true;
+}
+
+void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argument, const pk_traits *traits) {
+    const pk_argument *given = &call->arguments->items[argument];
+    *named = (pk_named_spec){.name = given->name, .spec.role = (uint8_t)given->role};
+    pk_spec *spec = &named->spec;
+    if (given->role == PK_ROLE_CONSTANT) {
+        named->constant = given->value.integer;
+    } else if (given->role == PK_ROLE_TYPE) {
+        spec->type = (uint8_t)given->value.type;
+    } else if (given->role == PK_ROLE_NUMBER) {
+        spec->type = (uint8_t)pk_number_type(given->value, traits->has_f64);
+    } else {
+        const pk_array *array = given->value.array;
+        const pk_layout *layout = &array->layout;
+        const int chunk = (int)pk_max(call->chunk, 1);
+        spec->type = (uint8_t)layout->type;
+        spec->is_flipped = layout->is_flipped;
+        spec->is_counter = !array->buffer;
+        spec->is_unaliased = is_unaliased(call->arguments, array);
+        spec->even_chunk = (uint8_t)pk_layout_even_chunk(layout, chunk);
+        spec->aligned_chunk = (uint8_t)(traits->is_cpu ? 1 : pk_layout_aligned_chunk(layout, chunk));
+        spec->part_count = (uint8_t)layout->rank;
+        for (int i = 0; i < layout->rank; i++)
+            spec->parts[i] = part_of(&layout->axes[i]);
+    }
+}
+
+static bool is_large_array(const pk_layout *layout) {
+    int64_t count = 1; /* an empty axis must not hide a long one */
+    for (int i = 0; i < layout->rank; i++)
+        count *= pk_max(layout->axes[i].size, 1);
+    return count > NARROW_COUNT || pk_layout_reach(layout) >= NARROW_BYTES / pk_element_bytes(layout->type);
+}
+
+static bool is_large_index(pk_value value) {
+    if (value.kind == PK_VALUE_ARRAY) /* its value is not known here */
+        return true;
+    if (value.kind == PK_VALUE_REAL)
+        return value.real > NARROW_COUNT || value.real < -NARROW_COUNT;
+    return value.integer > NARROW_COUNT || value.integer < (value.kind == PK_VALUE_UNSIGNED ? 0 : -NARROW_COUNT);
+}
+
+bool pk_needs_wide_index(const pk_call *call) {
+    int64_t items = 1;
+    for (int d = 0; d < call->rank; d++)
+        if (__builtin_mul_overflow(items, pk_max(call->range[d], 1), &items) || items > NARROW_COUNT)
+            return true;
+    const pk_arguments *arguments = call->arguments;
+    for (const pk_argument *given = arguments->items; given < arguments->items + arguments->count; given++)
+        if (given->is_index ? is_large_index(given->value)
+                            : given->role == PK_ROLE_ARRAY && is_large_array(&given->value.array->layout))
+            return true;
+    return false;
+}

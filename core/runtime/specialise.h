@@ -1,0 +1,12 @@
+/* What about a call its generated code may depend on. Sizes and the values of numbers are not part of it. */
+#ifndef PK_RUNTIME_SPECIALISE_H
+#define PK_RUNTIME_SPECIALISE_H
+
+#include "core/runtime/launch.h"
+
+void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argument, const pk_traits *traits);
+
+/* Whether `index` needs 64 bits. */
+bool pk_needs_wide_index(const pk_call *call);
+
+#endif

@@ -1,0 +1,24 @@
+/* Polykern: describe a kernel once, and run it on CUDA, HIP or OpenCL.
+ *
+ * Rules that hold for every header:
+ *  - Handles are opaque and counted. Whoever creates or retains one releases it. Releasing NULL does nothing,
+ *    and releasing something that queued work still uses is safe.
+ *  - A call that is refused changes nothing, and sets the handle that it would have made to NULL.
+ *  - Pointers to shapes, lists, strings and host data are not kept after a call returns.
+ *  - A queue serves one thread at a time. Every other handle may be shared between threads.
+ */
+#ifndef POLYKERN_POLYKERN_H
+#define POLYKERN_POLYKERN_H
+
+#include "array.h"
+#include "common.h"
+#include "device.h"
+#include "map.h"
+#include "matvec.h"
+#include "program.h"
+#include "queue.h"
+#include "reduce.h"
+#include "value.h"
+#include "view.h"
+
+#endif

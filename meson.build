@@ -1,0 +1,125 @@
+project('polykern', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=1.0.0',
+        default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized', 'default_library=both'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-DPK_VERSION="@0@"'.format(meson.project_version()),
+                      cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes',
+                                                 '-Wno-unused-parameter', '-Wno-format-truncation'),
+                      language: 'c')
+
+libm = cc.find_library('m', required: false)
+system_libraries = [libm, dependency('threads'), dependency('dl')]
+public_includes = include_directories('include')
+internal_includes = include_directories('.', 'include')
+
+embed = executable('embed', 'tools/embed.c', native: true)
+embedded = custom_target('embedded sources',
+  input: [
+    'backends/common/common_prelude.cu',
+    'backends/common/ptx_prelude.cu',
+    'backends/hip/hip_prelude.hip',
+    'backends/opencl/opencl_prelude.cl',
+    'core/lang/library.pk',
+    'core/lang/portable_prelude.cl',
+    'kernels/chunk.pk',
+    'kernels/fold_best.pk',
+    'kernels/fold_cpu.pk',
+    'kernels/fold_custom.pk',
+    'kernels/fold_gpu.pk',
+    'kernels/fold_plain.pk',
+    'kernels/map.pk',
+    'kernels/result_matvec.pk',
+    'kernels/result_partials.pk',
+    'kernels/result_reduce.pk',
+    'kernels/segment_sum.pk',
+    'kernels/symmetric.pk',
+    'kernels/terms_matvec.pk',
+    'kernels/terms_partials.pk',
+  ],
+  output: ['embedded_sources.c', 'embedded_sources.h'],
+  command: [embed, '@OUTPUT@', '@INPUT@'])
+
+sources = files(
+  'backends/backends.c',
+  'backends/common/driver.c',
+  'backends/common/rtc.c',
+  'backends/cuda/cuda.c',
+  'backends/cuda/nvrtc.c',
+  'backends/hip/hip.c',
+  'backends/opencl/devices.c',
+  'backends/opencl/opencl.c',
+  'core/base/dtype.c',
+  'core/base/error.c',
+  'core/base/library.c',
+  'core/base/table.c',
+  'core/base/text.c',
+  'core/base/value.c',
+  'core/lang/arena.c',
+  'core/lang/build.c',
+  'core/lang/check_builtin.c',
+  'core/lang/check_call.c',
+  'core/lang/check_expression.c',
+  'core/lang/check_intrinsic.c',
+  'core/lang/check_kernel.c',
+  'core/lang/check_operator.c',
+  'core/lang/check_statement.c',
+  'core/lang/check_type.c',
+  'core/lang/emit_address.c',
+  'core/lang/emit_code.c',
+  'core/lang/generate.c',
+  'core/lang/ir.c',
+  'core/lang/lexer.c',
+  'core/lang/parse_expression.c',
+  'core/lang/parse_module.c',
+  'core/lang/parse_statement.c',
+  'core/lang/parser.c',
+  'core/lang/prelude.c',
+  'core/lang/uniformity.c',
+  'core/layout/arrange.c',
+  'core/layout/layout.c',
+  'core/layout/overlap.c',
+  'core/layout/positions.c',
+  'core/ops/fold.c',
+  'core/ops/fold_plan.c',
+  'core/ops/index.c',
+  'core/ops/map.c',
+  'core/ops/map_plan.c',
+  'core/ops/matvec.c',
+  'core/ops/operands.c',
+  'core/ops/reduce.c',
+  'core/ops/scatter_add.c',
+  'core/ops/symmetric.c',
+  'core/ops/transfer.c',
+  'core/runtime/arguments.c',
+  'core/runtime/array.c',
+  'core/runtime/cache.c',
+  'core/runtime/device.c',
+  'core/runtime/event.c',
+  'core/runtime/group_size.c',
+  'core/runtime/launch.c',
+  'core/runtime/list.c',
+  'core/runtime/memory.c',
+  'core/runtime/program.c',
+  'core/runtime/queue.c',
+  'core/runtime/select.c',
+  'core/runtime/specialise.c',
+  'core/runtime/view.c',
+)
+
+polykern = library('polykern', sources, embedded, include_directories: internal_includes,
+                   dependencies: system_libraries, gnu_symbol_visibility: 'hidden', soversion: '0', install: true)
+polykern_dep = declare_dependency(link_with: polykern, include_directories: public_includes)
+meson.override_dependency('polykern', polykern_dep)
+install_subdir('include/polykern', install_dir: get_option('includedir'))
+import('pkgconfig').generate(polykern, description: 'Kernels written once, for CUDA, HIP and OpenCL')
+
+fs = import('fs')
+toolkit = get_option('nvidia_toolkit')
+if get_option('programs') and not meson.is_subproject()
+  subdir('bench')
+endif
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found() and not meson.is_subproject()
+  subdir('tests')
+endif

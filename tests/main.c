@@ -1,0 +1,44 @@
+/* polykern-tests SUITE [TEST] runs a suite, or those of its tests that match a pattern.
+ * polykern-tests --host and --device list the suites that need no device, and those that run on each. */
+#include <stdio.h>
+#include <string.h>
+
+#include "tests/support/harness.h"
+
+/* The slowest come first, so that runs side by side end together. */
+#define DEVICE_SUITES(X) X(matvec) X(reduce) X(map)
+#define HOST_SUITES(X) X(compilers)
+
+#define DECLARE(name) extern const test_suite name##_suite;
+DEVICE_SUITES(DECLARE)
+HOST_SUITES(DECLARE)
+
+#define ON_DEVICE(name) {&name##_suite, true},
+#define ON_HOST(name) {&name##_suite, false},
+static const struct {
+    const test_suite *suite;
+    bool needs_device;
+} suites[] = {DEVICE_SUITES(ON_DEVICE) HOST_SUITES(ON_HOST)};
+
+int main(int argc, char **argv) {
+    const char *request = argc > 1 ? argv[1] : "";
+    const bool lists = strcmp(request, "--host") == 0 || strcmp(request, "--device") == 0;
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    if (argc > 2)
+        cmocka_set_test_filter(argv[2]);
+    for (int i = 0; i < LENGTH(suites); i++) {
+        const test_suite *suite = suites[i].suite;
+        const bool needs_device = suites[i].needs_device;
+        if (lists && needs_device == (strcmp(request, "--device") == 0))
+            puts(suite->name);
+        if (strcmp(request, suite->name) != 0)
+            continue;
+        if (needs_device && open_queue(NULL) != 0)
+            return 1;
+        const int failed = _cmocka_run_group_tests(suite->name, suite->tests, suite->count, NULL, NULL);
+        return (needs_device && close_queue(NULL) != 0) || failed;
+    }
+    if (!lists)
+        fputs("usage: polykern-tests SUITE [TEST] | --host | --device\n", stderr);
+    return lists ? 0 : 2;
+}
