@@ -113,13 +113,16 @@ meson.override_dependency('polykern', polykern_dep)
 install_subdir('include/polykern', install_dir: get_option('includedir'))
 import('pkgconfig').generate(polykern, description: 'Kernels written once, for CUDA, HIP and OpenCL')
 
-fs = import('fs')
-toolkit = get_option('nvidia_toolkit')
-if get_option('programs') and not meson.is_subproject()
-  subdir('bench')
+if meson.is_subproject()
+  subdir_done()
 endif
 
+fs = import('fs')
+toolkit = get_option('nvidia_toolkit')
 cmocka = dependency('cmocka', required: get_option('tests'))
-if cmocka.found() and not meson.is_subproject()
+subdir('tools')
+subdir('examples')
+subdir('bench')
+if cmocka.found()
   subdir('tests')
 endif

@@ -103,16 +103,18 @@ static void call(int number) {
     float *A = peer.block + number % w->copies * w->rows * w->columns;
     int64_t pitch = w->columns, columns = w->column_count;
     if (w->row_pick || w->column_pick) {
-        launch(peer.gather, (unsigned)w->row_count, 1024, (void *[]){&peer.target, &A, &peer.rows, &peer.columns, &pitch, &columns});
+        launch(peer.gather, (unsigned)w->row_count, 1024,
+               (void *[]){&peer.target, &A, &peer.rows, &peer.columns, &pitch, &columns});
         A = peer.target;
     }
     if (w->kind == AXPY)
         CHECK(cublasSaxpy(peer.handle, (int)peer.count, &half, A, 1, peer.y, 1));
     else if (w->kind == SYMMETRIC)
-        CHECK(cublasSsymv(peer.handle, CUBLAS_FILL_MODE_UPPER, (int)columns, &one, A, (int)columns, peer.second, 1, &zero, peer.y, 1));
+        CHECK(cublasSsymv(peer.handle, CUBLAS_FILL_MODE_UPPER, (int)columns, &one, A, (int)columns, peer.second, 1,
+                          &zero, peer.y, 1));
     else
-        CHECK(cublasSgemv(peer.handle, w->is_transposed ? CUBLAS_OP_N : CUBLAS_OP_T, (int)columns, (int)w->row_count, &one, A,
-                          (int)columns, peer.second, 1, &zero, peer.y, 1));
+        CHECK(cublasSgemv(peer.handle, w->is_transposed ? CUBLAS_OP_N : CUBLAS_OP_T, (int)columns, (int)w->row_count,
+                          &one, A, (int)columns, peer.second, 1, &zero, peer.y, 1));
 }
 
 static double time_calls(void *state, int first, int count) {

@@ -100,7 +100,8 @@ static void run_workload(bench *b, int index, const data *d) {
     if (b->has_cublas)
         cublas_seconds = cublas_run(w);
 #endif
-    const double floor_seconds = (w->read_bytes + w->written_bytes) / (w->written_bytes > 0 ? b->copy_rate : b->read_rate);
+    const double floor_seconds =
+        (w->read_bytes + w->written_bytes) / (w->written_bytes > 0 ? b->copy_rate : b->read_rate);
     printf("| `%s` | %.1f | %.0f%% |", w->name, seconds[0] * 1e6, 100 * floor_seconds / seconds[0]);
     for (int i = 1; i < b->device_count; i++)
         printf(" %.1f (%+.0f%%) |", seconds[i] * 1e6, 100 * (seconds[i] / seconds[0] - 1));
@@ -126,7 +127,8 @@ int main(int argc, char **argv) {
     pk_device_info first = {.size = sizeof first};
     if (!read_options(&b, argc, argv)) {
         fputs("usage: polykern-bench [--size N] [--only TEXT] [--torch COMMAND] [SELECTOR...]\n"
-              "N is a multiple of 64, from 256 to 32768.\n", stderr);
+              "N is a multiple of 64, from 256 to 32768.\n",
+              stderr);
         return 2;
     }
     if (pk_device_find(b.selectors[0], &first) != PK_OK) {

@@ -46,7 +46,8 @@ static pk_array *newest(const job *j) {
 }
 
 static pk_array *part(job *j, const pk_array *whole, int64_t start, int rank, const int64_t *shape) {
-    check(pk_array_view(hold(j), j->ours->queue, whole, PK_INDEX(PK_RANGE(start, start + shape[0] * (rank > 1 ? shape[1] : 1)))));
+    check(pk_array_view(hold(j), j->ours->queue, whole,
+                        PK_INDEX(PK_RANGE(start, start + shape[0] * (rank > 1 ? shape[1] : 1)))));
     const pk_array *flat = newest(j);
     check(pk_array_reshape(hold(j), j->ours->queue, flat, rank, shape));
     return newest(j);
@@ -55,9 +56,10 @@ static pk_array *part(job *j, const pk_array *whole, int64_t start, int rank, co
 static pk_array *matrix(job *j, int64_t copy) {
     const workload *w = j->workload;
     const pk_array *stored = part(j, j->ours->block, copy * w->rows * w->columns, PK_SHAPE(w->rows, w->columns));
-    check(pk_array_view(hold(j), j->ours->queue, stored,
-                        PK_INDEX(w->row_pick ? pk_index_list(PK_I64, w->row_count, w->row_list, 0) : PK_WHOLE,
-                                 w->column_pick ? pk_index_list(PK_I64, w->column_count, w->column_list, 0) : PK_WHOLE)));
+    check(
+        pk_array_view(hold(j), j->ours->queue, stored,
+                      PK_INDEX(w->row_pick ? pk_index_list(PK_I64, w->row_count, w->row_list, 0) : PK_WHOLE,
+                               w->column_pick ? pk_index_list(PK_I64, w->column_count, w->column_list, 0) : PK_WHOLE)));
     const pk_array *view = newest(j);
     if (w->is_transposed || w->kind == ADD_TRANSPOSE)
         check(pk_array_transpose(hold(j), j->ours->queue, view));
@@ -74,7 +76,8 @@ static pk_status call(const job *j, int number) {
     case SYMMETRIC: return pk_matvec(q, j->y, A, j->x, PK_PARAMS(pk_matvec_params, .structure = PK_SYMMETRIC_LOWER));
     case AXPY: return pk_map(q, "y = a * x + y", PK_ARGS(PK_ARG("y", j->y), PK_ARG("x", A), PK_ARG("a", 0.5)), NULL);
     case ADD_TRANSPOSE: return pk_map(q, "y = x + y", PK_ARGS(PK_ARG("y", j->y), PK_ARG("x", A)), NULL);
-    default: return pk_reduce(q, j->y, j->workload->kind == SUM ? PK_SUM : PK_ARGMAX, "x", PK_ARGS(PK_ARG("x", A)), NULL);
+    default:
+        return pk_reduce(q, j->y, j->workload->kind == SUM ? PK_SUM : PK_ARGMAX, "x", PK_ARGS(PK_ARG("x", A)), NULL);
     }
 }
 
@@ -102,7 +105,8 @@ static void make_vectors(job *j) {
         return;
     }
     j->x = part(j, o->second, 0, PK_SHAPE(w->is_transposed ? w->row_count : w->column_count));
-    check(pk_array_create(hold(j), o->queue, w->kind == ARGMAX ? PK_I32 : PK_F32, w->kind <= SYMMETRIC, &w->result_count, NULL));
+    check(pk_array_create(hold(j), o->queue, w->kind == ARGMAX ? PK_I32 : PK_F32, w->kind <= SYMMETRIC,
+                          &w->result_count, NULL));
     j->y = newest(j);
     check(pk_fill(o->queue, j->y, pk_real(w->kind == ARGMAX ? -1 : NAN)));
 }

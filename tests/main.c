@@ -6,8 +6,9 @@
 #include "tests/support/harness.h"
 
 /* The slowest come first, so that runs side by side end together. */
-#define DEVICE_SUITES(X) X(matvec) X(reduce) X(map)
-#define HOST_SUITES(X) X(compilers)
+#define DEVICE_SUITES(X) \
+    X(matvec) X(reduce) X(large) X(map) X(command) X(views) X(launch) X(numbers) X(scatter_add) X(queue) X(building)
+#define HOST_SUITES(X) X(compilers) X(declarations) X(layout) X(matrix_market) X(messages) X(planners) X(values)
 
 #define DECLARE(name) extern const test_suite name##_suite;
 DEVICE_SUITES(DECLARE)

@@ -1,16 +1,34 @@
 # The tests reach into the library, so they take its objects rather than its exported interface.
-tests = executable('polykern-tests', embedded[1],
-  'main.c',
+executable('polykern-tests', embedded[1], 'main.c',
+  'base/test_values.c',
+  'lang/test_messages.c',
+  'lang/test_numbers.c',
+  'layout/test_layout.c',
+  'ops/test_large.c',
   'ops/test_map.c',
   'ops/test_matvec.c',
+  'ops/test_planners.c',
   'ops/test_reduce.c',
+  'ops/test_scatter_add.c',
+  'runtime/test_launch.c',
+  'runtime/test_queue.c',
+  'runtime/test_views.c',
   'support/harness.c',
   'support/numbers.c',
   'support/sample.c',
+  'support/shell.c',
+  'tools/test_building.c',
+  'tools/test_command.c',
+  'tools/test_matrix_market.c',
   'vendor/test_compilers.c',
-  c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
-  objects: polykern.extract_all_objects(recursive: true),
+  'vendor/test_declarations.c',
+  c_args: ['-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+           '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()), '-Wno-missing-field-initializers'],
+  objects: polykern.extract_all_objects(recursive: true), link_with: matrix_market,
   include_directories: internal_includes, dependencies: [cmocka, system_libraries])
+executable('leave-early', 'runtime/leave_early.c', dependencies: polykern_dep)
+
+test('every suite on every device', find_program('run'), args: meson.project_build_root(), timeout: 0)
 
 has_hip_headers = cc.has_header('hip/nvidia_detail/nvidia_hip_runtime_api.h')
 if toolkit != '' and has_hip_headers

@@ -15,8 +15,8 @@ static int embed(FILE *code, FILE *header, const char *path) {
     fprintf(code, "static const unsigned char text_%.*s[] = {\n", stem, name);
     for (int c, column = 1; (c = fgetc(in)) != EOF; column++)
         fprintf(code, "%d,%s", c, column % 24 ? "" : "\n");
-    fprintf(code, "0};\nconst pk_source pk_source_%.*s = {\"%s\", (const char *)text_%.*s};\n", stem, name, name,
-            stem, name);
+    fprintf(code, "0};\nconst pk_source pk_source_%.*s = {\"%s\", (const char *)text_%.*s};\n", stem, name, name, stem,
+            name);
     fprintf(header, "extern const pk_source pk_source_%.*s;\n", stem, name);
     const int failed = ferror(in);
     return fclose(in) != 0 || failed;

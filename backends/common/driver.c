@@ -4,9 +4,6 @@
 
 _Static_assert(sizeof(pk_gpu_address) == 8, "a device address has 64 bits");
 
-/* CUDA's 714 to 718 (a bad stack, instruction, alignment, address space or jump) have no twin in HIP. */
-enum { FIRST_HARDWARE_FAULT = 714 };
-
 typedef struct gpu_kernel {
     pk_gpu_module module;
     pk_gpu_function function;
@@ -42,9 +39,8 @@ static pk_status leave(const visit *v, const char *what) {
 pk_status pk_gpu_check(const pk_gpu_driver *driver, pk_gpu_result result, const char *what) {
     if (result == 0)
         return PK_OK;
-    const bool lost = result == PK_GPU_ILLEGAL_ADDRESS || result == PK_GPU_TIMEOUT ||
-                      result == PK_GPU_BAD_MEMORY ||
-                      (result >= FIRST_HARDWARE_FAULT && result <= PK_GPU_LAUNCH_FAILED);
+    const bool lost = result == PK_GPU_ILLEGAL_ADDRESS || result == PK_GPU_TIMEOUT || result == PK_GPU_BAD_MEMORY ||
+                      (result >= PK_GPU_FIRST_HARDWARE_FAULT && result <= PK_GPU_LAUNCH_FAILED);
     const pk_status status = lost                             ? PK_ERROR_DEVICE_LOST
                              : result == PK_GPU_OUT_OF_MEMORY ? PK_ERROR_DEVICE_MEMORY
                                                               : PK_ERROR_BACKEND;
@@ -194,8 +190,7 @@ void pk_gpu_free(void *context, void *memory) {
     leave_quietly(&v);
 }
 
-pk_status pk_gpu_write(void *context, void *stream, void *memory, size_t offset, const void *data,
-                       size_t bytes) {
+pk_status pk_gpu_write(void *context, void *stream, void *memory, size_t offset, const void *data, size_t bytes) {
     visit v = enter(context);
     if (!v.result)
         v.result = v.gpu->write((char *)memory + offset, data, bytes, stream);
@@ -285,7 +280,7 @@ pk_status pk_gpu_launch(void *context, void *stream, void *kernel, const pk_disp
     const uint32_t *groups = dispatch->groups, *size = dispatch->group_size;
     visit v = enter(context);
     if (!v.result)
-        v.result = v.gpu->launch(((gpu_kernel *)kernel)->function, groups[0], groups[1], groups[2], size[0],
-                                 size[1], size[2], 0, stream, arguments, NULL);
+        v.result = v.gpu->launch(((gpu_kernel *)kernel)->function, groups[0], groups[1], groups[2], size[0], size[1],
+                                 size[2], 0, stream, arguments, NULL);
     return leave(&v, "launch a kernel");
 }

@@ -61,11 +61,9 @@ pk_status pk_gpu_launch(void *context, void *stream, void *kernel, const pk_disp
 
 #define PK_GPU_SHARED_ENTRIES \
     .is_native = true, .stream_create = pk_gpu_stream_create, .stream_destroy = pk_gpu_stream_destroy, \
-    .stream_wait = pk_gpu_stream_wait, .stream_follow = pk_gpu_stream_follow, \
-    .event_record = pk_gpu_event_record, .event_destroy = pk_gpu_event_destroy, \
-    .event_wait = pk_gpu_event_wait, .event_is_done = pk_gpu_event_is_done, \
-    .event_elapsed = pk_gpu_event_elapsed, .allocate = pk_gpu_allocate, .free = pk_gpu_free, \
-    .write = pk_gpu_write, .read = pk_gpu_read, .copy = pk_gpu_copy, .build = pk_gpu_build, \
-    .unload = pk_gpu_unload, .launch = pk_gpu_launch
+    .stream_wait = pk_gpu_stream_wait, .stream_follow = pk_gpu_stream_follow, .event_record = pk_gpu_event_record, \
+    .event_destroy = pk_gpu_event_destroy, .event_wait = pk_gpu_event_wait, .event_is_done = pk_gpu_event_is_done, \
+    .event_elapsed = pk_gpu_event_elapsed, .allocate = pk_gpu_allocate, .free = pk_gpu_free, .write = pk_gpu_write, \
+    .read = pk_gpu_read, .copy = pk_gpu_copy, .build = pk_gpu_build, .unload = pk_gpu_unload, .launch = pk_gpu_launch
 
 #endif

@@ -28,13 +28,15 @@ typedef const char *const *pk_rtc_strings;
     X(PK_GPU_NON_BLOCKING, 1, CU_STREAM_NON_BLOCKING, hipStreamNonBlocking) \
     X(PK_GPU_MAX_THREADS, 0, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
 
+/* CUDA's 714 to 718 (a bad stack, instruction, alignment, address space or jump) have no twin in HIP. */
+enum { PK_GPU_FIRST_HARDWARE_FAULT = 714 };
+
 /* Device attributes: our name, then CUDA's value and name, then HIP's. */
 #define PK_GPU_ATTRIBUTES(X) \
     X(compute_units, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 63, hipDeviceAttributeMultiprocessorCount) \
     X(subgroup_size, 10, CU_DEVICE_ATTRIBUTE_WARP_SIZE, 87, hipDeviceAttributeWarpSize) \
     X(max_group_size, 1, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 56, hipDeviceAttributeMaxThreadsPerBlock) \
-    X(local_memory, 8, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 74, \
-      hipDeviceAttributeMaxSharedMemoryPerBlock)
+    X(local_memory, 8, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 74, hipDeviceAttributeMaxSharedMemoryPerBlock)
 
 /* clang-format off */
 #define PK_GPU_CALLS(X) \

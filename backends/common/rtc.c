@@ -30,8 +30,8 @@ pk_status pk_rtc_compile(const pk_rtc_calls *rtc, const char *compiler, const ch
     if (result != 0) {
         pk_text log = {0};
         fetch(program, rtc->log_size, rtc->log, &log);
-        status = pk_fail(PK_ERROR_BACKEND, "%s rejected generated code (error %d); please report this:\n%s",
-                         compiler, result, pk_text_string(&log));
+        status = pk_fail(PK_ERROR_BACKEND, "%s rejected generated code (error %d); please report this:\n%s", compiler,
+                         result, pk_text_string(&log));
         pk_text_free(&log);
     } else if (!fetch(program, rtc->code_size, rtc->code, binary)) {
         status = pk_fail(PK_ERROR_BACKEND, "%s compiled a kernel, but gave no code", compiler);

@@ -34,8 +34,7 @@ static pk_status open_nvrtc(int driver_major, void **library) {
     for (size_t i = 0, count = 0; i < PK_LENGTH(releases); i++) {
         if (driver_major && releases[i].major > driver_major)
             continue;
-        snprintf(paths[i], sizeof paths[i], "%s/lib64/%s", toolkit ? toolkit : "/usr/local/cuda",
-                 releases[i].file);
+        snprintf(paths[i], sizeof paths[i], "%s/lib64/%s", toolkit ? toolkit : "/usr/local/cuda", releases[i].file);
         names[count++] = releases[i].file;
         names[count++] = paths[i];
     }
@@ -63,8 +62,7 @@ static pk_status load(int driver_major) {
     PK_TRY(pk_library_bind(library, own_symbols, PK_LENGTH(own_symbols), &nvrtc));
     preload_builtins(library);
     int count = 0;
-    if (nvrtc.target_count(&count) != 0 || count < 1 || count > (int)PK_LENGTH(targets) ||
-        nvrtc.targets(targets) != 0)
+    if (nvrtc.target_count(&count) != 0 || count < 1 || count > (int)PK_LENGTH(targets) || nvrtc.targets(targets) != 0)
         return pk_fail(PK_ERROR_UNAVAILABLE, "NVRTC does not list its architectures");
     target_count = count;
     return PK_OK;

@@ -96,19 +96,20 @@ static pk_status read_extensions(cl_device_id device, pk_description *descriptio
 pk_status pk_cl_describe(int ordinal, pk_description *description) {
     cl_device_id device = devices[ordinal];
     const bool is_cpu = !(number(device, PK_CL_DEVICE_TYPE) & (PK_CL_DEVICE_TYPE_GPU | PK_CL_DEVICE_TYPE_ACCELERATOR));
-    *description = (pk_description){.traits = {
-        .is_cpu = is_cpu,
-        .compute_units = (int)number(device, PK_CL_DEVICE_MAX_COMPUTE_UNITS),
-        .max_group_size = (int)pk_min(number(device, PK_CL_DEVICE_MAX_WORK_GROUP_SIZE), INT32_MAX),
-        /* OpenCL states no limits, so keep to those of the GPUs beneath it. */
-        .max_groups = {INT32_MAX, 65535, 65535},
-        .max_items = INT32_MAX,
-        .memory = number(device, PK_CL_DEVICE_GLOBAL_MEM_SIZE),
-        .largest_allocation = number(device, PK_CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-        .local_memory = number(device, PK_CL_DEVICE_LOCAL_MEM_SIZE),
-        .private_per_group = is_cpu ? CPU_PRIVATE_PER_GROUP : INT64_MAX,
-        .argument_bytes = (int)pk_min(number(device, PK_CL_DEVICE_MAX_PARAMETER_SIZE), 4096),
-    }};
+    *description =
+        (pk_description){.traits = {
+                             .is_cpu = is_cpu,
+                             .compute_units = (int)number(device, PK_CL_DEVICE_MAX_COMPUTE_UNITS),
+                             .max_group_size = (int)pk_min(number(device, PK_CL_DEVICE_MAX_WORK_GROUP_SIZE), INT32_MAX),
+                             /* OpenCL states no limits, so keep to those of the GPUs beneath it. */
+                             .max_groups = {INT32_MAX, 65535, 65535},
+                             .max_items = INT32_MAX,
+                             .memory = number(device, PK_CL_DEVICE_GLOBAL_MEM_SIZE),
+                             .largest_allocation = number(device, PK_CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+                             .local_memory = number(device, PK_CL_DEVICE_LOCAL_MEM_SIZE),
+                             .private_per_group = is_cpu ? CPU_PRIVATE_PER_GROUP : INT64_MAX,
+                             .argument_bytes = (int)pk_min(number(device, PK_CL_DEVICE_MAX_PARAMETER_SIZE), 4096),
+                         }};
     pk_traits *traits = &description->traits;
     size_t extents[16] = {1, 1, 1};
     pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents, NULL);

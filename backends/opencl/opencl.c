@@ -61,8 +61,7 @@ static pk_status event_wait(void *context, void *event) {
 
 static pk_status event_is_done(void *context, void *event, bool *done) {
     int32_t state = 0;
-    const int32_t result =
-        pk_cl.GetEventInfo(event, PK_CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    const int32_t result = pk_cl.GetEventInfo(event, PK_CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     *done = state == PK_CL_COMPLETE;
     return check_wait(state < 0 ? state : result, "query an event");
 }
@@ -94,14 +93,13 @@ static pk_status write_memory(void *context, void *stream, void *memory, size_t 
     return stream_wait(context, stream);
 }
 
-static pk_status read_memory(void *context, void *stream, void *memory, size_t offset, void *data,
-                             size_t bytes) {
+static pk_status read_memory(void *context, void *stream, void *memory, size_t offset, void *data, size_t bytes) {
     return check_wait(pk_cl.EnqueueReadBuffer(stream, memory, true, offset, bytes, data, 0, NULL, NULL),
                       "copy from the device");
 }
 
-static pk_status copy_memory(void *context, void *stream, void *to, size_t to_offset, void *from,
-                             size_t from_offset, size_t bytes) {
+static pk_status copy_memory(void *context, void *stream, void *to, size_t to_offset, void *from, size_t from_offset,
+                             size_t bytes) {
     return pk_cl_check(pk_cl.EnqueueCopyBuffer(stream, from, to, from_offset, to_offset, bytes, 0, NULL, NULL),
                        "copy on the device");
 }
@@ -142,8 +140,7 @@ static pk_status build(void *context, const char *source, void **kernel, pk_kern
         return status;
     }
     size_t largest = 1;
-    pk_cl.GetKernelWorkGroupInfo(made->kernel, c->device, PK_CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest,
-                                 NULL);
+    pk_cl.GetKernelWorkGroupInfo(made->kernel, c->device, PK_CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest, NULL);
     limits->max_group_size = limits->best_group_size = (int)largest;
     pthread_mutex_init(&made->lock, NULL);
     *kernel = made;
@@ -161,8 +158,7 @@ static void unload(void *context, void *kernel) {
  * A process that exits meanwhile crashes inside LLVM, so such a launch is waited for. */
 static bool compiles_at_launch(cl_built *built, const size_t *global, const size_t *local) {
     const bool is_large = global[0] >= 65535 || global[1] >= 65535 || global[2] >= 65535;
-    const bool is_new =
-        memcmp(built->group_size, local, sizeof built->group_size) != 0 || is_large != built->was_large;
+    const bool is_new = memcmp(built->group_size, local, sizeof built->group_size) != 0 || is_large != built->was_large;
     memcpy(built->group_size, local, sizeof built->group_size);
     built->was_large = is_large;
     return is_new;

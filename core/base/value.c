@@ -136,8 +136,7 @@ pk_status pk_params_read(void *ours, size_t our_size, const void *theirs) {
     PK_TRY(stated_size("params", theirs, &size));
     for (size_t i = our_size; i < size; i++)
         if (((const unsigned char *)theirs)[i] != 0)
-            return pk_fail(PK_ERROR_ARGUMENT, "params sets an option that version %s does not have",
-                           pk_version());
+            return pk_fail(PK_ERROR_ARGUMENT, "params sets an option that version %s does not have", pk_version());
     memcpy(ours, theirs, size < our_size ? size : our_size);
     return PK_OK;
 }

@@ -100,7 +100,7 @@ void pk_fail_at(pk_arena *arena, pk_status status, pk_place place, const char *f
     for (size_t i = 0, length = 0; start + i < at; i++)
         if (!continues_character(start[i]))
             padding[length++] = start[i] == '\t' ? '\t' : ' ';
-    pk_set_error("%s:%d:%d: error: %s\n%.*s\n%s^", place.source->name, line, column, message, (int)(end - start),
-                 start, padding);
+    pk_set_error("%s:%d:%d: error: %s\n%.*s\n%s^", place.source->name, line, column, message, (int)(end - start), start,
+                 padding);
     pk_give_up(arena, status);
 }

@@ -35,8 +35,7 @@ const char *pk_arena_print(pk_arena *arena, const char *format, ...) PK_PRINTF(2
 _Noreturn void pk_give_up(pk_arena *arena, pk_status status);
 
 /* Gives up with "file:line:column: error: ...", the source line, and a caret. */
-_Noreturn void pk_fail_at(pk_arena *arena, pk_status status, pk_place place, const char *format, ...)
-    PK_PRINTF(4, 5);
+_Noreturn void pk_fail_at(pk_arena *arena, pk_status status, pk_place place, const char *format, ...) PK_PRINTF(4, 5);
 #define pk_error_at(arena, place, ...) pk_fail_at((arena), PK_ERROR_SOURCE, (place), __VA_ARGS__)
 
 #endif

@@ -18,9 +18,9 @@ static ir_type check_numbers(pk_checker *c, const pk_node *call, ir_value *value
         pk_require_number(c, *values, call->text);
         *values = pk_promote(c, *values);
         const bool both_weak = mixed && mixed->is_weak && (*values)->is_weak;
-        mixed = !mixed ? *values
-                       : ir_with_weakness(c, ir_make(c, IR_CONSTANT, pk_mixed_type(c, mixed, *values), 0, NULL),
-                                          both_weak);
+        mixed =
+            !mixed ? *values
+                   : ir_with_weakness(c, ir_make(c, IR_CONSTANT, pk_mixed_type(c, mixed, *values), 0, NULL), both_weak);
     }
     c->place = call->place;
     *is_weak = mixed && mixed->is_weak;
@@ -138,8 +138,10 @@ static ir_value check_bit_cast(pk_checker *c, const pk_node *call) {
     return ir_with_weakness(c, pk_bit_cast(c, value, type), false);
 }
 
-#define MATHS(name, count) {name, count, MATHS_COST, check_maths}
-#define CHEAP_MATHS(name, count) {name, count, 0, check_maths}
+#define MATHS(name, count) \
+    { name, count, MATHS_COST, check_maths }
+#define CHEAP_MATHS(name, count) \
+    { name, count, 0, check_maths }
 
 static const pk_builtin builtins[] = {
     {"global_id", 1, PK_GLOBAL_ID, pk_check_launch_query},

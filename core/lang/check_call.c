@@ -93,8 +93,8 @@ static ir_variable *bind_parameter(pk_checker *c, const pk_declaration *paramete
                       parameter->name, ir_type_name(own));
     *binding = (pk_binding){.is_bound = true, .is_read_only = parameter->is_const || stays_weak, .type = type};
     if (given->array && given->array->rank != parameter->rank)
-        pk_type_error(c, "'%s' takes an array of rank %d for '%s', but this has rank %d",
-                      c->frame->declaration->name, parameter->rank, parameter->name, given->array->rank);
+        pk_type_error(c, "'%s' takes an array of rank %d for '%s', but this has rank %d", c->frame->declaration->name,
+                      parameter->rank, parameter->name, given->array->rank);
     if (given->array && given->array->space != IR_PRIVATE) {
         binding->array = given->array;
         return NULL;

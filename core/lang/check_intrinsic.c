@@ -15,8 +15,8 @@ static void require_kernel(pk_checker *c, const pk_node *call) {
 }
 
 static ir_value hardware(pk_checker *c, const char *name, int axis, bool varies) {
-    ir_expression *made = ir_make(c, IR_INTRINSIC, ir_plain(PK_U32), 1,
-                                  (ir_value[]){ir_integer(c, ir_plain(PK_I32), axis)});
+    ir_expression *made =
+        ir_make(c, IR_INTRINSIC, ir_plain(PK_U32), 1, (ir_value[]){ir_integer(c, ir_plain(PK_I32), axis)});
     made->text = name;
     made->varies = varies;
     return pk_convert(c, made, pk_index_type(c));
@@ -36,8 +36,8 @@ static ir_value query_launch(pk_checker *c, pk_launch_query query, int dimension
         return pk_binary(c, "+", ir_word_value(c, (pk_slot){.kind = PK_SLOT_FIRST_GROUP, .part = axis}, index),
                          hardware(c, "PK_GROUP_ID", axis, false));
     default: {
-        ir_value first = pk_binary(c, "*", query_launch(c, PK_GROUP_ID, dimension),
-                                   query_launch(c, PK_GROUP_SIZE, dimension));
+        ir_value first =
+            pk_binary(c, "*", query_launch(c, PK_GROUP_ID, dimension), query_launch(c, PK_GROUP_SIZE, dimension));
         return pk_binary(c, "+", first, query_launch(c, PK_LOCAL_ID, dimension));
     }
     }
@@ -48,7 +48,8 @@ ir_value pk_check_launch_query(pk_checker *c, const pk_node *call) {
     const int64_t dimension = pk_check_constant(c, call->list, "a dimension");
     const int rank = c->program->request->range_rank;
     if (dimension < 0 || dimension >= rank)
-        pk_type_error(c, "there is no dimension %" PRId64 ": the kernel is launched over a range of %d", dimension, rank);
+        pk_type_error(c, "there is no dimension %" PRId64 ": the kernel is launched over a range of %d", dimension,
+                      rank);
     return query_launch(c, (pk_launch_query)call->builtin->variant, (int)dimension);
 }
 
@@ -56,8 +57,8 @@ ir_value pk_check_in_range(pk_checker *c, const pk_node *call) {
     require_kernel(c, call);
     ir_value all = ir_integer(c, ir_plain(PK_BOOL), true);
     for (int dimension = 0; dimension < c->program->request->range_rank; dimension++) {
-        ir_value inside = pk_binary(c, "<", query_launch(c, PK_GLOBAL_ID, dimension),
-                                    query_launch(c, PK_GLOBAL_SIZE, dimension));
+        ir_value inside =
+            pk_binary(c, "<", query_launch(c, PK_GLOBAL_ID, dimension), query_launch(c, PK_GLOBAL_SIZE, dimension));
         all = dimension ? pk_truth(c, pk_binary(c, "&", all, inside)) : inside;
     }
     return all;
@@ -114,7 +115,8 @@ static void shuffle(pk_checker *c, const pk_node *call, ir_value target, ir_valu
     const ir_type type = target->type, u64 = ir_plain(PK_U64);
     if (type.record) {
         for (int i = 0; i < type.record->member_count; i++)
-            shuffle(c, call, ir_member_of(c, target, pk_arena_print(c->arena, "m%d", i), type.record->members[i].type), mask);
+            shuffle(c, call, ir_member_of(c, target, pk_arena_print(c->arena, "m%d", i), type.record->members[i].type),
+                    mask);
     } else if (pk_is_complex(type.dtype)) {
         shuffle(c, call, pk_complex_part(c, target, false), mask);
         shuffle(c, call, pk_complex_part(c, target, true), mask);
@@ -124,7 +126,8 @@ static void shuffle(pk_checker *c, const pk_node *call, ir_value target, ir_valu
         ir_value high = pk_convert(c, shuffle_word(c, call, pk_binary(c, ">>", bits, half), mask), u64);
         ir_assign(c, target, pk_bit_cast(c, pk_binary(c, "|", pk_binary(c, "<<", high, half), low), type));
     } else {
-        ir_assign(c, target, pk_bit_cast(c, shuffle_word(c, call, pk_bit_cast(c, target, ir_plain(PK_U32)), mask), type));
+        ir_assign(c, target,
+                  pk_bit_cast(c, shuffle_word(c, call, pk_bit_cast(c, target, ir_plain(PK_U32)), mask), type));
     }
 }
 
@@ -223,7 +226,8 @@ ir_value pk_check_wide(pk_checker *c, const pk_node *call) {
     ir_value *indices = PK_NEW_ARRAY(c->arena, ir_value, array->rank);
     for (int axis = 0; index; index = index->next) {
         ir_value value = pk_check_index(c, index);
-        indices[axis++] = ir_snapshot(c, index->next ? value : pk_binary(c, "*", value, ir_integer(c, value->type, length)));
+        indices[axis++] =
+            ir_snapshot(c, index->next ? value : pk_binary(c, "*", value, ir_integer(c, value->type, length)));
     }
     c->place = call->place;
     const ir_array *stored = piece_length(c, array, length) > 1 ? staging_array(c, values, array->type) : NULL;

@@ -21,7 +21,8 @@ static pk_dtype infer_type(const pk_checker *c, const pk_declaration *generic) {
     for (size_t i = 0; i < PK_LENGTH(lists); i++) {
         for (const pk_declaration *d = lists[i]; d; d = d->next) {
             const bool is_parameter = d->kind == DECLARED_VARIABLE && (d->is_extern || !d->is_global);
-            const pk_named_spec *given = is_parameter && d->type->declaration == generic ? find_argument(c, d->name) : NULL;
+            const pk_named_spec *given =
+                is_parameter && d->type->declaration == generic ? find_argument(c, d->name) : NULL;
             if (!given)
                 continue;
             const pk_dtype type = given->spec.type;
@@ -48,7 +49,8 @@ static ir_array *global_array(pk_checker *c, const pk_declaration *declaration, 
     for (int part = 0; part < given->spec.part_count; part++)
         array->rank += !(given->spec.parts[part] & PK_PART_JOINED);
     if (array->rank != declaration->rank)
-        bad_argument(c, "%s has rank %d, but the kernel takes rank %d", declaration->name, array->rank, declaration->rank);
+        bad_argument(c, "%s has rank %d, but the kernel takes rank %d", declaration->name, array->rank,
+                     declaration->rank);
     c->program->arrays = array;
     return array;
 }
@@ -103,7 +105,8 @@ void pk_bind_from_launch(pk_checker *c, pk_binding *binding, const pk_declaratio
         const ir_type own = binding->array->type;
         const ir_type type = declaration->type->kind == NODE_AUTO ? own : pk_check_type(c, declaration->type);
         if (!ir_same_type(own, type))
-            bad_argument(c, "%s holds %s, but the kernel takes %s", declaration->name, ir_type_name(own), ir_type_name(type));
+            bad_argument(c, "%s holds %s, but the kernel takes %s", declaration->name, ir_type_name(own),
+                         ir_type_name(type));
     } else {
         *binding = (pk_binding){.is_bound = true, .is_read_only = declaration->is_const || declaration->is_extern};
         binding->value = launch_number(c, declaration, given);
@@ -116,7 +119,8 @@ void pk_bind_from_launch(pk_checker *c, pk_binding *binding, const pk_declaratio
 static void check_group(pk_checker *c) {
     const int rank = c->program->request->range_rank, count = pk_node_count(c->kernel->group);
     if (count && count != rank)
-        bad_argument(c, "the range has %d dimension%s, but the kernel's group has %d", rank, rank == 1 ? "" : "s", count);
+        bad_argument(c, "the range has %d dimension%s, but the kernel's group has %d", rank, rank == 1 ? "" : "s",
+                     count);
     int64_t group[3] = {0};
     int dimension = 0;
     for (const pk_node *node = c->kernel->group; node; node = node->next, dimension++) {

@@ -112,8 +112,8 @@ ir_value pk_binary(pk_checker *c, const char *symbol, ir_value a, ir_value b) {
     const bool is_weak = a->is_weak && b->is_weak;
     ir_type type = pk_mixed_type(c, a, b);
     if (!pk_is_integer(type.dtype) && (is_shift(symbol) || strchr("%&|^", symbol[0])))
-        pk_type_error(c, "%s needs integers, but has %s and %s%s", quoted, ir_type_name(a->type),
-                      ir_type_name(b->type), symbol[0] == '%' ? "; use fmod()" : "");
+        pk_type_error(c, "%s needs integers, but has %s and %s%s", quoted, ir_type_name(a->type), ir_type_name(b->type),
+                      symbol[0] == '%' ? "; use fmod()" : "");
     if (pk_is_complex(type.dtype))
         return keep_weak(c, complex_operation(c, symbol, a, b, type), is_weak);
 

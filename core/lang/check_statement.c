@@ -55,14 +55,19 @@ static ir_array *declare_array(pk_checker *c, const pk_declaration *declaration)
         if (extents[axis] < 1)
             pk_type_error(c, "an array's extent must be positive, but this is %" PRId64, extents[axis]);
         if (__builtin_mul_overflow(length, extents[axis], &length) || length > INT32_MAX)
-            pk_fail_at(c->arena, PK_ERROR_LIMIT, c->place, "'%s' is larger than any device's local or private "
-                       "memory", declaration->name);
+            pk_fail_at(c->arena, PK_ERROR_LIMIT, c->place,
+                       "'%s' is larger than any device's local or private "
+                       "memory",
+                       declaration->name);
     }
     reserve_memory(c, declaration, length * ir_type_bytes(type));
 
     ir_array *array = PK_NEW(c->arena, ir_array);
-    *array = (ir_array){.name = declaration->name, .space = declaration->is_local ? IR_LOCAL : IR_PRIVATE,
-                        .type = type, .rank = declaration->rank, .extents = extents,
+    *array = (ir_array){.name = declaration->name,
+                        .space = declaration->is_local ? IR_LOCAL : IR_PRIVATE,
+                        .type = type,
+                        .rank = declaration->rank,
+                        .extents = extents,
                         .storage = ir_new_variable(c, declaration->name, type)};
     array->storage->length = length;
     if (declaration->is_local) {

@@ -43,8 +43,7 @@ static const ir_record *check_struct(pk_checker *c, const pk_declaration *declar
         record->bytes = pk_round_up(record->bytes, alignment) + ir_type_bytes(type);
         record->alignment = pk_max(record->alignment, alignment);
         if (record->bytes > MAX_STRUCT_BYTES)
-            pk_fail_at(c->arena, PK_ERROR_LIMIT, member->place, "the limit for a struct is %d bytes",
-                       MAX_STRUCT_BYTES);
+            pk_fail_at(c->arena, PK_ERROR_LIMIT, member->place, "the limit for a struct is %d bytes", MAX_STRUCT_BYTES);
     }
     record->bytes = pk_round_up(record->bytes, record->alignment);
     *c->last_record = record;

@@ -45,7 +45,8 @@ static void emit_real(pk_emitter *e, ir_value value) {
     pk_format_real(digits, sizeof digits, is_f32 ? 9 : 17, value->real);
     if (!is_f32)
         emit_cast(e, value->type); /* naming the type brings in what enables it */
-    pk_emit(e, signbit(value->real) ? "(%s%s%s)" : "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", is_f32 ? "f" : "");
+    pk_emit(e, signbit(value->real) ? "(%s%s%s)" : "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0",
+            is_f32 ? "f" : "");
 }
 
 static void emit_constant(pk_emitter *e, ir_value value) {

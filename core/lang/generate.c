@@ -48,7 +48,8 @@ static void plumb_global(generation *g, plumbing *p, const ir_array *array) {
         const bool is_restricted = !array->is_written && array->spec->is_unaliased;
         add_buffer(g, PK_SLOT_DATA, array, 0);
         pk_emit(&p->fields, "    PK_GLOBAL %spk_%s *a%d;\n", constness, type, id);
-        pk_emit(&p->parameters, "\n    PK_GLOBAL %spk_%s *%sa%d,", constness, type, is_restricted ? "PK_RESTRICT " : "", id);
+        pk_emit(&p->parameters, "\n    PK_GLOBAL %spk_%s *%sa%d,", constness, type, is_restricted ? "PK_RESTRICT " : "",
+                id);
         pk_emit(&p->setup, "    context.a%d = a%d + (pk_i64)PK_WORD(%d);\n", id, id, offset);
     }
     for (int part = 0; part < array->spec->part_count; part++) {
@@ -97,7 +98,8 @@ static void emit_context(generation *g, pk_emitter *e, const char *fields) {
     pk_emit(e, "typedef struct {\n    pk_words words;\n%s%s} pk_context;\n",
             spills ? "    PK_GLOBAL const pk_u64 *spilled;\n" : "", fields);
     if (spills)
-        pk_emit(e, "#define PK_WORD(n) ((n) < %d ? c->words.at[(n) %% %d] : c->spilled[n])\n", PK_LAUNCH_WORDS, PK_LAUNCH_WORDS);
+        pk_emit(e, "#define PK_WORD(n) ((n) < %d ? c->words.at[(n) %% %d] : c->spilled[n])\n", PK_LAUNCH_WORDS,
+                PK_LAUNCH_WORDS);
     else
         pk_emit(e, "#define PK_WORD(n) (c->words.at[n])\n");
 }
@@ -136,7 +138,8 @@ static void emit_code(void *state) {
         pk_emit_function(&functions, function);
 
     /* Only now are all the words known. */
-    g->generated->spills = 8 * (g->generated->buffer_count + program->word_count) > program->request->traits->argument_bytes;
+    g->generated->spills =
+        8 * (g->generated->buffer_count + program->word_count) > program->request->traits->argument_bytes;
     pk_emit(&code, "\ntypedef pk_i%d pk_index;\n", program->request->has_wide_index ? 64 : 32);
     emit_records(&code);
     emit_context(g, &code, pk_text_string(&g->fields));

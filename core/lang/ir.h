@@ -75,8 +75,8 @@ typedef enum ir_kind {
 typedef struct ir_expression {
     ir_kind kind;
     ir_type type;
-    bool is_weak;  /* a literal or a host number, which adapts to what it meets */
-    bool varies;   /* an intrinsic whose result differs between items */
+    bool is_weak; /* a literal or a host number, which adapts to what it meets */
+    bool varies;  /* an intrinsic whose result differs between items */
     int depth, count;
     const struct ir_expression **operands;
     const char *text;

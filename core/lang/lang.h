@@ -68,8 +68,8 @@ typedef struct pk_spec {
     uint8_t role; /* a pk_role */
     uint8_t type; /* a pk_dtype */
     uint8_t is_flipped;
-    uint8_t is_counter;   /* has no memory: an element's value is its own offset */
-    uint8_t is_unaliased; /* no other argument writes to its memory */
+    uint8_t is_counter;                /* has no memory: an element's value is its own offset */
+    uint8_t is_unaliased;              /* no other argument writes to its memory */
     uint8_t even_chunk, aligned_chunk; /* see core/layout/arrange.h */
     uint8_t part_count;
     uint8_t parts[PK_MAX_PARTS];

@@ -71,8 +71,11 @@ static pk_node *parse_position(pk_parser *p) {
         link = &(*link)->next;
     if (!*link) {
         *link = PK_NEW(p->arena, pk_declaration);
-        **link = (pk_declaration){.name = "position", .place = node->place, .is_const = true,
-                                  .slot = p->function->slot_count++, .position_axis = (int)axis};
+        **link = (pk_declaration){.name = "position",
+                                  .place = node->place,
+                                  .is_const = true,
+                                  .slot = p->function->slot_count++,
+                                  .position_axis = (int)axis};
     }
     node->declaration = *link;
     return node;
@@ -83,8 +86,7 @@ static pk_node *parse_call(pk_parser *p, pk_node *call, bool may_be_generic) {
     if (may_be_generic)
         call->a = parse_generic_arguments(p);
     if (!pk_accept(p, "("))
-        pk_error_at(p->arena, call->place, "'%s' is a function, and needs its arguments in parentheses",
-                    call->text);
+        pk_error_at(p->arena, call->place, "'%s' is a function, and needs its arguments in parentheses", call->text);
     call->list = parse_list(p, ")");
     return call;
 }
@@ -253,8 +255,7 @@ pk_node *pk_parse_angle_expression(pk_parser *p) {
 }
 
 pk_node *pk_parse_expression(pk_parser *p) {
-    static const char *const assignments[] = {"=",  "+=", "-=", "*=",  "/=",  "%=",
-                                              "&=", "|=", "^=", "<<=", ">>=", NULL};
+    static const char *const assignments[] = {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", NULL};
     pk_nest(p);
     pk_node *node = parse_binary(p, 0), *left = node;
     const char *symbol = operator_at(p, assignments);

@@ -188,8 +188,8 @@ static pk_declaration *parse_formula(pk_parser *p, const pk_formula *formula) {
     enter_function(p, function);
     for (int i = 0; i < formula->name_count; i++, last = &(*last)->next) {
         *last = PK_NEW(p->arena, pk_declaration);
-        **last = (pk_declaration){.name = formula->names[i], .place = p->token.place,
-                                  .is_const = !formula->is_statements};
+        **last =
+            (pk_declaration){.name = formula->names[i], .place = p->token.place, .is_const = !formula->is_statements};
         pk_declare(p, *last);
     }
     if (formula->is_statements) {
@@ -239,8 +239,10 @@ static void make_signature(pk_parser *p, pk_declaration *kernel, const pk_parame
     for (int i = 0; i < shared_count; i++) {
         for (int k = 0; k < own + generics; k++)
             if (strcmp(list[k].name, shared[i].name) == 0)
-                pk_error_at(p->arena, kernel->place, "'%s' names both a parameter of this kernel and one of the "
-                            "whole program", shared[i].name);
+                pk_error_at(p->arena, kernel->place,
+                            "'%s' names both a parameter of this kernel and one of the "
+                            "whole program",
+                            shared[i].name);
         list[count++] = shared[i];
     }
     kernel->signature = (pk_signature){list, count, own, p->module->uses_chunks};
@@ -287,7 +289,10 @@ pk_status pk_module_parse(pk_module **module, const pk_formula *formulas, int fo
         return pk_out_of_memory();
     parse_job job = {
         {.module = made, .arena = &made->arena, .last_global = &made->declarations},
-        formulas, sources, formula_count, source_count,
+        formulas,
+        sources,
+        formula_count,
+        source_count,
     };
     const pk_status status = pk_arena_run(&made->arena, parse_all, &job);
     pk_table_free(&job.parser.names);

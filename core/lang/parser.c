@@ -7,8 +7,8 @@
 
 void pk_parser_start(pk_parser *p, const pk_source *source) {
     if (strnlen(source->text, PK_MAX_SOURCE_BYTES + 1) > PK_MAX_SOURCE_BYTES)
-        pk_give_up(p->arena, pk_fail(PK_ERROR_LIMIT, "%s is longer than the limit of %d MiB of source",
-                                     source->name, PK_MAX_SOURCE_BYTES >> 20));
+        pk_give_up(p->arena, pk_fail(PK_ERROR_LIMIT, "%s is longer than the limit of %d MiB of source", source->name,
+                                     PK_MAX_SOURCE_BYTES >> 20));
     p->token = (pk_token){.place = {source, 0}};
     pk_advance(p);
 }
@@ -37,8 +37,8 @@ void pk_expected(pk_parser *p, const char *what) {
     if (p->token.kind == PK_TOKEN_END)
         pk_error_at(p->arena, p->previous_end, "expected %s, but the source ends", what);
     /* A missing semicolon belongs to the line before the token that gives it away. */
-    pk_error_at(p->arena, strcmp(what, "';'") == 0 ? p->previous_end : p->token.place,
-                "expected %s, but found '%.*s'", what, p->token.length, pk_token_text(&p->token));
+    pk_error_at(p->arena, strcmp(what, "';'") == 0 ? p->previous_end : p->token.place, "expected %s, but found '%.*s'",
+                what, p->token.length, pk_token_text(&p->token));
 }
 
 void pk_expect(pk_parser *p, const char *text) {
@@ -57,10 +57,10 @@ bool pk_accept_free_word(pk_parser *p, const char *word) {
 /* C's keywords, used here or not, and the two truth values. No other word can ever be taken from programs. */
 bool pk_is_keyword(const char *word) {
     static const char *const keywords[] = {
-        "auto",     "break",  "case",   "char",     "const",  "continue", "default",  "do",     "double",
-        "else",     "enum",   "extern", "false",    "float",  "for",      "goto",     "if",     "inline",
-        "int",      "long",   "return", "register", "short",  "signed",   "restrict", "sizeof", "static",
-        "struct",   "switch", "true",   "typedef",  "union",  "unsigned", "void",     "while",  "volatile",
+        "auto",   "break",  "case",   "char",     "const", "continue", "default",  "do",     "double",
+        "else",   "enum",   "extern", "false",    "float", "for",      "goto",     "if",     "inline",
+        "int",    "long",   "return", "register", "short", "signed",   "restrict", "sizeof", "static",
+        "struct", "switch", "true",   "typedef",  "union", "unsigned", "void",     "while",  "volatile",
     };
     for (size_t i = 0; i < PK_LENGTH(keywords); i++)
         if (keywords[i][0] == word[0] && strcmp(keywords[i], word) == 0)

@@ -125,8 +125,7 @@ pk_status pk_layouts_overlap(const pk_layout *a, const pk_layout *b, bool *overl
     PK_TRY(add_layout(&s, a, 1));
     PK_TRY(add_layout(&s, b, -1));
     prepare(&s);
-    *overlap = can_reach(&s, 0, 1 - pk_element_bytes(a->type) - s.constant,
-                         pk_element_bytes(b->type) - 1 - s.constant);
+    *overlap = can_reach(&s, 0, 1 - pk_element_bytes(a->type) - s.constant, pk_element_bytes(b->type) - 1 - s.constant);
     return PK_OK;
 }
 

@@ -153,10 +153,12 @@ static void plan(level *l) {
         pk_layout_fold(&input->layout, &arranged, sets, 2);
     }
     problem->principal = principal;
-    problem->state_bytes = fold->operation == &pk_source_fold_plain ? value_bytes : value_bytes + pk_max(value_bytes, 4);
+    problem->state_bytes =
+        fold->operation == &pk_source_fold_plain ? value_bytes : value_bytes + pk_max(value_bytes, 4);
     problem->cost = fold->cost + 2 * fold->input_count + (fold->operation == &pk_source_fold_plain ? 2 : 12);
     pk_plan_fold(&l->plan, problem, pk_queue_traits(l->queue));
-    pk_log("%s: %" PRId64 " outputs of %" PRId64 " terms by %s, in %" PRId64 " slabs; width %d, rows %d, unroll %d, lanes %d",
+    pk_log("%s: %" PRId64 " outputs of %" PRId64 " terms by %s, in %" PRId64
+           " slabs; width %d, rows %d, unroll %d, lanes %d",
            fold->name, problem->kept, problem->length, l->plan.kernel, l->plan.slabs, l->plan.width, l->plan.rows,
            l->plan.unroll, 1 << l->plan.lane_bits);
 }
@@ -194,8 +196,13 @@ static pk_status launch(const level *l, const pk_source *result, pk_arguments *a
     };
     if (fold->operands)
         recipe.formulas[recipe.formula_count++] = fold->operands->formula;
-    const pk_call call = {.operation = fold->name, .kernel = plan->kernel, .recipe = &recipe, .arguments = arguments,
-                          .chunk = plan->width, .rank = 2, .range = {plan->slabs, plan->items}};
+    const pk_call call = {.operation = fold->name,
+                          .kernel = plan->kernel,
+                          .recipe = &recipe,
+                          .arguments = arguments,
+                          .chunk = plan->width,
+                          .rank = 2,
+                          .range = {plan->slabs, plan->items}};
     return pk_call_run(l->queue, &call);
 }
 

@@ -12,7 +12,7 @@ typedef struct pk_fold_input {
 } pk_fold_input;
 
 typedef struct pk_fold {
-    const char *name; /* for the log, and for faults */
+    const char *name;    /* for the log, and for faults */
     pk_axis_set reduced; /* of the one shape that the inputs and `out` have; what is kept is not empty */
 
     /* The terms: a source, or pk_glue with the operands for it. */

@@ -41,8 +41,8 @@ static int log2_of(int64_t power) {
  * outputs each, where `wanted` would fill the device. */
 static void split(pk_fold_plan *plan, const pk_fold_problem *p, int64_t pieces, int64_t wanted, int64_t breadth,
                   int64_t totals_per_output) {
-    const int64_t shortest = pk_max(SCRATCH_SHARE * p->state_bytes / p->widest,
-                                    LEAST_SPLIT_BYTES / (p->widest * pk_min(breadth, p->kept)));
+    const int64_t shortest =
+        pk_max(SCRATCH_SHARE * p->state_bytes / p->widest, LEAST_SPLIT_BYTES / (p->widest * pk_min(breadth, p->kept)));
     const int64_t for_speed = pk_min(wanted / pieces, p->length / pk_max(shortest, 1));
     const int64_t slabs = pk_max(pk_max(for_speed, pk_divide_up(p->length, LONGEST_RUN * totals_per_output)), 1);
     const int64_t alignment = pk_max(SLAB_ALIGNMENT, totals_per_output * plan->unroll);
@@ -88,7 +88,8 @@ static void plan_gpu_columns(pk_fold_plan *plan, const pk_fold_problem *p, int64
     plan->unroll = gpu_loads(plan, p);
     /* A short reduced axis cannot keep many layers busy, so the group lies flatter. */
     const int64_t depth = pk_power_of_two_below(p->length / (2 * (int64_t)plan->unroll));
-    const int64_t lanes = pk_min(pk_clamp(group / depth, pk_min(COALESCED_LANES, group), group), pk_power_of_two_above(chunks));
+    const int64_t lanes =
+        pk_min(pk_clamp(group / depth, pk_min(COALESCED_LANES, group), group), pk_power_of_two_above(chunks));
     const int64_t groups = pk_divide_up(chunks, lanes);
     plan->kernel = "fold_columns";
     plan->lane_bits = log2_of(lanes);

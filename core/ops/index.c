@@ -62,9 +62,10 @@ static pk_status take_range(indexing *x, int64_t start, int64_t stop, int64_t st
         return PK_OK;
     }
     if (start < 0 || start >= size || last < 0 || last >= size)
-        return pk_fail(PK_ERROR_INDEX, "the range %" PRId64 ":%" PRId64 ":%" PRId64 " takes index %" PRId64
-                       ", but axis %d has size %" PRId64, start, stop, step, start < 0 || start >= size ? start : last,
-                       x->number, size);
+        return pk_fail(PK_ERROR_INDEX,
+                       "the range %" PRId64 ":%" PRId64 ":%" PRId64 " takes index %" PRId64
+                       ", but axis %d has size %" PRId64,
+                       start, stop, step, start < 0 || start >= size ? start : last, x->number, size);
     const int64_t count = (int64_t)steps + 1;
     if (!x->axis.list) {
         *x->offset += start * x->axis.stride;
@@ -85,16 +86,19 @@ static pk_status check_entries(const indexing *x, const pk_index *index) {
         if (value >= index->base && value - index->base < x->axis.size)
             continue;
         const bool is_negative = value < 0 && index->type != PK_U64;
-        return pk_fail(PK_ERROR_INDEX, "position %" PRId64 " of the list for axis %d holds %s%" PRIu64
-                       ", but the axis has size %" PRId64 " and indices start at %" PRId64, i, x->number,
-                       is_negative ? "-" : "", is_negative ? 0 - (uint64_t)value : (uint64_t)value, x->axis.size, index->base);
+        return pk_fail(PK_ERROR_INDEX,
+                       "position %" PRId64 " of the list for axis %d holds %s%" PRIu64
+                       ", but the axis has size %" PRId64 " and indices start at %" PRId64,
+                       i, x->number, is_negative ? "-" : "", is_negative ? 0 - (uint64_t)value : (uint64_t)value,
+                       x->axis.size, index->base);
     }
     return PK_OK;
 }
 
 static pk_status check_list_type(const indexing *x, pk_dtype type) {
     if (!pk_is_integer(type) || type == PK_BOOL)
-        return pk_fail(PK_ERROR_ARGUMENT, "the list for axis %d holds %s, but must hold integers", x->number, pk_dtype_name(type));
+        return pk_fail(PK_ERROR_ARGUMENT, "the list for axis %d holds %s, but must hold integers", x->number,
+                       pk_dtype_name(type));
     return PK_OK;
 }
 
@@ -104,7 +108,8 @@ static pk_status take_list(indexing *x, const pk_index *index) {
         return pk_fail(PK_ERROR_ARGUMENT, "the list for axis %d has a count of %" PRId64 "%s", x->number, index->count,
                        index->list ? "" : ", and is NULL");
     if (index->base != 0 && index->base != 1)
-        return pk_fail(PK_ERROR_ARGUMENT, "the list for axis %d has base %" PRId64 ", but that must be 0 or 1", x->number, index->base);
+        return pk_fail(PK_ERROR_ARGUMENT, "the list for axis %d has base %" PRId64 ", but that must be 0 or 1",
+                       x->number, index->base);
     PK_TRY(check_entries(x, index));
     int64_t *entries = pk_values_allocate(index->count);
     if (!entries)
@@ -119,7 +124,8 @@ static pk_status take_device_list(indexing *x, const pk_index *index) {
     const pk_layout *layout = &index->array->layout;
     PK_TRY(check_list_type(x, layout->type));
     if (layout->rank != 1)
-        return pk_fail(PK_ERROR_ARGUMENT, "the index array for axis %d has rank %d, but must have one axis", x->number, layout->rank);
+        return pk_fail(PK_ERROR_ARGUMENT, "the index array for axis %d has rank %d, but must have one axis", x->number,
+                       layout->rank);
     void *list = pk_host_scratch(x->queue, (size_t)layout->axes[0].size * pk_dtype_size(layout->type));
     if (!list)
         return PK_ERROR_HOST_MEMORY;
@@ -155,7 +161,8 @@ static pk_status check_counts(const pk_layout *source, int count, const pk_index
         rank += (indices[i].kind == PK_INDEX_NEW_AXIS) - (indices[i].kind == PK_INDEX_AT);
     }
     if (used > source->rank)
-        return pk_fail(PK_ERROR_ARGUMENT, "there are %" PRId64 " indices, but the array has rank %d", used, source->rank);
+        return pk_fail(PK_ERROR_ARGUMENT, "there are %" PRId64 " indices, but the array has rank %d", used,
+                       source->rank);
     if (rank > PK_MAX_RANK)
         return pk_fail(PK_ERROR_LIMIT, "the view would have %" PRId64 " axes, but the limit is %d", rank, PK_MAX_RANK);
     return PK_OK;
@@ -178,7 +185,8 @@ static pk_status apply(pk_layout *view, pk_queue *queue, const pk_layout *source
     return pk_shape_read(&checked, shape.rank, shape.sizes);
 }
 
-static pk_status make_view(pk_array **view, pk_queue *queue, const pk_array *array, int count, const pk_index *indices) {
+static pk_status make_view(pk_array **view, pk_queue *queue, const pk_array *array, int count,
+                           const pk_index *indices) {
     PK_TRY(pk_view_begin(view, queue, array));
     pk_array result = *array;
     result.layout.rank = 0;

@@ -25,7 +25,8 @@ static pk_status check_outputs(const pk_operands *operands) {
             if (operands->items[k].is_written)
                 PK_TRY(pk_arrays_overlap(&operands->items[k].array, &output->array, &overlap));
             if (overlap)
-                return pk_fail(PK_ERROR_ARGUMENT, "the outputs %s and %s overlap", operands->names[k], operands->names[i]);
+                return pk_fail(PK_ERROR_ARGUMENT, "the outputs %s and %s overlap", operands->names[k],
+                               operands->names[i]);
         }
     }
     return PK_OK;
@@ -89,12 +90,17 @@ static pk_status launch(pk_queue *queue, pk_operands *operands, const pk_map_pla
     pk_pass_constant(&arguments, "HEIGHT", plan->block[0]);
     pk_pass_constant(&arguments, "BREADTH", plan->block[1]);
 
-    const pk_recipe recipe = {.formulas = {operands->formula}, .formula_count = 1,
+    const pk_recipe recipe = {.formulas = {operands->formula},
+                              .formula_count = 1,
                               .sources = {&pk_source_chunk, &pk_glue, &pk_source_map},
-                              .write_glue = pk_write_map_glue, .glue_state = operands};
+                              .write_glue = pk_write_map_glue,
+                              .glue_state = operands};
     const pk_call call = {.operation = operands->formula.source.text,
-                          .kernel = pk_queue_traits(queue)->is_cpu ? "map_cpu" : "map", .recipe = &recipe,
-                          .arguments = &arguments, .chunk = plan->is_wide ? plan->chunk : 1, .rank = 2,
+                          .kernel = pk_queue_traits(queue)->is_cpu ? "map_cpu" : "map",
+                          .recipe = &recipe,
+                          .arguments = &arguments,
+                          .chunk = plan->is_wide ? plan->chunk : 1,
+                          .rank = 2,
                           .range = {plan->range[0], plan->range[1]}};
     return pk_call_run(queue, &call);
 }
@@ -116,13 +122,15 @@ pk_status pk_run_map(pk_queue *queue, const char *statements, int count, const p
     return run(queue, (pk_source){"<built-in>", statements}, count, args);
 }
 
-static pk_status map(pk_queue *queue, const char *statements, int count, const pk_arg *args, const pk_map_params *theirs) {
+static pk_status map(pk_queue *queue, const char *statements, int count, const pk_arg *args,
+                     const pk_map_params *theirs) {
     PK_TRY(pk_queue_ready(queue));
     pk_map_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
     return run(queue, (pk_source){params.name ? params.name : "<map>", statements}, count, args);
 }
 
-pk_status pk_map(pk_queue *queue, const char *statements, int count, const pk_arg *operands, const pk_map_params *params) {
+pk_status pk_map(pk_queue *queue, const char *statements, int count, const pk_arg *operands,
+                 const pk_map_params *params) {
     return pk_queue_finish(queue, __func__, map(queue, statements, count, operands, params));
 }

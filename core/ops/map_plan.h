@@ -9,9 +9,9 @@ typedef struct pk_map_plan {
     pk_arrangement arrangement;
     pk_axis_set sets[2]; /* of the arranged axes: the kernel's rows and columns */
     int64_t rows, length;
-    int chunk;          /* elements that an item loads before it computes */
-    bool is_wide;       /* they are side by side */
-    int64_t block[2];   /* a GPU's group, or what one item of a CPU walks */
+    int chunk;        /* elements that an item loads before it computes */
+    bool is_wide;     /* they are side by side */
+    int64_t block[2]; /* a GPU's group, or what one item of a CPU walks */
     int64_t range[2];
 } pk_map_plan;
 

@@ -37,9 +37,11 @@ static pk_status check_shapes(pk_product *p, int64_t structure) {
         return pk_fail(PK_ERROR_ARGUMENT, "%s has rank 0, but needs one axis or more", x->layout.rank ? "y" : "x");
     const int64_t rows = size_from_end(A, 2), columns = size_from_end(A, 1);
     if (size_from_end(x, 1) != columns)
-        return pk_fail(PK_ERROR_ARGUMENT, "x has %" PRId64 " elements, but A has %" PRId64 " columns", size_from_end(x, 1), columns);
+        return pk_fail(PK_ERROR_ARGUMENT, "x has %" PRId64 " elements, but A has %" PRId64 " columns",
+                       size_from_end(x, 1), columns);
     if (size_from_end(y, 1) != rows)
-        return pk_fail(PK_ERROR_ARGUMENT, "y has %" PRId64 " elements, but A has %" PRId64 " rows", size_from_end(y, 1), rows);
+        return pk_fail(PK_ERROR_ARGUMENT, "y has %" PRId64 " elements, but A has %" PRId64 " rows", size_from_end(y, 1),
+                       rows);
     if (structure < PK_GENERAL || structure > PK_HERMITIAN_UPPER)
         return pk_fail(PK_ERROR_ARGUMENT, "structure is %" PRId64 ", which is no pk_structure", structure);
     if (structure != PK_GENERAL && rows != columns)
@@ -77,8 +79,9 @@ static pk_dtype scalar_type(pk_value value, pk_dtype result) {
 static pk_status set_up_result(pk_product *p, pk_matvec_params *params) {
     const pk_dtype out = p->y.layout.type, total = product_type(p->A.layout.type, p->x.layout.type, out);
     /* Integers wrap alike with or without a sign, so y decides which alphas make sense. */
-    const pk_dtype result = pk_is_integer(total) && pk_is_integer(out) ? (out == PK_U64 && total == PK_U64 ? PK_U64 : PK_I64)
-                                                                       : pk_result_type(total, out);
+    const pk_dtype result = pk_is_integer(total) && pk_is_integer(out)
+                                ? (out == PK_U64 && total == PK_U64 ? PK_U64 : PK_I64)
+                                : pk_result_type(total, out);
     PK_TRY(pk_check_assignable("y", &p->y, "the product", total));
     if (params->alpha.kind == PK_VALUE_UNSET)
         params->alpha = pk_integer(1);
@@ -105,7 +108,8 @@ static pk_status gather_x(pk_product *p, pk_list *entries) {
     pk_axis *axis = &p->x.layout.axes[p->x.layout.rank - 1];
     if (axis->list || axis->stride < 0) /* a list goes only on top of a plain, forward axis */
         PK_TRY(pk_replace_by_copy(p->queue, &p->x));
-    *axis = (pk_axis){.size = entries->positions.count, .stride = axis->stride, .list = axis->stride ? &entries->positions : NULL};
+    *axis = (pk_axis){
+        .size = entries->positions.count, .stride = axis->stride, .list = axis->stride ? &entries->positions : NULL};
     return pk_replace_by_copy(p->queue, &p->x);
 }
 
@@ -125,7 +129,8 @@ static pk_status tidy_columns(pk_product *p, bool *is_masked) {
         const pk_axis *own = &p->x.layout.axes[p->x.layout.rank - 1];
         const bool is_scattered = own->list || pk_abs(own->stride) > 1 || (own->stride < 0) != (columns->stride < 0);
         return is_scattered && pk_is_fastest_axis(layout, last) && pk_worth_rearranging(layout, reuse)
-                   ? pk_replace_by_copy(p->queue, &p->x) : PK_OK;
+                   ? pk_replace_by_copy(p->queue, &p->x)
+                   : PK_OK;
     }
 
     pk_list *list = pk_list_of(columns), *entries, *other;
@@ -162,7 +167,8 @@ static pk_status set_up_terms(pk_product *p) {
     return PK_OK;
 }
 
-static pk_status matvec(pk_queue *queue, const pk_array *y, const pk_array *A, const pk_array *x, const pk_matvec_params *theirs) {
+static pk_status matvec(pk_queue *queue, const pk_array *y, const pk_array *A, const pk_array *x,
+                        const pk_matvec_params *theirs) {
     PK_TRY(pk_queue_ready(queue));
     pk_matvec_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
@@ -176,7 +182,8 @@ static pk_status matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
     if (pk_layout_count(&y->layout) == 0)
         return PK_OK;
 
-    PK_TRY(params.structure == PK_GENERAL ? set_up_terms(&p) : pk_multiply_triangle(&p, (pk_structure)params.structure));
+    PK_TRY(params.structure == PK_GENERAL ? set_up_terms(&p)
+                                          : pk_multiply_triangle(&p, (pk_structure)params.structure));
     const int last = y->layout.rank;
     p.fold->reduced = (pk_axis_set)1 << last;
     p.fold->out = *y;
@@ -184,6 +191,7 @@ static pk_status matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
     return pk_fold_run(queue, p.fold);
 }
 
-pk_status pk_matvec(pk_queue *queue, pk_array *y, const pk_array *A, const pk_array *x, const pk_matvec_params *params) {
+pk_status pk_matvec(pk_queue *queue, pk_array *y, const pk_array *A, const pk_array *x,
+                    const pk_matvec_params *params) {
     return pk_queue_finish(queue, __func__, matvec(queue, y, A, x, params));
 }

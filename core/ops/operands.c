@@ -37,8 +37,9 @@ static pk_status read_operand(pk_operands *operands, const pk_queue *queue, int 
     const pk_layout *layout = &arg.value.array->layout;
     const pk_shape shape = pk_shape_of(layout);
     if (!pk_shape_broadcast(&operands->shape, &shape))
-        return pk_fail(PK_ERROR_ARGUMENT, "%s has shape %s, which does not broadcast with the %s of the operands before it",
-                       arg.name, pk_shape_show(shape).text, pk_shape_show(operands->shape).text);
+        return pk_fail(PK_ERROR_ARGUMENT,
+                       "%s has shape %s, which does not broadcast with the %s of the operands before it", arg.name,
+                       pk_shape_show(shape).text, pk_shape_show(operands->shape).text);
     *spec = (pk_spec){.role = PK_ROLE_ARRAY, .type = layout->type};
     return PK_OK;
 }

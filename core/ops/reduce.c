@@ -12,9 +12,9 @@
 static const struct {
     const char *name, *combine;
 } operators[] = {
-    [PK_SUM] = {"sum", "a + b"},       [PK_PROD] = {"prod", "a * b"},     [PK_MIN] = {"min", "min(a, b)"},
-    [PK_MAX] = {"max", "max(a, b)"},   [PK_ARGMIN] = {"argmin", "a < b"}, [PK_ARGMAX] = {"argmax", "a > b"},
-    [PK_ANY] = {"any", "a | b"},       [PK_ALL] = {"all", "a & b"},       [PK_CUSTOM] = {"a custom reduction", NULL},
+    [PK_SUM] = {"sum", "a + b"},     [PK_PROD] = {"prod", "a * b"},     [PK_MIN] = {"min", "min(a, b)"},
+    [PK_MAX] = {"max", "max(a, b)"}, [PK_ARGMIN] = {"argmin", "a < b"}, [PK_ARGMAX] = {"argmax", "a > b"},
+    [PK_ANY] = {"any", "a | b"},     [PK_ALL] = {"all", "a & b"},       [PK_CUSTOM] = {"a custom reduction", NULL},
 };
 
 typedef struct reduction {
@@ -38,7 +38,8 @@ static bool compares(pk_reduce_op op) {
 
 static pk_status read_axes(pk_axis_set *reduced, const pk_reduce_params *params, int rank) {
     if (params->axis_count < 0 || (params->axis_count > 0 && !params->axes))
-        return pk_fail(PK_ERROR_ARGUMENT, "axis_count is %" PRId64 "%s", params->axis_count, params->axes ? "" : ", but axes is NULL");
+        return pk_fail(PK_ERROR_ARGUMENT, "axis_count is %" PRId64 "%s", params->axis_count,
+                       params->axes ? "" : ", but axes is NULL");
     *reduced = params->axes ? 0 : ((pk_axis_set)1 << rank) - 1;
     for (int i = 0; i < params->axis_count; i++) {
         const int axis = params->axes[i];
@@ -72,7 +73,8 @@ static pk_status spread_output(reduction *r, const pk_array *out) {
     }
     if (!fits)
         return pk_fail(PK_ERROR_ARGUMENT, "out has shape %s, but reducing %s gives %s",
-                       pk_shape_show(pk_shape_of(&out->layout)).text, pk_shape_show(*shape).text, pk_shape_show(wanted).text);
+                       pk_shape_show(pk_shape_of(&out->layout)).text, pk_shape_show(*shape).text,
+                       pk_shape_show(wanted).text);
     pk_layout_broadcast(layout, shape);
     return PK_OK;
 }
@@ -119,7 +121,8 @@ static pk_status set_up_operation(reduction *r, const pk_array *out) {
     const pk_dtype term = r->operands.facts.result, out_type = out->layout.type;
     const bool is_logical = op == PK_ANY || op == PK_ALL;
     if (compares(op) && pk_is_complex(term))
-        return pk_fail(PK_ERROR_ARGUMENT, "the expression is complex, and has no order for %s; use abs() or real()", fold->name);
+        return pk_fail(PK_ERROR_ARGUMENT, "the expression is complex, and has no order for %s; use abs() or real()",
+                       fold->name);
     if (!is_logical)
         PK_TRY(pk_check_assignable("out", out, "the expression", term));
     if (op == PK_CUSTOM)
@@ -127,7 +130,8 @@ static pk_status set_up_operation(reduction *r, const pk_array *out) {
 
     fold->operation = &pk_source_fold_plain;
     fold->value_type = is_logical ? PK_BOOL : compares(op) ? pk_promoted_type(term) : pk_total_type(term, out_type);
-    r->init_type = is_logical ? PK_BOOL : pk_result_type(fold->value_type, compares(op) ? pk_real_type(out_type) : out_type);
+    r->init_type =
+        is_logical ? PK_BOOL : pk_result_type(fold->value_type, compares(op) ? pk_real_type(out_type) : out_type);
     pk_fold_combine_by(fold, (pk_source){"<built-in>", operators[op].combine});
     pk_pass_number(&fold->operation_arguments, "neutral",
                    compares(op) ? worst_value(op, fold->value_type) : pk_integer(op == PK_PROD || op == PK_ALL));

@@ -31,10 +31,12 @@ static pk_status add_up_broadcast_axis(scatter *s, int axis) {
     return PK_OK;
 }
 
-static pk_status add_up_segments(scatter *s, int axis, const pk_list *starts_list, const pk_list *order_list, bool is_first) {
+static pk_status add_up_segments(scatter *s, int axis, const pk_list *starts_list, const pk_list *order_list,
+                                 bool is_first) {
     pk_array sums, flat, values = {.buffer = s->values.buffer}, starts, order;
     PK_TRY(make_sums(s, &sums, axis, starts_list->positions.count - 1));
-    const pk_axis_set middle = (pk_axis_set)1 << axis, sets[] = {middle - 1, middle, ~(2 * middle - 1)}, all = ~(pk_axis_set)0;
+    const pk_axis_set middle = (pk_axis_set)1 << axis, sets[] = {middle - 1, middle, ~(2 * middle - 1)},
+                      all = ~(pk_axis_set)0;
     pk_layout_fold(&values.layout, &s->values.layout, sets, 3);
     flat.buffer = sums.buffer;
     pk_layout_fold(&flat.layout, &sums.layout, &all, 1);
@@ -49,8 +51,12 @@ static pk_status add_up_segments(scatter *s, int axis, const pk_list *starts_lis
     pk_pass_array(&arguments, "order", &order, false);
     pk_pass_constant(&arguments, "ORDERED", is_first);
     const pk_recipe recipe = {.sources = {&pk_source_segment_sum}};
-    const pk_call call = {.operation = "scatter_add", .kernel = "segment_sum", .recipe = &recipe,
-                          .arguments = &arguments, .rank = 1, .range = {pk_layout_count(&sums.layout)}};
+    const pk_call call = {.operation = "scatter_add",
+                          .kernel = "segment_sum",
+                          .recipe = &recipe,
+                          .arguments = &arguments,
+                          .rank = 1,
+                          .range = {pk_layout_count(&sums.layout)}};
     s->values = sums;
     return pk_call_run(s->queue, &call);
 }
@@ -69,7 +75,8 @@ static pk_status add_up_listed_axis(scatter *s, int axis) {
     return PK_OK;
 }
 
-static pk_status scatter_add(pk_queue *queue, const pk_array *out, const pk_array *values, const pk_scatter_add_params *theirs) {
+static pk_status scatter_add(pk_queue *queue, const pk_array *out, const pk_array *values,
+                             const pk_scatter_add_params *theirs) {
     PK_TRY(pk_queue_ready(queue));
     pk_scatter_add_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));

@@ -71,8 +71,12 @@ pk_status pk_multiply_triangle(pk_product *p, pk_structure structure) {
     pk_pass_constant(&arguments, "LANES", plan.lanes);
     pk_pass_constant(&arguments, "WIDTH", plan.width);
     const pk_recipe recipe = {.sources = {&pk_source_symmetric}};
-    const pk_call call = {.operation = "matvec", .kernel = "symmetric", .recipe = &recipe, .arguments = &arguments,
-                          .chunk = plan.width, .rank = 3,
+    const pk_call call = {.operation = "matvec",
+                          .kernel = "symmetric",
+                          .recipe = &recipe,
+                          .arguments = &arguments,
+                          .chunk = plan.width,
+                          .rank = 3,
                           .range = {pk_layout_count(&p->y.layout) / n, tiles, tiles * plan.group}};
     return pk_call_run(p->queue, &call);
 }

@@ -32,7 +32,8 @@ pk_status pk_replace_by_copy(pk_queue *queue, pk_array *array) {
 
 pk_status pk_check_assignable(const char *name, const pk_array *out, const char *what, pk_dtype type) {
     if (pk_is_complex(type) && !pk_is_complex(out->layout.type))
-        return pk_fail(PK_ERROR_ARGUMENT, "%s is complex, but %s holds %s", what, name, pk_dtype_name(out->layout.type));
+        return pk_fail(PK_ERROR_ARGUMENT, "%s is complex, but %s holds %s", what, name,
+                       pk_dtype_name(out->layout.type));
     return PK_OK;
 }
 

@@ -83,8 +83,10 @@ pk_status pk_array_check_output(const char *name, const pk_array *array) {
         bool repeats;
         PK_TRY(pk_axis_repeats(&array->layout.axes[i], &repeats));
         if (repeats)
-            return pk_fail(PK_ERROR_ARGUMENT, "%s overlaps itself: axis %d is broadcast or repeats an index; "
-                           "pk_scatter_add accumulates into such a view", name, i);
+            return pk_fail(PK_ERROR_ARGUMENT,
+                           "%s overlaps itself: axis %d is broadcast or repeats an index; "
+                           "pk_scatter_add accumulates into such a view",
+                           name, i);
     }
     return PK_OK;
 }

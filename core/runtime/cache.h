@@ -25,6 +25,7 @@ pk_status pk_variant_get(pk_variant **variant, pk_queue *queue, const pk_call *c
 void pk_variant_release(pk_device *device, pk_variant *variant);
 
 /* pk_formula_check, remembered. */
-pk_status pk_formula_lookup(pk_queue *queue, const pk_formula *formula, const pk_spec *operands, pk_formula_facts *facts);
+pk_status pk_formula_lookup(pk_queue *queue, const pk_formula *formula, const pk_spec *operands,
+                            pk_formula_facts *facts);
 
 #endif

@@ -53,7 +53,8 @@ pk_status pk_group_size(int64_t group[3], const pk_call *call, const pk_generate
         return pk_fail(PK_ERROR_LIMIT, "the group has %" PRId64 " items, but this kernel can have %" PRId64 " on %s",
                        items, largest, traits->name);
     if (kernel->uses_subgroups && items % traits->subgroup_size != 0)
-        return pk_fail(PK_ERROR_ARGUMENT, "the group has %" PRId64 " items, but sub-group operations need a multiple of %d",
-                       items, traits->subgroup_size);
+        return pk_fail(PK_ERROR_ARGUMENT,
+                       "the group has %" PRId64 " items, but sub-group operations need a multiple of %d", items,
+                       traits->subgroup_size);
     return PK_OK;
 }

@@ -60,7 +60,8 @@ static pk_status pack(launch *l) {
     for (int i = 0; i < generated->buffer_count; i++) {
         const pk_slot slot = generated->buffers[i];
         const pk_array *array = l->call->arguments->items[slot.argument].value.array;
-        pk_buffer *buffer = slot.kind == PK_SLOT_DATA ? array->buffer : pk_list_of(&array->layout.axes[slot.part])->buffer;
+        pk_buffer *buffer =
+            slot.kind == PK_SLOT_DATA ? array->buffer : pk_list_of(&array->layout.axes[slot.part])->buffer;
         PK_TRY(pk_buffer_use(buffer, l->queue));
         l->buffers[i] = buffer->memory;
     }
@@ -77,8 +78,8 @@ static pk_status pack(launch *l) {
 static pk_status dispatch_pieces(launch *l, pk_dispatch *dispatch, int axis) {
     pk_device *device = l->queue->device;
     if (axis < 0)
-        return pk_device_note(device, device->backend->launch(device->context, l->queue->stream,
-                                                              l->variant->binary->kernel, dispatch));
+        return pk_device_note(
+            device, device->backend->launch(device->context, l->queue->stream, l->variant->binary->kernel, dispatch));
     const pk_traits *traits = &device->description.traits;
     const int dimension = l->call->rank - 1 - axis;
     const int64_t size = dimension < 0 ? 1 : l->group[dimension], count = dimension < 0 ? 1 : l->group_count[dimension];
@@ -99,9 +100,12 @@ static void note_launch(const launch *l) {
     memcpy(queue->last_launch, name, length);
     queue->last_launch[length] = '\0';
     queue->launch_count++;
-    pk_log("%s: groups of %" PRId64 " x %" PRId64 " x %" PRId64 " (%s), %" PRId64 " x %" PRId64 " x %" PRId64 " of them",
+    pk_log("%s: groups of %" PRId64 " x %" PRId64 " x %" PRId64 " (%s), %" PRId64 " x %" PRId64 " x %" PRId64
+           " of them",
            l->call->kernel, l->group[0], l->group[1], l->group[2],
-           l->variant->generated.group[0] ? "fixed by the kernel" : l->call->group[0] ? "as asked" : "from its limits",
+           l->variant->generated.group[0] ? "fixed by the kernel"
+           : l->call->group[0]            ? "as asked"
+                                          : "from its limits",
            l->group_count[0], l->group_count[1], l->group_count[2]);
 }
 
@@ -112,7 +116,9 @@ static pk_status run_variant(pk_queue *queue, const pk_call *call, const pk_vari
     l.queue = queue;
     l.call = call;
     l.variant = variant;
-    l.words = generated->word_count <= WORDS_ON_STACK ? words : pk_host_scratch(queue, sizeof words[0] * (size_t)generated->word_count);
+    l.words = generated->word_count <= WORDS_ON_STACK
+                  ? words
+                  : pk_host_scratch(queue, sizeof words[0] * (size_t)generated->word_count);
     if (!l.words)
         return PK_ERROR_HOST_MEMORY;
     l.group[1] = l.group[2] = 1;

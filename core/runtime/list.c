@@ -140,7 +140,8 @@ static pk_status derive(pk_queue *queue, pk_list *list, int kind, pk_list **deri
         const pk_ordering *ordering;
         PK_TRY(pk_positions_order(&list->positions, &ordering));
         const bool covers_span = kind == PK_LIST_ENTRIES || kind == PK_LIST_MASK;
-        int64_t *values = pk_values_allocate(covers_span ? pk_span_length(&list->positions) : list->positions.count + 1);
+        int64_t *values =
+            pk_values_allocate(covers_span ? pk_span_length(&list->positions) : list->positions.count + 1);
         if (!values)
             return PK_ERROR_HOST_MEMORY;
         pk_list *made, *none = NULL;

@@ -68,8 +68,9 @@ static pk_buffer *take_idle(pk_pool *pool, const pk_queue *queue, int64_t capaci
 static pk_status allocate(pk_buffer **buffer, pk_device *device, int64_t capacity, int64_t used, int64_t pooled) {
     const pk_traits *traits = &device->description.traits;
     if (capacity > traits->memory - used)
-        return pk_fail(PK_ERROR_DEVICE_MEMORY, "%" PRId64 " bytes do not fit %s, where %" PRId64 " of %" PRId64
-                       " are in use", capacity, traits->name, used, traits->memory);
+        return pk_fail(PK_ERROR_DEVICE_MEMORY,
+                       "%" PRId64 " bytes do not fit %s, where %" PRId64 " of %" PRId64 " are in use", capacity,
+                       traits->name, used, traits->memory);
     if (capacity > traits->memory - used - pooled)
         pk_pool_trim(device, NULL);
     pk_buffer *made = calloc(1, sizeof *made);
@@ -98,8 +99,9 @@ pk_status pk_buffer_create(pk_buffer **buffer, pk_queue *queue, int64_t bytes) {
     pk_device *device = queue->device;
     const pk_traits *traits = pk_queue_traits(queue);
     if (bytes > traits->largest_allocation)
-        return pk_fail(PK_ERROR_DEVICE_MEMORY, "%" PRId64 " bytes are too many for %s, which allows %" PRId64
-                       " in one array", bytes, traits->name, traits->largest_allocation);
+        return pk_fail(PK_ERROR_DEVICE_MEMORY,
+                       "%" PRId64 " bytes are too many for %s, which allows %" PRId64 " in one array", bytes,
+                       traits->name, traits->largest_allocation);
     const int64_t capacity = capacity_for(bytes, traits);
     pthread_mutex_lock(&device->lock);
     const int64_t used = device->pool.used, pooled = device->pool.pooled;
@@ -164,7 +166,8 @@ pk_status pk_buffer_use(pk_buffer *buffer, pk_queue *queue) {
     pk_device *device = queue->device;
     pthread_mutex_lock(&device->lock);
     void *handover = buffer->handover;
-    pk_status status = handover ? PK_OK : device->backend->event_record(device->context, buffer->home->stream, &handover);
+    pk_status status =
+        handover ? PK_OK : device->backend->event_record(device->context, buffer->home->stream, &handover);
     if (status == PK_OK)
         buffer->handover = handover;
     pthread_mutex_unlock(&device->lock);
@@ -178,8 +181,8 @@ pk_status pk_buffer_write(pk_buffer *buffer, pk_queue *queue, int64_t offset, co
         return PK_OK;
     PK_TRY(pk_buffer_use(buffer, queue));
     const pk_device *device = queue->device;
-    return pk_queue_waited(queue, device->backend->write(device->context, queue->stream, buffer->memory,
-                                                         (size_t)offset, data, (size_t)bytes));
+    return pk_queue_waited(queue, device->backend->write(device->context, queue->stream, buffer->memory, (size_t)offset,
+                                                         data, (size_t)bytes));
 }
 
 pk_status pk_buffer_read(pk_buffer *buffer, pk_queue *queue, int64_t offset, void *data, int64_t bytes) {
@@ -187,8 +190,8 @@ pk_status pk_buffer_read(pk_buffer *buffer, pk_queue *queue, int64_t offset, voi
         return PK_OK;
     PK_TRY(pk_buffer_use(buffer, queue));
     const pk_device *device = queue->device;
-    return pk_queue_waited(queue, device->backend->read(device->context, queue->stream, buffer->memory,
-                                                        (size_t)offset, data, (size_t)bytes));
+    return pk_queue_waited(queue, device->backend->read(device->context, queue->stream, buffer->memory, (size_t)offset,
+                                                        data, (size_t)bytes));
 }
 
 static pk_status describe_memory(const pk_queue *queue, pk_memory_info *info) {

@@ -121,7 +121,8 @@ static pk_status pass(pk_arguments *arguments, const pk_queue *queue, const pk_p
     const bool is_integer = value.kind == PK_VALUE_INTEGER || (value.kind == PK_VALUE_UNSIGNED && value.integer >= 0);
     if (role == PK_ROLE_ARRAY && value.kind == PK_VALUE_ARRAY)
         pk_pass_array(arguments, name, value.array, parameter->is_written);
-    else if (role == PK_ROLE_NUMBER && (pk_is_number(value) || (value.kind == PK_VALUE_ARRAY && value.array->layout.rank == 0)))
+    else if (role == PK_ROLE_NUMBER &&
+             (pk_is_number(value) || (value.kind == PK_VALUE_ARRAY && value.array->layout.rank == 0)))
         pk_pass_number(arguments, name, value);
     else if (role == PK_ROLE_CONSTANT && is_integer)
         pk_pass_constant(arguments, name, value.integer);
@@ -136,7 +137,8 @@ static pk_status pass(pk_arguments *arguments, const pk_queue *queue, const pk_p
 static pk_status read_arguments(pk_arguments *arguments, const pk_queue *queue, const pk_signature *signature,
                                 int count, const pk_arg *args) {
     if (signature->count > PK_MAX_ARGUMENTS)
-        return pk_fail(PK_ERROR_LIMIT, "the kernel has %d parameters, but the limit is %d", signature->count, PK_MAX_ARGUMENTS);
+        return pk_fail(PK_ERROR_LIMIT, "the kernel has %d parameters, but the limit is %d", signature->count,
+                       PK_MAX_ARGUMENTS);
     const pk_value *values[PK_MAX_ARGUMENTS] = {0};
     PK_TRY(match(signature, count, args, values));
     arguments->count = 0;
@@ -159,8 +161,10 @@ static pk_status read_range(pk_call *call, int rank, const int64_t *range, const
     const bool has_group = params->group[0] || params->group[1] || params->group[2];
     for (int d = 0; d < 3; d++) {
         if (d < rank ? has_group && params->group[d] < 1 : params->group[d] != 0 && params->group[d] != 1)
-            return pk_fail(PK_ERROR_ARGUMENT, "group[%d] is %" PRId64 ", but the group needs a positive size for each "
-                           "of the range's %d dimensions, and no others", d, params->group[d], rank);
+            return pk_fail(PK_ERROR_ARGUMENT,
+                           "group[%d] is %" PRId64 ", but the group needs a positive size for each "
+                           "of the range's %d dimensions, and no others",
+                           d, params->group[d], rank);
         call->range[d] = d < rank ? range[d] : 1;
         call->group[d] = params->group[d];
     }
@@ -178,7 +182,10 @@ static pk_status launch(pk_queue *queue, const pk_program *program, const char *
     PK_TRY(pk_module_signature(program->module, kernel, &signature));
 
     pk_arguments arguments;
-    pk_call call = {.kernel = kernel, .module = program->module, .module_id = program->id, .arguments = &arguments,
+    pk_call call = {.kernel = kernel,
+                    .module = program->module,
+                    .module_id = program->id,
+                    .arguments = &arguments,
                     .chunk = signature.uses_chunks ? PK_MAX_CHUNK : 1};
     PK_TRY(read_range(&call, rank, range, &params));
     PK_TRY(read_arguments(&arguments, queue, &signature, count, args));

@@ -89,8 +89,8 @@ pk_status pk_queue_waited(pk_queue *queue, pk_status status) {
     if (status != PK_OK && queue->launch_count == 1)
         pk_set_error("%s; the kernel was '%s'", pk_last_error(), queue->last_launch);
     else if (status != PK_OK && queue->launch_count > 1)
-        pk_set_error("%s; the kernel was '%s' or one of the %" PRId64 " before it", pk_last_error(),
-                     queue->last_launch, queue->launch_count - 1);
+        pk_set_error("%s; the kernel was '%s' or one of the %" PRId64 " before it", pk_last_error(), queue->last_launch,
+                     queue->launch_count - 1);
     queue->launch_count = 0;
     return pk_device_note(queue->device, status);
 }

@@ -101,7 +101,8 @@ static pk_status select_from(const char *selector, pk_device **device) {
         *device = find(choices[i], &tried);
     if (*device)
         pk_log("chose %s (%s), %s%s%s", (*device)->selector, (*device)->description.traits.name,
-               *selector ? "as asked" : "the best device", tried.length ? ", after trying" : "", pk_text_string(&tried));
+               *selector ? "as asked" : "the best device", tried.length ? ", after trying" : "",
+               pk_text_string(&tried));
     else
         pk_set_error("no device is available:%s", pk_text_string(&tried));
     pk_text_free(&tried);

@@ -9,12 +9,14 @@
 static pk_status permute(pk_array **view, pk_queue *queue, const pk_array *array, int count, const int *axes) {
     PK_TRY(pk_view_begin(view, queue, array));
     if (count != array->layout.rank || (count > 0 && !axes))
-        return pk_fail(PK_ERROR_ARGUMENT, "%d axes are given, but the array has %d", axes ? count : 0, array->layout.rank);
+        return pk_fail(PK_ERROR_ARGUMENT, "%d axes are given, but the array has %d", axes ? count : 0,
+                       array->layout.rank);
     pk_array result = *array;
     uint64_t seen = 0;
     for (int k = 0; k < count; k++) {
         if (axes[k] < 0 || axes[k] >= count || seen >> axes[k] & 1)
-            return pk_fail(PK_ERROR_ARGUMENT, "axes[%d] is %d, but each of 0 to %d must come once", k, axes[k], count - 1);
+            return pk_fail(PK_ERROR_ARGUMENT, "axes[%d] is %d, but each of 0 to %d must come once", k, axes[k],
+                           count - 1);
         seen |= UINT64_C(1) << axes[k];
         result.layout.axes[k] = array->layout.axes[axes[k]];
     }
@@ -51,7 +53,8 @@ static pk_status take_part(pk_array **view, pk_queue *queue, const pk_array *arr
         for (int i = 0; i < layout->rank; i++)
             layout->axes[i].stride *= 2;
     } else if (imaginary) {
-        return pk_fail(PK_ERROR_ARGUMENT, "the array holds %s, which has no imaginary part", pk_dtype_name(layout->type));
+        return pk_fail(PK_ERROR_ARGUMENT, "the array holds %s, which has no imaginary part",
+                       pk_dtype_name(layout->type));
     }
     return pk_array_publish(view, &result);
 }
@@ -122,7 +125,8 @@ static pk_status reshape(pk_array **view, pk_queue *queue, const pk_array *array
                        pk_layout_count(&array->layout), pk_shape_show(shape).text, pk_shape_count(&shape));
     pk_array result = *array;
     if (!pk_layout_reshape(&result.layout, &shape))
-        return pk_fail(PK_ERROR_ARGUMENT, "this view of shape %s cannot take the shape %s without a copy; copy it first",
+        return pk_fail(PK_ERROR_ARGUMENT,
+                       "this view of shape %s cannot take the shape %s without a copy; copy it first",
                        pk_shape_show(pk_shape_of(&array->layout)).text, pk_shape_show(shape).text);
     return pk_array_publish(view, &result);
 }

@@ -8,8 +8,8 @@
 typedef enum pk_order { PK_ROW_MAJOR = 0, PK_COLUMN_MAJOR = 1 } pk_order;
 
 /* Makes a row-major array. `data` holds its elements, or is NULL to leave them unset. */
-PK_API pk_status pk_array_create(pk_array **array, pk_queue *queue, pk_dtype type, int rank,
-                                 const int64_t *shape, const void *data);
+PK_API pk_status pk_array_create(pk_array **array, pk_queue *queue, pk_dtype type, int rank, const int64_t *shape,
+                                 const void *data);
 
 /* The same, with `order` saying how both the array and `data` are laid out. */
 PK_API pk_status pk_array_create_ordered(pk_array **array, pk_queue *queue, pk_dtype type, int rank,

@@ -94,8 +94,7 @@ template <class T, class... Items> list<T, sizeof...(Items)> make_list(Items... 
     static_cast<int>(sizeof(pk_detail::make_list<type>(__VA_ARGS__)) / sizeof(type)), \
         pk_detail::make_list<type>(__VA_ARGS__).data()
 #else
-#define PK_COUNTED(type, ...) \
-    (int)(sizeof((const type[]){__VA_ARGS__}) / sizeof(type)), ((const type[]){__VA_ARGS__})
+#define PK_COUNTED(type, ...) (int)(sizeof((const type[]){__VA_ARGS__}) / sizeof(type)), ((const type[]){__VA_ARGS__})
 #endif
 
 /* A shape or a launch range: PK_SHAPE(6, 12). For no axes, pass `0, NULL`. */

@@ -75,8 +75,7 @@ static inline pk_value pk_detail_complex(double _Complex value) {
     return pk_complex(split.parts[0], split.parts[1]);
 }
 #define PK_DETAIL_COMPLEX \
-    float _Complex : pk_detail_complex, double _Complex : pk_detail_complex, \
-                     long double _Complex : pk_detail_complex,
+    float _Complex : pk_detail_complex, double _Complex : pk_detail_complex, long double _Complex : pk_detail_complex,
 #endif
 /* clang-format off */
 #define PK_VALUE(x) _Generic((x), \

@@ -8,11 +8,11 @@
 typedef enum pk_index_kind {
     PK_INDEX_WHOLE = 0,
     PK_INDEX_REVERSED = 1,
-    PK_INDEX_AT = 2,       /* start; drops the axis */
-    PK_INDEX_RANGE = 3,    /* start, stop, step */
-    PK_INDEX_LIST = 4,     /* type, count, list, base */
-    PK_INDEX_ARRAY = 5,    /* array, base */
-    PK_INDEX_NEW_AXIS = 6  /* adds an axis of size 1, and uses none up */
+    PK_INDEX_AT = 2,      /* start; drops the axis */
+    PK_INDEX_RANGE = 3,   /* start, stop, step */
+    PK_INDEX_LIST = 4,    /* type, count, list, base */
+    PK_INDEX_ARRAY = 5,   /* array, base */
+    PK_INDEX_NEW_AXIS = 6 /* adds an axis of size 1, and uses none up */
 } pk_index_kind;
 
 /* What to take from one axis. This struct never changes. */
@@ -57,8 +57,7 @@ PK_API pk_status pk_array_view(pk_array **view, pk_queue *queue, const pk_array 
                                const pk_index *indices);
 
 /* Axis k of the view is axis axes[k] of the array. */
-PK_API pk_status pk_array_permute(pk_array **view, pk_queue *queue, const pk_array *array, int count,
-                                  const int *axes);
+PK_API pk_status pk_array_permute(pk_array **view, pk_queue *queue, const pk_array *array, int count, const int *axes);
 
 /* Swaps the last two axes, so leading axes stay a batch. With fewer than two, nothing changes. */
 PK_API pk_status pk_array_transpose(pk_array **view, pk_queue *queue, const pk_array *array);

@@ -26,14 +26,17 @@ static void random_map(void) {
     pk_dtype a = random_type(), b = random_type();
     if (pk_is_unsigned(pk_common_type(a, b))) /* a negative value would wrap beyond what the reference holds */
         a = b = pk_is_unsigned(a) ? a : b;
-    sample x = random_sample(a, broadcast_some_axes(full), false), y = random_sample(b, broadcast_some_axes(full), false);
+    sample x = random_sample(a, broadcast_some_axes(full), false),
+           y = random_sample(b, broadcast_some_axes(full), false);
     sample z = random_sample(random_output_type(a, b), full, true);
     sample w = random_sample(pk_is_complex(a) ? a : PK_F32, full, true);
     sample_poison(&z);
     upload(&z);
 
-    OK(pk_map(q, "auto t = x * y; z = t + k; w += x",
-              PK_ARGS(PK_ARG("x", x.view), PK_ARG("y", y.view), PK_ARG("z", z.view), PK_ARG("w", w.view), PK_ARG("k", 2)), NULL));
+    OK(pk_map(
+        q, "auto t = x * y; z = t + k; w += x",
+        PK_ARGS(PK_ARG("x", x.view), PK_ARG("y", y.view), PK_ARG("z", z.view), PK_ARG("w", w.view), PK_ARG("k", 2)),
+        NULL));
     for (int64_t i = 0; i < z.count; i++) {
         const number xi = sample_at(&x, broadcast_place(x.shape, full, i));
         sample_set(&z, i, xi * sample_at(&y, broadcast_place(y.shape, full, i)) + 2);
@@ -76,7 +79,8 @@ static void statements_run_in_order_with_scalars_on_the_device(void **state) {
     OK(pk_map(q, "auto a = rz / pAp; x += a * p; r -= a * Ap; z = r / d",
               PK_ARGS(PK_ARG("rz", SCALAR(PK_F32, 6)), PK_ARG("pAp", SCALAR(PK_F32, 3)), PK_ARG("x", x),
                       PK_ARG("p", VECTOR(PK_F32, 3, 4)), PK_ARG("r", r), PK_ARG("Ap", VECTOR(PK_F32, 1, 2)),
-                      PK_ARG("z", z), PK_ARG("d", 4)), NULL));
+                      PK_ARG("z", z), PK_ARG("d", 4)),
+              NULL));
     HOLDS(x, 7, 10);
     HOLDS(r, 8, 16);
     HOLDS(z, 2, 4);
@@ -84,7 +88,8 @@ static void statements_run_in_order_with_scalars_on_the_device(void **state) {
 
 static void an_output_that_is_not_always_assigned_keeps_its_values(void **state) {
     pk_array *x = VECTOR(PK_I32, 1, -1, 2, 0), *y = VECTOR(PK_I32, 7, 7, 7, 7), *z = VECTOR(PK_I32, 9, 9, 9, 9);
-    OK(pk_map(q, "if (x > 0) y = x; if (x == 0) return; z = 1", PK_ARGS(PK_ARG("x", x), PK_ARG("y", y), PK_ARG("z", z)), NULL));
+    OK(pk_map(q, "if (x > 0) y = x; if (x == 0) return; z = 1", PK_ARGS(PK_ARG("x", x), PK_ARG("y", y), PK_ARG("z", z)),
+              NULL));
     HOLDS(y, 1, 7, 2, 7);
     HOLDS(z, 1, 1, 1, 9);
 }
@@ -122,11 +127,13 @@ static void shifted_and_broadcast_inputs_are_as_with_a_copy(void **state) {
 
 static void nothing_is_copied_in_place_or_between_disjoint_blocks(void **state) {
     pk_array *A = filled(PK_F32, PK_SHAPE(64, 64), 1);
-    pk_array *left = view_of(A, PK_INDEX(PK_WHOLE, PK_RANGE(0, 32))), *right = view_of(A, PK_INDEX(PK_WHOLE, PK_RANGE(32, 64)));
+    pk_array *left = view_of(A, PK_INDEX(PK_WHOLE, PK_RANGE(0, 32))),
+             *right = view_of(A, PK_INDEX(PK_WHOLE, PK_RANGE(32, 64)));
     pk_memory_info memory = {.size = sizeof memory};
     OK(pk_queue_reset_peak(q));
     OK(pk_map(q, "a = a + b", PK_ARGS(PK_ARG("a", left), PK_ARG("b", right)), NULL));
-    OK(pk_map(q, "a = a + b", PK_ARGS(PK_ARG("a", left), PK_ARG("b", view_of(A, PK_INDEX(PK_WHOLE, PK_RANGE(0, 32))))), NULL));
+    OK(pk_map(q, "a = a + b", PK_ARGS(PK_ARG("a", left), PK_ARG("b", view_of(A, PK_INDEX(PK_WHOLE, PK_RANGE(0, 32))))),
+              NULL));
     OK(pk_queue_memory(q, &memory));
     assert_int_equal(memory.peak, memory.used);
     HOLDS(view_of(A, PK_INDEX(PK_AT(63), PK_RANGE(30, 34))), 4, 4, 1, 1);
@@ -136,7 +143,8 @@ static void outputs_that_overlap_are_refused(void **state) {
     pk_array *one = VECTOR(PK_F32, 5), *x = VECTOR(PK_F32, 1, 2, 3, 4);
     REFUSED(pk_fill(q, broadcast_of(one, PK_SHAPE(1000000)), pk_real(1)), PK_ERROR_ARGUMENT, "overlaps itself");
     REFUSED(pk_fill(q, view_of(x, PK_INDEX(PK_LIST(0, 2, 0))), pk_real(1)), PK_ERROR_ARGUMENT, "overlaps itself");
-    REFUSED(pk_map(q, "y = x", PK_ARGS(PK_ARG("y", one), PK_ARG("x", x)), NULL), PK_ERROR_ARGUMENT, "the output y has shape (1)");
+    REFUSED(pk_map(q, "y = x", PK_ARGS(PK_ARG("y", one), PK_ARG("x", x)), NULL), PK_ERROR_ARGUMENT,
+            "the output y has shape (1)");
     REFUSED(pk_map(q, "a = 0; b = 1", PK_ARGS(PK_ARG("a", x), PK_ARG("b", view_of(x, PK_INDEX(PK_REVERSED)))), NULL),
             PK_ERROR_ARGUMENT, "the outputs a and b overlap");
     HOLDS(one, 5);
@@ -149,13 +157,17 @@ static void mistakes_are_named(void **state) {
             "pk_map: y has shape (3), which does not broadcast with the (2)");
     REFUSED(pk_map(q, "x = 1;\nx = w", PK_ARGS(PK_ARG("x", x)), NULL), PK_ERROR_SOURCE,
             "<map>:2:5: error: 'w' is not an operand, nor declared\nx = w\n    ^");
-    REFUSED(pk_map(q, "x = z", PK_ARGS(PK_ARG("x", x), PK_ARG("z", z)), NULL), PK_ERROR_SOURCE, "a complex value cannot become f32");
-    REFUSED(pk_map(q, "a = x", PK_ARGS(PK_ARG("x", x), PK_ARG("a", 1)), NULL), PK_ERROR_SOURCE, "a number from the host");
+    REFUSED(pk_map(q, "x = z", PK_ARGS(PK_ARG("x", x), PK_ARG("z", z)), NULL), PK_ERROR_SOURCE,
+            "a complex value cannot become f32");
+    REFUSED(pk_map(q, "a = x", PK_ARGS(PK_ARG("x", x), PK_ARG("a", 1)), NULL), PK_ERROR_SOURCE,
+            "a number from the host");
     REFUSED(pk_map(q, "x + 1", PK_ARGS(PK_ARG("x", x)), NULL), PK_ERROR_ARGUMENT, "assign to no operand");
     REFUSED(pk_map(q, "x = 1; } void f() {", PK_ARGS(PK_ARG("x", x)), NULL), PK_ERROR_SOURCE, "expected a statement");
     REFUSED(pk_map(q, "x = global_id(0)", PK_ARGS(PK_ARG("x", x)), NULL), PK_ERROR_SOURCE, "position(axis)");
-    REFUSED(pk_map(q, "x = 1", PK_ARGS(PK_ARG("x", x), PK_ARG("x", 1)), NULL), PK_ERROR_ARGUMENT, "two operands are named 'x'");
-    REFUSED(pk_map(q, "x = 1", PK_ARGS(PK_ARG("x", x), PK_ARG("a; b", 1)), NULL), PK_ERROR_ARGUMENT, "cannot be a name");
+    REFUSED(pk_map(q, "x = 1", PK_ARGS(PK_ARG("x", x), PK_ARG("x", 1)), NULL), PK_ERROR_ARGUMENT,
+            "two operands are named 'x'");
+    REFUSED(pk_map(q, "x = 1", PK_ARGS(PK_ARG("x", x), PK_ARG("a; b", 1)), NULL), PK_ERROR_ARGUMENT,
+            "cannot be a name");
     REFUSED(pk_map(q, "x = 1", PK_ARGS(PK_ARG("x", (pk_array *)NULL)), NULL), PK_ERROR_ARGUMENT, "x is NULL");
     REFUSED(pk_map(q, NULL, PK_ARGS(PK_ARG("x", x)), NULL), PK_ERROR_ARGUMENT, "NULL");
     HOLDS(x, 1, 2);
@@ -164,7 +176,9 @@ static void mistakes_are_named(void **state) {
 static void operands_may_take_the_names_of_built_ins_and_of_the_glue(void **state) {
     pk_array *y = VECTOR(PK_I32, 0);
     OK(pk_map(q, "index = size + local + N + visit + operand00",
-              PK_ARGS(PK_ARG("index", y), PK_ARG("size", 1), PK_ARG("local", 2), PK_ARG("N", 4), PK_ARG("visit", 8), PK_ARG("operand00", 16)), NULL));
+              PK_ARGS(PK_ARG("index", y), PK_ARG("size", 1), PK_ARG("local", 2), PK_ARG("N", 4), PK_ARG("visit", 8),
+                      PK_ARG("operand00", 16)),
+              NULL));
     HOLDS(y, 31);
 }
 
@@ -176,7 +190,8 @@ static void the_most_operands_work_with_axes_that_do_not_merge(void **state) {
     char names[PK_MAX_OPERANDS][8], source[400] = "x0 += 0";
     seed_random(3);
     for (int k = 0, length = 7; k < PK_MAX_OPERANDS; k++) {
-        inputs[k] = make_sample(PK_I32, s, (arrangement){.kinds = {AXIS_PADDED, AXIS_PADDED, AXIS_PADDED, AXIS_PADDED}});
+        inputs[k] =
+            make_sample(PK_I32, s, (arrangement){.kinds = {AXIS_PADDED, AXIS_PADDED, AXIS_PADDED, AXIS_PADDED}});
         snprintf(names[k], sizeof names[k], "x%d", k);
         args[k] = PK_ARG(names[k], inputs[k].view);
         length += k ? snprintf(source + length, sizeof source - (size_t)length, " + x%d", k) : 0;
@@ -201,7 +216,8 @@ static void sizes_and_values_make_no_new_kernels(void **state) {
     pk_array *x = filled(PK_F32, PK_SHAPE(70000), 1);
     const size_t before = compiled_count();
     for (int64_t n = 2; n < 70000; n += n / 3 + 1)
-        OK(pk_map(q, "x = a * x", PK_ARGS(PK_ARG("x", view_of(x, PK_INDEX(PK_RANGE(0, n)))), PK_ARG("a", 1 + 1.0 / (double)n)), NULL));
+        OK(pk_map(q, "x = a * x",
+                  PK_ARGS(PK_ARG("x", view_of(x, PK_INDEX(PK_RANGE(0, n)))), PK_ARG("a", 1 + 1.0 / (double)n)), NULL));
     assert_int_equal(compiled_count() - before, 1);
 }
 

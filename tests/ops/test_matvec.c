@@ -62,9 +62,10 @@ static void random_product(pk_structure structure) {
 
     const pk_dtype a = random_type(), b = random_below(3) ? a : random_type();
     const bool is_complex = pk_is_complex(a) || pk_is_complex(b), is_integer = pk_is_integer(a) && pk_is_integer(b);
-    const pk_dtype out = is_complex   ? PK_C64
-                         : is_integer ? RANDOM_CHOICE(pk_dtype, PK_I32, PK_I64, PK_I8, PK_F32)
-                                      : RANDOM_CHOICE(pk_dtype, PK_F32, PK_F32, PK_BF16, PK_C64, pk_is_integer(a) ? b : a);
+    const pk_dtype out = is_complex ? PK_C64
+                         : is_integer
+                             ? RANDOM_CHOICE(pk_dtype, PK_I32, PK_I64, PK_I8, PK_F32)
+                             : RANDOM_CHOICE(pk_dtype, PK_F32, PK_F32, PK_BF16, PK_C64, pk_is_integer(a) ? b : a);
     sample A = random_sample(a, of_A, structure != PK_GENERAL), x = random_sample(b, of_x, false);
     sample y = random_sample(out, batch_of(full, 1), true);
     const number alpha = pk_is_complex(out) && random_below(2) ? 1 - 2 * I : RANDOM_CHOICE(double, 1, -2);
@@ -92,8 +93,11 @@ static void one_triangle_matches_the_host_across_tiles(void **state) {
         const pk_dtype type = structure == PK_SYMMETRIC_LOWER ? PK_F32 : PK_C64;
         const int64_t n = structure == PK_HERMITIAN_LOWER ? 531 : 600;
         seed_random(structure);
-        sample A = make_sample(type, (shape){2, {n, n}}, (arrangement){.order = {structure == PK_HERMITIAN_UPPER, structure != PK_HERMITIAN_UPPER}});
-        sample x = make_sample(type, (shape){1, {n}}, (arrangement){0}), y = make_sample(type, x.shape, (arrangement){0});
+        sample A =
+            make_sample(type, (shape){2, {n, n}},
+                        (arrangement){.order = {structure == PK_HERMITIAN_UPPER, structure != PK_HERMITIAN_UPPER}});
+        sample x = make_sample(type, (shape){1, {n}}, (arrangement){0}),
+               y = make_sample(type, x.shape, (arrangement){0});
         check_product(&y, &A, &x, 2, 1, structure);
     }
 }
@@ -109,7 +113,8 @@ static void gathers_match_the_host_in_both_orientations(void **state) {
         a.kinds[!is_transposed] = kinds[k / 2];
         sample A = make_sample(PK_F32, (shape){2, {260, 302}}, a);
         const arrangement of_vectors = {.kinds = {kinds[k / 2] == AXIS_SHUFFLED ? AXIS_SHUFFLED : AXIS_DENSE}};
-        sample x = make_sample(PK_F32, (shape){1, {302}}, of_vectors), y = make_sample(PK_F32, (shape){1, {260}}, of_vectors);
+        sample x = make_sample(PK_F32, (shape){1, {302}}, of_vectors),
+               y = make_sample(PK_F32, (shape){1, {260}}, of_vectors);
         check_product(&y, &A, &x, 1, k % 3, PK_GENERAL);
     }
 }
@@ -121,19 +126,22 @@ static void very_short_and_very_long_axes_match_the_host(void **state) {
         const int64_t m = sizes[k / 2][is_transposed], n = sizes[k / 2][!is_transposed];
         seed_random((uint64_t)k);
         sample A = make_sample(PK_F32, (shape){2, {m, n}}, (arrangement){.order = {is_transposed, !is_transposed}});
-        sample x = make_sample(PK_F32, (shape){1, {n}}, (arrangement){0}), y = make_sample(PK_F32, (shape){1, {m}}, (arrangement){0});
+        sample x = make_sample(PK_F32, (shape){1, {n}}, (arrangement){0}),
+               y = make_sample(PK_F32, (shape){1, {m}}, (arrangement){0});
         check_product(&y, &A, &x, 1, 0, PK_GENERAL);
     }
 }
 
 static void a_reversed_x_is_read_backwards(void **state) {
     pk_array *y = VECTOR(PK_F32, NAN, NAN);
-    OK(pk_matvec(q, y, array_of(PK_F32, PK_SHAPE(2, 2), VALUES(2, 3, 0, 0)), view_of(VECTOR(PK_F32, 2, 3), PK_INDEX(PK_REVERSED)), NULL));
+    OK(pk_matvec(q, y, array_of(PK_F32, PK_SHAPE(2, 2), VALUES(2, 3, 0, 0)),
+                 view_of(VECTOR(PK_F32, 2, 3), PK_INDEX(PK_REVERSED)), NULL));
     HOLDS(y, 12, 0);
 }
 
 static void without_columns_y_becomes_beta_times_y(void **state) {
-    pk_array *A = array_of(PK_F32, PK_SHAPE(3, 0), NULL), *x = array_of(PK_F32, PK_SHAPE(0), NULL), *y = VECTOR(PK_F32, 1, 2, NAN);
+    pk_array *A = array_of(PK_F32, PK_SHAPE(3, 0), NULL), *x = array_of(PK_F32, PK_SHAPE(0), NULL),
+             *y = VECTOR(PK_F32, 1, 2, NAN);
     OK(pk_matvec(q, y, A, x, PK_PARAMS(pk_matvec_params, .alpha = pk_real(INFINITY), .beta = pk_real(1))));
     HOLDS(y, 1, 2, NAN);
     OK(pk_matvec(q, y, A, x, PK_PARAMS(pk_matvec_params, .beta = pk_real(2))));
@@ -144,10 +152,15 @@ static void without_columns_y_becomes_beta_times_y(void **state) {
 }
 
 static void alpha_and_beta_may_stay_on_the_device_even_inside_y(void **state) {
-    pk_array *A = array_of(PK_F32, PK_SHAPE(2, 2), VALUES(1, 2, 3, 4)), *x = VECTOR(PK_F32, 1, 1), *y = VECTOR(PK_F32, NAN, NAN);
-    OK(pk_matvec(q, y, A, x, PK_PARAMS(pk_matvec_params, .alpha = PK_VALUE(SCALAR(PK_F32, 2)), .beta = PK_VALUE(SCALAR(PK_F32, 0)))));
+    pk_array *A = array_of(PK_F32, PK_SHAPE(2, 2), VALUES(1, 2, 3, 4)), *x = VECTOR(PK_F32, 1, 1),
+             *y = VECTOR(PK_F32, NAN, NAN);
+    OK(pk_matvec(
+        q, y, A, x,
+        PK_PARAMS(pk_matvec_params, .alpha = PK_VALUE(SCALAR(PK_F32, 2)), .beta = PK_VALUE(SCALAR(PK_F32, 0)))));
     HOLDS(y, 6, 14);
-    OK(pk_matvec(q, y, A, x, PK_PARAMS(pk_matvec_params, .alpha = PK_VALUE(view_of(y, PK_INDEX(PK_AT(0)))), .beta = PK_VALUE(SCALAR(PK_F32, 1)))));
+    OK(pk_matvec(q, y, A, x,
+                 PK_PARAMS(pk_matvec_params, .alpha = PK_VALUE(view_of(y, PK_INDEX(PK_AT(0)))),
+                           .beta = PK_VALUE(SCALAR(PK_F32, 1)))));
     HOLDS(y, 24, 56);
 }
 
@@ -180,16 +193,24 @@ static void A_is_never_copied(void **state) {
 }
 
 static void mistakes_are_named(void **state) {
-    pk_array *A = array_of(PK_F32, PK_SHAPE(3, 10), NULL), *x = array_of(PK_F32, PK_SHAPE(10), NULL), *y = VECTOR(PK_F32, 1, 2, 3);
-    REFUSED(pk_matvec(q, y, A, array_of(PK_F32, PK_SHAPE(9), NULL), NULL), PK_ERROR_ARGUMENT, "pk_matvec: x has 9 elements, but A has 10 columns");
+    pk_array *A = array_of(PK_F32, PK_SHAPE(3, 10), NULL), *x = array_of(PK_F32, PK_SHAPE(10), NULL),
+             *y = VECTOR(PK_F32, 1, 2, 3);
+    REFUSED(pk_matvec(q, y, A, array_of(PK_F32, PK_SHAPE(9), NULL), NULL), PK_ERROR_ARGUMENT,
+            "pk_matvec: x has 9 elements, but A has 10 columns");
     REFUSED(pk_matvec(q, x, A, x, NULL), PK_ERROR_ARGUMENT, "y has 10 elements, but A has 3 rows");
     REFUSED(pk_matvec(q, y, x, x, NULL), PK_ERROR_ARGUMENT, "A has rank 1");
-    REFUSED(pk_matvec(q, y, A, array_of(PK_F32, PK_SHAPE(2, 10), NULL), NULL), PK_ERROR_ARGUMENT, "x has the batch (2)");
-    REFUSED(pk_matvec(q, y, A, array_of(PK_C64, PK_SHAPE(10), NULL), NULL), PK_ERROR_ARGUMENT, "the product is complex");
-    REFUSED(pk_matvec(q, y, A, x, PK_PARAMS(pk_matvec_params, .alpha = pk_complex(0, 1))), PK_ERROR_ARGUMENT, "alpha is complex");
-    REFUSED(pk_matvec(q, y, A, x, PK_PARAMS(pk_matvec_params, .beta = pk_real(1e39))), PK_ERROR_ARGUMENT, "does not fit f32");
-    REFUSED(pk_matvec(q, y, A, x, PK_PARAMS(pk_matvec_params, .beta = PK_VALUE(x))), PK_ERROR_ARGUMENT, "beta has shape (10)");
-    REFUSED(pk_matvec(q, y, A, x, PK_PARAMS(pk_matvec_params, .structure = PK_SYMMETRIC_LOWER)), PK_ERROR_ARGUMENT, "must be square");
+    REFUSED(pk_matvec(q, y, A, array_of(PK_F32, PK_SHAPE(2, 10), NULL), NULL), PK_ERROR_ARGUMENT,
+            "x has the batch (2)");
+    REFUSED(pk_matvec(q, y, A, array_of(PK_C64, PK_SHAPE(10), NULL), NULL), PK_ERROR_ARGUMENT,
+            "the product is complex");
+    REFUSED(pk_matvec(q, y, A, x, PK_PARAMS(pk_matvec_params, .alpha = pk_complex(0, 1))), PK_ERROR_ARGUMENT,
+            "alpha is complex");
+    REFUSED(pk_matvec(q, y, A, x, PK_PARAMS(pk_matvec_params, .beta = pk_real(1e39))), PK_ERROR_ARGUMENT,
+            "does not fit f32");
+    REFUSED(pk_matvec(q, y, A, x, PK_PARAMS(pk_matvec_params, .beta = PK_VALUE(x))), PK_ERROR_ARGUMENT,
+            "beta has shape (10)");
+    REFUSED(pk_matvec(q, y, A, x, PK_PARAMS(pk_matvec_params, .structure = PK_SYMMETRIC_LOWER)), PK_ERROR_ARGUMENT,
+            "must be square");
     REFUSED(pk_matvec(q, view_of(y, PK_INDEX(PK_LIST(0, 1, 0))), A, x, NULL), PK_ERROR_ARGUMENT, "y overlaps itself");
     REFUSED(pk_matvec(q, y, A, x, &(pk_matvec_params){.alpha = pk_real(2)}), PK_ERROR_ARGUMENT, "params.size is 0");
     REFUSED(pk_matvec(q, y, NULL, x, NULL), PK_ERROR_ARGUMENT, "A is NULL");
@@ -200,4 +221,5 @@ SUITE(matvec, TEST(matches_the_host_on_random_views), TEST(one_triangle_matches_
       TEST(one_triangle_matches_the_host_across_tiles), TEST(gathers_match_the_host_in_both_orientations),
       TEST(very_short_and_very_long_axes_match_the_host), TEST(a_reversed_x_is_read_backwards),
       TEST(without_columns_y_becomes_beta_times_y), TEST(alpha_and_beta_may_stay_on_the_device_even_inside_y),
-      TEST(y_may_overlap_x_and_A), TEST(integer_products_are_made_in_64_bits), TEST(A_is_never_copied), TEST(mistakes_are_named));
+      TEST(y_may_overlap_x_and_A), TEST(integer_products_are_made_in_64_bits), TEST(A_is_never_copied),
+      TEST(mistakes_are_named));

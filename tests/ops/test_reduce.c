@@ -46,19 +46,22 @@ static void check_reduction(pk_reduce_op op, sample *x, sample *y, unsigned redu
     const bool finds_position = op == PK_ARGMIN || op == PK_ARGMAX;
     if (op != PK_SUM && op != PK_CUSTOM)
         make_sparse(x, op, x->count / shape_count(kept));
-    const pk_dtype out_type = finds_position           ? RANDOM_CHOICE(pk_dtype, PK_I32, PK_I64, PK_U32)
+    const pk_dtype out_type = finds_position                 ? RANDOM_CHOICE(pk_dtype, PK_I32, PK_I64, PK_U32)
                               : op == PK_ANY || op == PK_ALL ? PK_BOOL
-                              : pk_is_complex(x->type) ? x->type
-                                                       : RANDOM_CHOICE(pk_dtype, PK_F32, PK_I32, PK_C64);
+                              : pk_is_complex(x->type)       ? x->type
+                                                             : RANDOM_CHOICE(pk_dtype, PK_F32, PK_I32, PK_C64);
     sample out = random_sample(out_type, keeps_axes ? padded : kept, true);
     sample_poison(&out);
     upload(&out);
 
-    OK(pk_reduce(q, out.view, op, y ? "x * y" : "x", 1 + !!y, (const pk_arg[]){PK_ARG("x", x->view), PK_ARG("y", y ? y->view : NULL)},
-                 PK_PARAMS(pk_reduce_params, .axis_count = axis_count, .axes = axes, .combine = op == PK_CUSTOM ? "b + a" : NULL)));
+    OK(pk_reduce(q, out.view, op, y ? "x * y" : "x", 1 + !!y,
+                 (const pk_arg[]){PK_ARG("x", x->view), PK_ARG("y", y ? y->view : NULL)},
+                 PK_PARAMS(pk_reduce_params, .axis_count = axis_count, .axes = axes,
+                           .combine = op == PK_CUSTOM ? "b + a" : NULL)));
     running *results = keep_memory(sizeof(running) * (size_t)out.count);
     for (int64_t i = 0; i < x->count; i++)
-        absorb(&results[broadcast_place(padded, full, i)], op, sample_at(x, i) * (y ? sample_at(y, broadcast_place(y->shape, full, i)) : 1));
+        absorb(&results[broadcast_place(padded, full, i)], op,
+               sample_at(x, i) * (y ? sample_at(y, broadcast_place(y->shape, full, i)) : 1));
     for (int64_t i = 0; i < out.count; i++)
         sample_set(&out, i, finds_position ? (double)results[i].position : results[i].value);
     check_sample(&out, "out");
@@ -72,7 +75,8 @@ static void random_reduction(void) {
     const shape full = random_shape(1 + (int)random_below(4), 200000);
     sample x = random_sample(type, full, op != PK_SUM);
     sample y = random_sample(type, (shape){1, {full.sizes[full.rank - 1]}}, false);
-    check_reduction(op, &x, op == PK_SUM && random_below(2) ? &y : NULL, (unsigned)random_below(1 << full.rank), random_below(2));
+    check_reduction(op, &x, op == PK_SUM && random_below(2) ? &y : NULL, (unsigned)random_below(1 << full.rank),
+                    random_below(2));
 }
 
 static void matches_the_host_on_random_views(void **state) {
@@ -103,14 +107,16 @@ static void an_empty_reduction_gives_its_neutral_value_or_is_refused(void **stat
     HOLDS(out, -2);
     OK(pk_reduce(q, at, PK_ARGMAX, "x", OF(empty), PK_PARAMS(pk_reduce_params, .init = pk_real(0))));
     HOLDS(at, -1);
-    OK(pk_reduce(q, empty, PK_SUM, "x", OF(array_of(PK_F32, PK_SHAPE(0, 3), NULL)), PK_PARAMS(pk_reduce_params, .axis_count = PK_AXES(1))));
+    OK(pk_reduce(q, empty, PK_SUM, "x", OF(array_of(PK_F32, PK_SHAPE(0, 3), NULL)),
+                 PK_PARAMS(pk_reduce_params, .axis_count = PK_AXES(1))));
 }
 
 static void init_counts_exactly_once(void **state) {
     pk_array *ones = filled(PK_F32, PK_SHAPE(300000), 1), *out = SCALAR(PK_F32, NAN);
     OK(pk_reduce(q, out, PK_SUM, "x", OF(ones), PK_PARAMS(pk_reduce_params, .init = pk_integer(5))));
     HOLDS(out, 300005);
-    OK(pk_reduce(q, out, PK_CUSTOM, "x", OF(ones), PK_PARAMS(pk_reduce_params, .init = pk_array_value(out), .combine = "b + a")));
+    OK(pk_reduce(q, out, PK_CUSTOM, "x", OF(ones),
+                 PK_PARAMS(pk_reduce_params, .init = pk_array_value(out), .combine = "b + a")));
     HOLDS(out, 600005);
 }
 
@@ -144,7 +150,8 @@ static void long_sums_do_not_stall(void **state) {
     pk_array *out = SCALAR(PK_F32, 0), *pair = VECTOR(PK_F32, 0, 0);
     OK(pk_reduce(q, out, PK_SUM, "x", OF(broadcast_of(SCALAR(PK_F32, 1), PK_SHAPE(1 << 28))), NULL));
     HOLDS(out, 0x1p28);
-    OK(pk_reduce(q, pair, PK_SUM, "x", OF(broadcast_of(VECTOR(PK_F32, 1, 2), PK_SHAPE(1 << 26, 2))), PK_PARAMS(pk_reduce_params, .axis_count = PK_AXES(0))));
+    OK(pk_reduce(q, pair, PK_SUM, "x", OF(broadcast_of(VECTOR(PK_F32, 1, 2), PK_SHAPE(1 << 26, 2))),
+                 PK_PARAMS(pk_reduce_params, .axis_count = PK_AXES(0))));
     HOLDS(pair, 0x1p26, 0x1p27);
 }
 
@@ -172,7 +179,8 @@ static void sums_of_random_reals_are_accurate_repeatable_and_need_little_memory(
 
 static void an_output_inside_its_input_is_as_with_a_copy(void **state) {
     pk_array *A = array_of(PK_I32, PK_SHAPE(3, 3), VALUES(1, 2, 3, 4, 5, 6, 7, 8, 9));
-    OK(pk_reduce(q, view_of(A, PK_INDEX(PK_AT(2))), PK_SUM, "x", OF(A), PK_PARAMS(pk_reduce_params, .axis_count = PK_AXES(1))));
+    OK(pk_reduce(q, view_of(A, PK_INDEX(PK_AT(2))), PK_SUM, "x", OF(A),
+                 PK_PARAMS(pk_reduce_params, .axis_count = PK_AXES(1))));
     HOLDS(A, 1, 2, 3, 4, 5, 6, 6, 15, 24);
 }
 
@@ -186,23 +194,30 @@ static void an_operand_that_is_not_read_still_gives_the_shape(void **state) {
 
 static void mistakes_are_named(void **state) {
     pk_array *A = array_of(PK_F32, PK_SHAPE(2, 300), NULL), *out = SCALAR(PK_F32, 7), *z = VECTOR(PK_C64, 1);
-    REFUSED(pk_reduce(q, out, PK_SUM, "x", OF(A), PK_PARAMS(pk_reduce_params, .axis_count = PK_AXES(0))), PK_ERROR_ARGUMENT,
-            "pk_reduce: out has shape (), but reducing (2, 300) gives (300)");
-    REFUSED(pk_reduce(q, out, PK_SUM, "x", OF(A), PK_PARAMS(pk_reduce_params, .axis_count = PK_AXES(2))), PK_ERROR_ARGUMENT, "axes[0] is 2");
-    REFUSED(pk_reduce(q, out, PK_SUM, "x", OF(A), PK_PARAMS(pk_reduce_params, .axis_count = PK_AXES(1, 1))), PK_ERROR_ARGUMENT, "twice");
-    REFUSED(pk_reduce(q, out, PK_SUM, "x", OF(z), NULL), PK_ERROR_ARGUMENT, "the expression is complex, but out holds f32");
+    REFUSED(pk_reduce(q, out, PK_SUM, "x", OF(A), PK_PARAMS(pk_reduce_params, .axis_count = PK_AXES(0))),
+            PK_ERROR_ARGUMENT, "pk_reduce: out has shape (), but reducing (2, 300) gives (300)");
+    REFUSED(pk_reduce(q, out, PK_SUM, "x", OF(A), PK_PARAMS(pk_reduce_params, .axis_count = PK_AXES(2))),
+            PK_ERROR_ARGUMENT, "axes[0] is 2");
+    REFUSED(pk_reduce(q, out, PK_SUM, "x", OF(A), PK_PARAMS(pk_reduce_params, .axis_count = PK_AXES(1, 1))),
+            PK_ERROR_ARGUMENT, "twice");
+    REFUSED(pk_reduce(q, out, PK_SUM, "x", OF(z), NULL), PK_ERROR_ARGUMENT,
+            "the expression is complex, but out holds f32");
     REFUSED(pk_reduce(q, out, PK_MAX, "x", OF(z), NULL), PK_ERROR_ARGUMENT, "has no order");
     REFUSED(pk_reduce(q, out, PK_ARGMAX, "x", OF(A), NULL), PK_ERROR_ARGUMENT, "out holds f32");
-    REFUSED(pk_reduce(q, SCALAR(PK_U8, 0), PK_ARGMAX, "x", OF(A), NULL), PK_ERROR_ARGUMENT, "positions of 600 elements");
+    REFUSED(pk_reduce(q, SCALAR(PK_U8, 0), PK_ARGMAX, "x", OF(A), NULL), PK_ERROR_ARGUMENT,
+            "positions of 600 elements");
     REFUSED(pk_reduce(q, out, PK_CUSTOM, "x", OF(A), NULL), PK_ERROR_ARGUMENT, "needs params.combine");
-    REFUSED(pk_reduce(q, out, PK_CUSTOM, "x", OF(A), PK_PARAMS(pk_reduce_params, .combine = "a + c")), PK_ERROR_SOURCE, "<combine>:1:5");
+    REFUSED(pk_reduce(q, out, PK_CUSTOM, "x", OF(A), PK_PARAMS(pk_reduce_params, .combine = "a + c")), PK_ERROR_SOURCE,
+            "<combine>:1:5");
     REFUSED(pk_reduce(q, out, PK_SUM, "x = 1", OF(A), NULL), PK_ERROR_SOURCE, "cannot be assigned to");
     REFUSED(pk_reduce(q, out, (pk_reduce_op)0, "x", OF(A), NULL), PK_ERROR_ARGUMENT, "no pk_reduce_op");
     HOLDS(out, 7);
 }
 
-SUITE(reduce, TEST(matches_the_host_on_random_views), TEST(every_operator_matches_the_host_when_split_in_both_orientations),
+SUITE(reduce, TEST(matches_the_host_on_random_views),
+      TEST(every_operator_matches_the_host_when_split_in_both_orientations),
       TEST(an_empty_reduction_gives_its_neutral_value_or_is_refused), TEST(init_counts_exactly_once),
-      TEST(nan_wins_and_the_first_occurrence_counts), TEST(narrow_types_are_summed_in_wide_ones), TEST(long_sums_do_not_stall),
-      TEST(sums_of_random_reals_are_accurate_repeatable_and_need_little_memory), TEST(an_output_inside_its_input_is_as_with_a_copy),
-      TEST(an_operand_that_is_not_read_still_gives_the_shape), TEST(mistakes_are_named));
+      TEST(nan_wins_and_the_first_occurrence_counts), TEST(narrow_types_are_summed_in_wide_ones),
+      TEST(long_sums_do_not_stall), TEST(sums_of_random_reals_are_accurate_repeatable_and_need_little_memory),
+      TEST(an_output_inside_its_input_is_as_with_a_copy), TEST(an_operand_that_is_not_read_still_gives_the_shape),
+      TEST(mistakes_are_named));

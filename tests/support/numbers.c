@@ -11,7 +11,8 @@ static uint16_t encode_half(double value, int fraction_bits) {
     if (!isfinite(value))
         return (uint16_t)(sign | infinity | (isnan(value) ? 1 << (fraction_bits - 1) : 0));
     const int exponent = value == 0 || ilogb(value) < 1 - bias ? 1 - bias : ilogb(value);
-    const double bits = ldexp(exponent + bias - 1, fraction_bits) + nearbyint(ldexp(fabs(value), fraction_bits - exponent));
+    const double bits =
+        ldexp(exponent + bias - 1, fraction_bits) + nearbyint(ldexp(fabs(value), fraction_bits - exponent));
     return (uint16_t)(sign | (bits >= infinity ? infinity : (int)bits));
 }
 
@@ -20,7 +21,7 @@ static double decode_half(uint16_t bits, int fraction_bits) {
     const int fraction = bits & ((1 << fraction_bits) - 1);
     const double magnitude = field == 2 * bias + 1 ? (fraction ? NAN : INFINITY)
                              : field == 0          ? ldexp(fraction, 1 - bias - fraction_bits)
-                                                   : ldexp(fraction + (1 << fraction_bits), field - bias - fraction_bits);
+                                          : ldexp(fraction + (1 << fraction_bits), field - bias - fraction_bits);
     return bits & 0x8000 ? -magnitude : magnitude;
 }
 

@@ -96,7 +96,8 @@ static int64_t choose_positions(axis_kind kind, int64_t size, int64_t *positions
 
 static void poison(pk_dtype type, void *memory, int64_t i) {
     if (pk_is_integer(type))
-        memset((char *)memory + (size_t)i * pk_dtype_size(type), type == PK_BOOL ? 1 : POISON_BYTE, pk_dtype_size(type));
+        memset((char *)memory + (size_t)i * pk_dtype_size(type), type == PK_BOOL ? 1 : POISON_BYTE,
+               pk_dtype_size(type));
     else
         store_number(type, memory, i, CMPLX(NAN, NAN));
 }
@@ -114,7 +115,10 @@ static pk_array *make_view(const sample *s, int64_t start, shape stored, const i
 
 sample make_sample(pk_dtype type, shape s, arrangement a) {
     const bool is_part = a.is_conjugated && (type == PK_F32 || type == PK_F64);
-    sample made = {.type = type, .shape = s, .count = shape_count(s), .is_conjugated = is_part || (a.is_conjugated && pk_is_complex(type))};
+    sample made = {.type = type,
+                   .shape = s,
+                   .count = shape_count(s),
+                   .is_conjugated = is_part || (a.is_conjugated && pk_is_complex(type))};
     int64_t *positions[SAMPLE_RANK], strides[SAMPLE_RANK];
     pk_index indices[SAMPLE_RANK];
     shape stored = {.rank = s.rank};
@@ -177,9 +181,11 @@ void check_sample(const sample *s, const char *what) {
     OK(pk_array_read(q, s->base, got, (size_t)s->memory_count * size));
     for (int64_t i = 0; i < s->memory_count; i++) {
         const number a = load_number(s->type, got, i), b = load_number(s->type, s->memory, i);
-        if (pk_is_integer(s->type) ? memcmp(got + i * size, (char *)s->memory + i * size, size) != 0 : !same_number(a, b))
+        if (pk_is_integer(s->type) ? memcmp(got + i * size, (char *)s->memory + i * size, size) != 0
+                                   : !same_number(a, b))
             FAIL("%s (PK_TEST_SEED=%d): %s memory[%lld] of %lld is %g%+gi, not %g%+gi", what, current_seed,
-                 pk_dtype_name(s->type), (long long)i, (long long)s->memory_count, creal(a), cimag(a), creal(b), cimag(b));
+                 pk_dtype_name(s->type), (long long)i, (long long)s->memory_count, creal(a), cimag(a), creal(b),
+                 cimag(b));
     }
 }
 
