@@ -70,7 +70,7 @@ static int64_t *make_list(pick how, int64_t size, int64_t share, int64_t *count)
     *count = how == PICK_ALL ? size : size / share;
     for (int64_t i = 0; i < size; i++)
         list[i] = how == PICK_EVERY_OTHER ? 2 * i : i;
-    for (int64_t i = 0; how >= PICK_SORTED && i < *count; i++) {
+    for (int64_t i = 0; how >= PICK_SORTED && i < *count && i < size; i++) {
         const int64_t k = i + random_bits() % (size - i), was = list[i];
         list[i] = list[k];
         list[k] = was;

@@ -117,7 +117,7 @@ bool lines_real(const lines *in, int field, double *value) {
 }
 
 bool lines_whole(const lines *in, int field, const char *what, int64_t lowest, int64_t highest, int64_t *value) {
-    double real;
+    double real = 0;
     if (!lines_real(in, field, &real))
         return false;
     if (real != floor(real) || real < (double)lowest || real > (double)highest)

@@ -52,7 +52,7 @@ bool pk_at_type(pk_parser *p);
 pk_node *pk_parse_type(pk_parser *p);
 void pk_close_angle(pk_parser *p);
 
-pk_node *pk_parse_expression(pk_parser *p);
+pk_node *pk_parse_expression(pk_parser *p) __attribute__((returns_nonnull));
 pk_node *pk_parse_angle_expression(pk_parser *p); /* stops at > */
 
 /* Statements up to a closing brace or the end of the source. */

@@ -84,7 +84,8 @@ static pk_status allocate(pk_buffer **buffer, pk_device *device, int64_t capacit
     }
     if (status != PK_OK) {
         free(made);
-        return pk_fail(pk_device_note(device, status), "%s, for %" PRId64 " bytes", pk_last_error(), capacity);
+        pk_device_note(device, status);
+        return pk_fail(status, "%s, for %" PRId64 " bytes", pk_last_error(), capacity);
     }
     *buffer = made;
     return PK_OK;

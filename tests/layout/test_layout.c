@@ -11,7 +11,7 @@ enum { MIDDLE = 4000 }; /* bytes; no random layout reaches further from it */
 
 static int64_t address(const pk_layout *layout, int64_t i) {
     int64_t offset = layout->offset;
-    for (int k = layout->rank - 1; k >= 0; i /= layout->axes[k--].size)
+    for (int k = layout->rank - 1; k >= 0 && layout->axes[k].size > 0; i /= layout->axes[k--].size)
         offset += pk_axis_at(&layout->axes[k], i % layout->axes[k].size);
     return offset;
 }

@@ -99,7 +99,7 @@ static void poison(pk_dtype type, void *memory, int64_t i) {
         memset((char *)memory + (size_t)i * pk_dtype_size(type), type == PK_BOOL ? 1 : POISON_BYTE,
                pk_dtype_size(type));
     else
-        store_number(type, memory, i, CMPLX(NAN, NAN));
+        store_number(type, memory, i, NAN + NAN * I);
 }
 
 static pk_array *make_view(const sample *s, int64_t start, shape stored, const int *order, const pk_index *indices) {
