@@ -22,7 +22,7 @@ static const char *operator_at(const pk_parser *p, const char *const *symbols) {
 static pk_node *parse_list(pk_parser *p, const char *close) {
     pk_node *list = NULL;
     for (pk_node **last = &list; !pk_accept(p, close); last = &(*last)->next) {
-        if (list && !pk_accept(p, ","))
+        if (last != &list && !pk_accept(p, ","))
             pk_expected(p, pk_arena_print(p->arena, "',' or '%s'", close));
         *last = pk_parse_expression(p);
     }

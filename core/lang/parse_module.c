@@ -50,9 +50,10 @@ static pk_declaration *parse_declarations(pk_parser *p, pk_declaration *(*parse_
 
 static void parse_group(pk_parser *p, pk_declaration *kernel) {
     pk_node **last = &kernel->group;
+    int count = 0;
     pk_expect(p, "(");
     do {
-        if (pk_node_count(kernel->group) == 3)
+        if (++count > 3)
             pk_syntax_error(p, "a group has at most three dimensions");
         *last = pk_parse_expression(p);
         last = &(*last)->next;
