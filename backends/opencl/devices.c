@@ -31,6 +31,17 @@ pk_status pk_cl_check(int32_t result, const char *what) {
     }
 }
 
+/* Some releases of Khronos's loader cut OCL_ICD_FILENAMES at its colons, in the environment itself. Left like that,
+ * the host program's children would find only the first driver. */
+static int32_t list_platforms(cl_platform_id *platforms, uint32_t *count) {
+    char *drivers = getenv("OCL_ICD_FILENAMES"), *whole = drivers ? strdup(drivers) : NULL;
+    const int32_t result = pk_cl.GetPlatformIDs(MAX_PLATFORMS, platforms, count);
+    if (whole && strcmp(drivers, whole) != 0)
+        memcpy(drivers, whole, strlen(whole) + 1);
+    free(whole);
+    return result;
+}
+
 static pk_status list_devices(int *count) {
     void *library;
     PK_TRY(pk_library_open(&library, "POLYKERN_OPENCL_LIBRARY", (const char *[]){"libOpenCL.so.1", NULL}));
@@ -38,7 +49,7 @@ static pk_status list_devices(int *count) {
 
     cl_platform_id platforms[MAX_PLATFORMS];
     uint32_t platform_count = 0;
-    if (pk_cl.GetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != 0 || platform_count == 0)
+    if (list_platforms(platforms, &platform_count) != 0 || platform_count == 0)
         return pk_fail(PK_ERROR_UNAVAILABLE, "the ICD loader finds no platform");
     const uint64_t kinds = PK_CL_DEVICE_TYPE_CPU | PK_CL_DEVICE_TYPE_GPU | PK_CL_DEVICE_TYPE_ACCELERATOR;
     *count = 0;
