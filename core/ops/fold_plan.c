@@ -25,6 +25,7 @@ enum {
     COALESCED_LANES = 32,
     /* Chunks for each lane, at least, before a row is spread over more than COALESCED_LANES. */
     CHUNKS_PER_LANE = 16,
+    LONG_ROWS = 2,
     CPU_ROWS = 4,
     CPU_TOTALS_BYTES = 8 << 10, /* a quarter of a first-level cache */
     /* Memory moves in blocks of this size, so a list with an entry in most of them might as well be streamed. */
@@ -68,8 +69,10 @@ static void plan_gpu_rows(pk_fold_plan *plan, const pk_fold_problem *p, int64_t 
     int64_t lanes = pk_min(pk_power_of_two_above(chunks), pk_min(COALESCED_LANES, group));
     while (lanes < group && chunks >= 2 * lanes * CHUNKS_PER_LANE)
         lanes *= 2;
-    /* Several rows for each team only while that still leaves enough groups. */
-    const int rows = (int)pk_min(pk_min(loads, WIDE_LOADS), pk_power_of_two_below(TOTALS_BYTES / p->state_bytes));
+    /* Several rows for each team only while that still leaves enough groups. Long rows go fewer at a time: the last
+     * groups to start run on a nearly empty device, so the launch ends sooner if each makes fewer trips to memory. */
+    const int most_rows = chunks >= lanes * CHUNKS_PER_LANE ? LONG_ROWS : WIDE_LOADS;
+    const int rows = (int)pk_min(pk_min(loads, most_rows), pk_power_of_two_below(TOTALS_BYTES / p->state_bytes));
     plan->rows = p->kept / rows / (group / lanes) >= wanted / 2 ? rows : 1;
     plan->unroll = loads / plan->rows;
     while (lanes < group && p->kept / plan->rows / (group / lanes) < wanted / 2 && chunks >= 2 * lanes * plan->unroll)
@@ -94,7 +97,8 @@ static void plan_gpu_columns(pk_fold_plan *plan, const pk_fold_problem *p, int64
     plan->kernel = "fold_columns";
     plan->lane_bits = log2_of(lanes);
     plan->items = groups * group;
-    split(plan, p, groups, wanted, lanes * plan->width, group / lanes);
+    /* Each slab adds a whole row of partial results, so these stop at one round of the device. */
+    split(plan, p, groups, wanted / 2, lanes * plan->width, group / lanes);
 }
 
 static void plan_cpu(pk_fold_plan *plan, const pk_fold_problem *p, int64_t wanted) {
