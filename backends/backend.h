@@ -19,9 +19,10 @@ typedef struct pk_description {
     const pk_source *preludes[PK_MAX_PRELUDES + 1];
 } pk_description;
 
+/* -1 for what the vendor does not tell. */
 typedef struct pk_kernel_limits {
-    int max_group_size;  /* given the kernel's registers and local memory */
-    int best_group_size; /* the largest size with the best occupancy */
+    int max_group_size; /* given the kernel's registers and local memory */
+    int registers, local_bytes, spilled_bytes;
 } pk_kernel_limits;
 
 /* Every kernel takes some buffers and then one struct by value. Axis 0 varies fastest. */
@@ -31,6 +32,7 @@ typedef struct pk_dispatch {
     void **buffers;
     void *words;
     size_t word_bytes;
+    double compile_seconds; /* the backend adds any time that the vendor spent compiling during the launch */
 } pk_dispatch;
 
 typedef struct pk_backend {
@@ -63,14 +65,21 @@ typedef struct pk_backend {
     pk_status (*copy)(void *context, void *stream, void *to, size_t to_offset, void *from, size_t from_offset,
                       size_t bytes);
 
+    /* Describes a typical device of an architecture, or of the default one for NULL. Loads nothing. */
+    pk_status (*describe_target)(const char *architecture, pk_description *description);
     /* Compiles for a named architecture, with no device. NULL if the vendor cannot. */
     pk_status (*compile)(const char *architecture, const char *source, pk_text *binary);
     /* Compiles and loads. `unload` is safe while queued work uses the kernel. */
     pk_status (*build)(void *context, const char *source, void **kernel, pk_kernel_limits *limits);
     void (*unload)(void *context, void *kernel);
+    /* How many groups of this size one compute unit holds at once. NULL if the vendor cannot tell. */
+    pk_status (*resident_groups)(void *context, void *kernel, int group_size, int *groups);
     /* Many threads may launch one kernel at once, each on its own stream. */
-    pk_status (*launch)(void *context, void *stream, void *kernel, const pk_dispatch *dispatch);
+    pk_status (*launch)(void *context, void *stream, void *kernel, pk_dispatch *dispatch);
 } pk_backend;
+
+/* What nearly every GPU can do, for checking kernels with no device. */
+pk_traits pk_typical_traits(void);
 
 /* Every backend, in order of preference. */
 extern const pk_backend *const pk_backends[];

@@ -11,3 +11,20 @@ const pk_backend *pk_backend_find(const char *name) {
             return pk_backends[i];
     return NULL;
 }
+
+pk_traits pk_typical_traits(void) {
+    return (pk_traits){
+        .name = "a typical GPU",
+        .has_f64 = true,
+        .has_atomics64 = true,
+        .compute_units = 1,
+        .subgroup_size = 32,
+        .max_group_size = 1024,
+        .max_group_extent = {1024, 1024, 64},
+        .max_groups = {INT32_MAX, 65535, 65535},
+        .max_items = UINT32_MAX, /* HIP's limit; CUDA loses nothing by keeping to it */
+        .local_memory = 48 << 10,
+        .private_per_group = INT64_MAX,
+        .argument_bytes = 4096,
+    };
+}

@@ -49,8 +49,34 @@ typedef uint4 pk_bytes16;
 //@ pk_mul_hi_u32
 #define pk_mul_hi_u32(a, b) __umulhi(a, b)
 
-//@ pk_atomic_add_u32 pk_atomic_add_u64 pk_atomic_add_f32 pk_atomic_add_f64
-#define pk_atomic_add_u32(space, address, x) atomicAdd((pk_u32 *)(address), x)
-#define pk_atomic_add_u64(space, address, x) atomicAdd((pk_u64 *)(address), x)
-#define pk_atomic_add_f32(space, address, x) atomicAdd(address, x)
-#define pk_atomic_add_f64(space, address, x) atomicAdd(address, x)
+//@ pk_mul_hi_u64
+#define pk_mul_hi_u64(a, b) __umul64hi(a, b)
+
+//@ pk_popcount_u32 pk_popcount_u64 pk_clz_u32 pk_clz_u64
+#define pk_popcount_u32(x) ((pk_i32)__popc(x))
+#define pk_popcount_u64(x) ((pk_i32)__popcll(x))
+#define pk_clz_u32(x) ((pk_i32)__clz((pk_i32)(x)))
+#define pk_clz_u64(x) ((pk_i32)__clzll((pk_i64)(x)))
+
+//@ PK_FAST
+#define PK_FAST(name) __##name##f
+
+//@ pk_atomic_add pk_atomic_add_64 pk_atomic_swap_if pk_atomic_swap_if_64
+#define pk_atomic_add(space, type, address, x) atomicAdd((type *)(address), (type)(x))
+#define pk_atomic_add_64 pk_atomic_add
+#define pk_atomic_swap_if(space, type, address, expected, x) atomicCAS((type *)(address), (type)(expected), (type)(x))
+#define pk_atomic_swap_if_64 pk_atomic_swap_if
+
+//@ pk_atomic_min pk_atomic_max pk_atomic_and pk_atomic_or pk_atomic_xor pk_atomic_exchange
+#define pk_atomic_min(space, type, address, x) atomicMin((type *)(address), (type)(x))
+#define pk_atomic_max(space, type, address, x) atomicMax((type *)(address), (type)(x))
+#define pk_atomic_and(space, type, address, x) atomicAnd((type *)(address), (type)(x))
+#define pk_atomic_or(space, type, address, x) atomicOr((type *)(address), (type)(x))
+#define pk_atomic_xor(space, type, address, x) atomicXor((type *)(address), (type)(x))
+#define pk_atomic_exchange(space, type, address, x) atomicExch((type *)(address), (type)(x))
+
+//@ pk_atomic_add_f32_global pk_atomic_add_f32_local pk_atomic_add_f64_global pk_atomic_add_f64_local
+#define pk_atomic_add_f32_global pk_atomic_add
+#define pk_atomic_add_f32_local pk_atomic_add
+#define pk_atomic_add_f64_global pk_atomic_add
+#define pk_atomic_add_f64_local pk_atomic_add

@@ -58,15 +58,7 @@ pk_status pk_gpu_count_devices(const pk_gpu_driver *driver, int *count) {
 
 pk_status pk_gpu_describe(const pk_gpu_driver *driver, int ordinal, pk_traits *traits) {
     const pk_gpu_calls *gpu = &driver->calls;
-    *traits = (pk_traits){
-        .has_f64 = true,
-        .has_atomics64 = true,
-        .max_group_extent = {1024, 1024, 64},
-        .max_groups = {INT32_MAX, 65535, 65535},
-        .max_items = UINT32_MAX, /* HIP's limit; CUDA loses nothing by keeping to it */
-        .private_per_group = INT64_MAX,
-        .argument_bytes = 4096,
-    };
+    *traits = pk_typical_traits();
     int local_memory = 0;
     size_t memory = 0;
     const struct {
@@ -75,6 +67,7 @@ pk_status pk_gpu_describe(const pk_gpu_driver *driver, int ordinal, pk_traits *t
         {driver->attributes.compute_units, &traits->compute_units},
         {driver->attributes.subgroup_size, &traits->subgroup_size},
         {driver->attributes.max_group_size, &traits->max_group_size},
+        {driver->attributes.resident_items, &traits->resident_items},
         {driver->attributes.local_memory, &local_memory},
     };
     pk_gpu_result result = gpu->device_name(traits->name, sizeof traits->name - 1, ordinal);
@@ -217,18 +210,15 @@ pk_status pk_gpu_copy(void *context, void *stream, void *to, size_t to_offset, v
 }
 
 static pk_gpu_result find_limits(const visit *v, pk_gpu_function function, pk_kernel_limits *limits) {
-    pk_gpu_result result = v->gpu->function_attribute(&limits->max_group_size, PK_GPU_MAX_THREADS, function);
-    limits->best_group_size = limits->max_group_size;
-    int most_items = 0;
-    for (int size = 64; size <= limits->max_group_size && result == 0; size *= 2) {
-        int groups = 0;
-        result = v->gpu->resident_groups(&groups, function, size, 0);
-        if (groups * size >= most_items) {
-            most_items = groups * size;
-            limits->best_group_size = size;
-        }
-    }
-    return result;
+    const struct {
+        int attribute, *value;
+    } extras[] = {{PK_GPU_REGISTERS, &limits->registers},
+                  {PK_GPU_SHARED_BYTES, &limits->local_bytes},
+                  {PK_GPU_STACK_BYTES, &limits->spilled_bytes}};
+    for (size_t i = 0; i < PK_LENGTH(extras); i++)
+        if (v->gpu->function_attribute(extras[i].value, extras[i].attribute, function) != 0)
+            *extras[i].value = -1;
+    return v->gpu->function_attribute(&limits->max_group_size, PK_GPU_MAX_THREADS, function);
 }
 
 static pk_status load(void *context, const void *binary, gpu_kernel *kernel, pk_kernel_limits *limits) {
@@ -272,7 +262,14 @@ void pk_gpu_unload(void *context, void *kernel) {
     free(kernel);
 }
 
-pk_status pk_gpu_launch(void *context, void *stream, void *kernel, const pk_dispatch *dispatch) {
+pk_status pk_gpu_resident_groups(void *context, void *kernel, int group_size, int *groups) {
+    visit v = enter(context);
+    if (!v.result)
+        v.result = v.gpu->resident_groups(groups, ((gpu_kernel *)kernel)->function, group_size, 0);
+    return leave(&v, "tell a kernel's occupancy");
+}
+
+pk_status pk_gpu_launch(void *context, void *stream, void *kernel, pk_dispatch *dispatch) {
     void *arguments[PK_MAX_KERNEL_BUFFERS + 1];
     for (int i = 0; i < dispatch->buffer_count; i++)
         arguments[i] = &dispatch->buffers[i];

@@ -31,7 +31,7 @@ pk_status pk_gpu_check(const pk_gpu_driver *driver, pk_gpu_result result, const 
 
 pk_status pk_gpu_count_devices(const pk_gpu_driver *driver, int *count);
 
-/* Fills in everything but the architecture. */
+/* Fills in everything but the architecture and the driver. */
 pk_status pk_gpu_describe(const pk_gpu_driver *driver, int ordinal, pk_traits *traits);
 
 pk_status pk_gpu_open(const pk_gpu_driver *driver, const pk_backend *backend, int ordinal, void *native,
@@ -57,13 +57,15 @@ pk_status pk_gpu_copy(void *context, void *stream, void *to, size_t to_offset, v
                       size_t bytes);
 pk_status pk_gpu_build(void *context, const char *source, void **kernel, pk_kernel_limits *limits);
 void pk_gpu_unload(void *context, void *kernel);
-pk_status pk_gpu_launch(void *context, void *stream, void *kernel, const pk_dispatch *dispatch);
+pk_status pk_gpu_resident_groups(void *context, void *kernel, int group_size, int *groups);
+pk_status pk_gpu_launch(void *context, void *stream, void *kernel, pk_dispatch *dispatch);
 
 #define PK_GPU_SHARED_ENTRIES \
     .is_native = true, .stream_create = pk_gpu_stream_create, .stream_destroy = pk_gpu_stream_destroy, \
     .stream_wait = pk_gpu_stream_wait, .stream_follow = pk_gpu_stream_follow, .event_record = pk_gpu_event_record, \
     .event_destroy = pk_gpu_event_destroy, .event_wait = pk_gpu_event_wait, .event_is_done = pk_gpu_event_is_done, \
     .event_elapsed = pk_gpu_event_elapsed, .allocate = pk_gpu_allocate, .free = pk_gpu_free, .write = pk_gpu_write, \
-    .read = pk_gpu_read, .copy = pk_gpu_copy, .build = pk_gpu_build, .unload = pk_gpu_unload, .launch = pk_gpu_launch
+    .read = pk_gpu_read, .copy = pk_gpu_copy, .build = pk_gpu_build, .unload = pk_gpu_unload, \
+    .resident_groups = pk_gpu_resident_groups, .launch = pk_gpu_launch
 
 #endif

@@ -21,3 +21,19 @@ PK_FUNCTION pk_u32 pk_shuffle_xor(pk_u32 x, pk_i32 mask) {
     asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, 0xffffffff;" : "=r"(other) : "r"(x), "r"(mask));
     return other;
 }
+
+//@ pk_shuffle
+PK_FUNCTION pk_u32 pk_shuffle(pk_u32 x, pk_i32 lane) {
+    pk_u32 other;
+    asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, 0xffffffff;" : "=r"(other) : "r"(x), "r"(lane));
+    return other;
+}
+
+//@ pk_ballot
+PK_FUNCTION pk_u64 pk_ballot(pk_u32 vote) {
+    pk_u32 votes;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }"
+                 : "=r"(votes)
+                 : "r"(vote));
+    return votes;
+}

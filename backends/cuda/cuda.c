@@ -1,5 +1,6 @@
 /* The CUDA backend: loading the driver, and its contexts. The rest is shared with HIP. */
 #include <stdio.h>
+#include <string.h>
 
 #include "backends/common/driver.h"
 #include "backends/cuda/cuda_api.h"
@@ -59,8 +60,19 @@ static pk_status count_devices(int *count) {
     return pk_nvrtc_load(version / 1000);
 }
 
+static pk_status describe_target(const char *architecture, pk_description *description) {
+    *description = (pk_description){pk_typical_traits(), {&pk_source_ptx_prelude, &pk_source_common_prelude}};
+    pk_traits *traits = &description->traits;
+    snprintf(traits->architecture, sizeof traits->architecture, "%s", architecture ? architecture : "sm_80");
+    const size_t digits = strncmp(traits->architecture, "sm_", 3) ? 0 : strspn(traits->architecture + 3, "0123456789");
+    if (digits < 2 || digits > 3 || traits->architecture[3 + digits])
+        return pk_fail(PK_ERROR_ARGUMENT, "'%s' is no CUDA architecture; they are named like sm_90",
+                       traits->architecture);
+    return PK_OK;
+}
+
 static pk_status describe(int ordinal, pk_description *description) {
-    *description = (pk_description){.preludes = {&pk_source_ptx_prelude, &pk_source_common_prelude}};
+    PK_TRY(describe_target(NULL, description));
     pk_traits *traits = &description->traits;
     PK_TRY(pk_gpu_describe(&driver, ordinal, traits));
     int major = 0, minor = 0;
@@ -68,6 +80,10 @@ static pk_status describe(int ordinal, pk_description *description) {
     if (result == 0)
         result = driver.calls.device_attribute(&minor, PK_CUDA_CAPABILITY_MINOR, ordinal);
     snprintf(traits->architecture, sizeof traits->architecture, "sm_%d%d", major, minor);
+    int version = 0;
+    cuda.version(&version);
+    snprintf(traits->driver, sizeof traits->driver, "driver for CUDA %d.%d, NVRTC %d.%d", version / 1000,
+             version % 1000 / 10, pk_nvrtc_version() / 1000, pk_nvrtc_version() % 1000 / 10);
     return pk_gpu_check(&driver, result, "describe a device");
 }
 
@@ -83,6 +99,7 @@ const pk_backend pk_cuda_backend = {
     .count_devices = count_devices,
     .describe = describe,
     .open = open_device,
+    .describe_target = describe_target,
     .compile = pk_nvrtc_compile,
     PK_GPU_SHARED_ENTRIES,
 };

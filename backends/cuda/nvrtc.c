@@ -81,6 +81,12 @@ pk_status pk_nvrtc_load(int driver_major) {
     return PK_OK;
 }
 
+int pk_nvrtc_version(void) {
+    int major = 0, minor = 0;
+    nvrtc.version(&major, &minor);
+    return 1000 * major + 10 * minor;
+}
+
 pk_status pk_nvrtc_compile(const char *architecture, const char *source, pk_text *binary) {
     PK_TRY(pk_nvrtc_load(0));
     const long wanted = strncmp(architecture, "sm_", 3) == 0 ? strtol(architecture + 3, NULL, 10) : 0;

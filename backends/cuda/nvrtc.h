@@ -7,6 +7,9 @@
 /* Loads the newest NVRTC whose code a driver of this major version runs; 0 means any. The first call decides. */
 pk_status pk_nvrtc_load(int driver_major);
 
+/* Once it is loaded; 13000 for 13.0, as the driver counts. */
+int pk_nvrtc_version(void);
+
 /* `architecture` is like "sm_90". */
 pk_status pk_nvrtc_compile(const char *architecture, const char *source, pk_text *binary);
 

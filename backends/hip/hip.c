@@ -106,13 +106,31 @@ static pk_status count_devices(int *count) {
     return PK_OK;
 }
 
+/* Only real names pass, since hipRTC ends the process on any other. */
+static pk_status describe_target(const char *architecture, pk_description *description) {
+    static const char known[] = " gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1101 gfx1102 "
+                                "gfx1200 gfx1201 ";
+    *description = (pk_description){pk_typical_traits(), {&pk_source_hip_prelude, &pk_source_common_prelude}};
+    pk_traits *traits = &description->traits;
+    snprintf(traits->architecture, sizeof traits->architecture, "%s", architecture ? architecture : "gfx90a");
+    const size_t length = strlen(traits->architecture);
+    const char *found = strchr(traits->architecture, ' ') ? NULL : strstr(known, traits->architecture);
+    if (length == 0 || !found || found[-1] != ' ' || found[length] != ' ')
+        return pk_fail(PK_ERROR_ARGUMENT, "'%s' is not among the AMD architectures:%.*s", traits->architecture,
+                       (int)strlen(known) - 1, known);
+    traits->subgroup_size = strncmp(found, "gfx9", 4) == 0 ? 64 : 32;
+    traits->local_memory = 64 << 10;
+    return PK_OK;
+}
+
 static pk_status describe(int ordinal, pk_description *description) {
-    *description = (pk_description){.preludes = {&pk_source_hip_prelude, &pk_source_common_prelude}};
+    PK_TRY(describe_target(NULL, description));
     pk_traits *traits = &description->traits;
     PK_TRY(pk_gpu_describe(&driver, ordinal, traits));
     _Alignas(16) char properties[2 * PK_HIP6_PROPERTIES_SIZE] = {0};
     PK_TRY(pk_gpu_check(&driver, hip.properties(properties, ordinal), "describe a device"));
     memcpy(traits->architecture, properties + architecture_offset, sizeof traits->architecture - 1);
+    snprintf(traits->driver, sizeof traits->driver, "HIP %d.%d", release / 100, release % 100);
     return PK_OK;
 }
 
@@ -150,6 +168,7 @@ const pk_backend pk_hip_backend = {
     .count_devices = count_devices,
     .describe = describe,
     .open = open_device,
+    .describe_target = describe_target,
     .compile = compile,
     PK_GPU_SHARED_ENTRIES,
 };

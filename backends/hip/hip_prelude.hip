@@ -22,3 +22,9 @@ PK_FUNCTION pk_u16 pk_f16_from_f32(pk_f32 x) {
 
 //@ pk_shuffle_xor
 #define pk_shuffle_xor(x, mask) ((pk_u32)__shfl_xor((int)(x), mask))
+
+//@ pk_shuffle
+#define pk_shuffle(x, lane) ((pk_u32)__shfl((int)(x), lane))
+
+//@ pk_ballot
+#define pk_ballot(vote) ((pk_u64)__ballot((int)(vote)))

@@ -97,9 +97,12 @@ static pk_status read_extensions(cl_device_id device, pk_description *descriptio
     /* NVIDIA's compiler reports no sub-groups, but takes inline PTX, which has them. */
     const bool takes_ptx = strstr(extensions, "cl_nv_compiler_options") != NULL;
     traits->subgroup_size = takes_ptx ? 32 : 1;
-    if (takes_ptx)
-        description->preludes[0] = &pk_source_ptx_prelude;
-    description->preludes[takes_ptx] = &pk_source_opencl_prelude;
+    const pk_source **prelude = description->preludes;
+    if (takes_ptx) {
+        *prelude++ = &pk_source_ptx_prelude;
+        *prelude++ = &pk_source_nvidia_prelude;
+    }
+    *prelude = &pk_source_opencl_prelude;
     free(extensions);
     return PK_OK;
 }
@@ -127,9 +130,18 @@ pk_status pk_cl_describe(int ordinal, pk_description *description) {
     for (int axis = 0; axis < 3; axis++)
         traits->max_group_extent[axis] = (int)pk_min((int64_t)extents[axis], traits->max_group_size);
     pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_NAME, sizeof traits->name - 1, traits->name, NULL);
+    pk_cl.GetDeviceInfo(device, PK_CL_DRIVER_VERSION, sizeof traits->driver - 1, traits->driver, NULL);
     pk_cl.GetPlatformInfo(platform_of(device), PK_CL_PLATFORM_NAME, sizeof traits->architecture - 1,
                           traits->architecture, NULL);
     return read_extensions(device, description);
+}
+
+pk_status pk_cl_describe_target(const char *architecture, pk_description *description) {
+    *description = (pk_description){pk_typical_traits(), {&pk_source_opencl_prelude}};
+    description->traits.subgroup_size = 1;
+    description->traits.argument_bytes = 1024;
+    return architecture ? pk_fail(PK_ERROR_ARGUMENT, "OpenCL takes no architecture, but is given '%s'", architecture)
+                        : PK_OK;
 }
 
 pk_status pk_cl_open(int ordinal, void **context) {

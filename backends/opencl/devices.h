@@ -19,6 +19,7 @@ pk_status pk_cl_check(int32_t result, const char *what);
 
 pk_status pk_cl_count_devices(int *count);
 pk_status pk_cl_describe(int ordinal, pk_description *description);
+pk_status pk_cl_describe_target(const char *architecture, pk_description *description);
 pk_status pk_cl_open(int ordinal, void **context);
 
 #endif

@@ -129,6 +129,13 @@ static pk_status compile_kernel(const pk_cl_context *c, const char *source, cl_k
     return status;
 }
 
+/* Any of OpenCL's unsigned answers, on a little-endian host; -1 if there is none. */
+static int kernel_number(const pk_cl_context *c, cl_kernel kernel, uint32_t query) {
+    uint64_t value = 0;
+    const int32_t result = pk_cl.GetKernelWorkGroupInfo(kernel, c->device, query, sizeof value, &value, NULL);
+    return result == 0 && value <= INT32_MAX ? (int)value : -1;
+}
+
 static pk_status build(void *context, const char *source, void **kernel, pk_kernel_limits *limits) {
     const pk_cl_context *c = context;
     cl_built *made = calloc(1, sizeof *made);
@@ -139,9 +146,13 @@ static pk_status build(void *context, const char *source, void **kernel, pk_kern
         free(made);
         return status;
     }
-    size_t largest = 1;
-    pk_cl.GetKernelWorkGroupInfo(made->kernel, c->device, PK_CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest, NULL);
-    limits->max_group_size = limits->best_group_size = (int)largest;
+    const int largest = kernel_number(c, made->kernel, PK_CL_KERNEL_WORK_GROUP_SIZE);
+    *limits = (pk_kernel_limits){
+        .max_group_size = largest > 0 ? largest : 1,
+        .registers = -1,
+        .local_bytes = kernel_number(c, made->kernel, PK_CL_KERNEL_LOCAL_MEM_SIZE),
+        .spilled_bytes = c->is_cpu ? -1 : kernel_number(c, made->kernel, PK_CL_KERNEL_PRIVATE_MEM_SIZE),
+    };
     pthread_mutex_init(&made->lock, NULL);
     *kernel = made;
     return PK_OK;
@@ -164,7 +175,14 @@ static bool compiles_at_launch(cl_built *built, const size_t *global, const size
     return is_new;
 }
 
-static pk_status launch(void *context, void *stream, void *kernel, const pk_dispatch *dispatch) {
+static double seconds_before_start(cl_event event) {
+    uint64_t queued = 0, started = 0;
+    pk_cl.GetEventProfilingInfo(event, PK_CL_PROFILING_COMMAND_QUEUED, sizeof queued, &queued, NULL);
+    pk_cl.GetEventProfilingInfo(event, PK_CL_PROFILING_COMMAND_START, sizeof started, &started, NULL);
+    return queued && started > queued ? (double)(started - queued) * 1e-9 : 0;
+}
+
+static pk_status launch(void *context, void *stream, void *kernel, pk_dispatch *dispatch) {
     cl_built *built = kernel;
     size_t global[3], local[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -175,12 +193,21 @@ static pk_status launch(void *context, void *stream, void *kernel, const pk_disp
     int32_t result = pk_cl.SetKernelArg(built->kernel, dispatch->buffer_count, dispatch->word_bytes, dispatch->words);
     for (int i = 0; i < dispatch->buffer_count && result == 0; i++)
         result = pk_cl.SetKernelArg(built->kernel, i, sizeof(cl_mem), &dispatch->buffers[i]);
+    const bool compiles = ((pk_cl_context *)context)->is_cpu && compiles_at_launch(built, global, local);
+    cl_event event = NULL;
+    if (result == 0 && compiles) /* so that only compiling delays the start */
+        result = pk_cl.Finish(stream);
     if (result == 0)
-        result = pk_cl.EnqueueNDRangeKernel(stream, built->kernel, 3, NULL, global, local, 0, NULL, NULL);
-    const bool must_wait = ((pk_cl_context *)context)->is_cpu && compiles_at_launch(built, global, local);
+        result = pk_cl.EnqueueNDRangeKernel(stream, built->kernel, 3, NULL, global, local, 0, NULL,
+                                            compiles ? &event : NULL);
     pthread_mutex_unlock(&built->lock);
     PK_TRY(pk_cl_check(result, "launch a kernel"));
-    return must_wait ? stream_wait(context, stream) : PK_OK;
+    if (!compiles)
+        return PK_OK;
+    const pk_status status = stream_wait(context, stream);
+    dispatch->compile_seconds += seconds_before_start(event);
+    pk_cl.ReleaseEvent(event);
+    return status;
 }
 
 const pk_backend pk_opencl_backend = {
@@ -202,6 +229,7 @@ const pk_backend pk_opencl_backend = {
     .write = write_memory,
     .read = read_memory,
     .copy = copy_memory,
+    .describe_target = pk_cl_describe_target,
     .build = build,
     .unload = unload,
     .launch = launch,

@@ -33,6 +33,7 @@ typedef void *cl_platform_id, *cl_device_id, *cl_context, *cl_command_queue, *cl
     X(CL_DEVICE_GLOBAL_MEM_SIZE, 0x101F) \
     X(CL_DEVICE_LOCAL_MEM_SIZE, 0x1023) \
     X(CL_DEVICE_NAME, 0x102B) \
+    X(CL_DRIVER_VERSION, 0x102D) \
     X(CL_DEVICE_EXTENSIONS, 0x1030) \
     X(CL_DEVICE_PLATFORM, 0x1031) \
     X(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 128) \
@@ -41,7 +42,11 @@ typedef void *cl_platform_id, *cl_device_id, *cl_context, *cl_command_queue, *cl
     X(CL_MEM_READ_WRITE, 1) \
     X(CL_PROGRAM_BUILD_LOG, 0x1183) \
     X(CL_KERNEL_WORK_GROUP_SIZE, 0x11B0) \
+    X(CL_KERNEL_LOCAL_MEM_SIZE, 0x11B2) \
+    X(CL_KERNEL_PRIVATE_MEM_SIZE, 0x11B4) \
     X(CL_EVENT_COMMAND_EXECUTION_STATUS, 0x11D3) \
+    X(CL_PROFILING_COMMAND_QUEUED, 0x1280) \
+    X(CL_PROFILING_COMMAND_START, 0x1282) \
     X(CL_PROFILING_COMMAND_END, 0x1283)
 
 /* clang-format off */

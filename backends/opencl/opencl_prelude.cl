@@ -50,6 +50,18 @@ typedef uint4 pk_bytes16;
 //@ pk_mul_hi_u32
 #define pk_mul_hi_u32(a, b) ((pk_u32)((pk_u64)(a) * (b) >> 32))
 
+//@ pk_mul_hi_u64
+#define pk_mul_hi_u64(a, b) mul_hi((pk_u64)(a), (pk_u64)(b))
+
+//@ pk_popcount_u32 pk_popcount_u64 pk_clz_u32 pk_clz_u64
+#define pk_popcount_u32(x) ((pk_i32)popcount((pk_u32)(x)))
+#define pk_popcount_u64(x) ((pk_i32)popcount((pk_u64)(x)))
+#define pk_clz_u32(x) ((pk_i32)clz((pk_u32)(x)))
+#define pk_clz_u64(x) ((pk_i32)clz((pk_u64)(x)))
+
+//@ PK_FAST
+#define PK_FAST(name) native_##name
+
 //@ pk_f32_from_f16
 PK_FUNCTION pk_f32 pk_f32_from_f16(pk_u16 bits) {
     // Moved to f32's fields, a finite half is 2^112 too small. Subnormals are built without f32 subnormals,
@@ -78,32 +90,50 @@ PK_FUNCTION pk_u16 pk_f16_from_f32(pk_f32 x) {
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #define PK_ATOMICS64
 
-//@ pk_atomic_add_u32
-#define pk_atomic_add_u32(space, address, x) atomic_add((volatile __##space pk_u32 *)(address), x)
+//@ pk_atomic_add pk_atomic_min pk_atomic_max pk_atomic_and pk_atomic_or pk_atomic_xor pk_atomic_exchange
+#define pk_atomic_add(space, type, address, x) atomic_add((volatile __##space type *)(address), (type)(x))
+#define pk_atomic_min(space, type, address, x) atomic_min((volatile __##space type *)(address), (type)(x))
+#define pk_atomic_max(space, type, address, x) atomic_max((volatile __##space type *)(address), (type)(x))
+#define pk_atomic_and(space, type, address, x) atomic_and((volatile __##space type *)(address), (type)(x))
+#define pk_atomic_or(space, type, address, x) atomic_or((volatile __##space type *)(address), (type)(x))
+#define pk_atomic_xor(space, type, address, x) atomic_xor((volatile __##space type *)(address), (type)(x))
+#define pk_atomic_exchange(space, type, address, x) atomic_xchg((volatile __##space type *)(address), (type)(x))
 
-//@ pk_atomic_add_u64
+//@ pk_atomic_swap_if
+#define pk_atomic_swap_if(space, type, address, expected, x) \
+    atomic_cmpxchg((volatile __##space type *)(address), (type)(expected), (type)(x))
+
+//@ pk_atomic_add_64 pk_atomic_swap_if_64
 PK_ATOMICS64
-#define pk_atomic_add_u64(space, address, x) atom_add((volatile __##space pk_u64 *)(address), x)
+#define pk_atomic_add_64(space, type, address, x) atom_add((volatile __##space type *)(address), (type)(x))
+#define pk_atomic_swap_if_64(space, type, address, expected, x) \
+    atom_cmpxchg((volatile __##space type *)(address), (type)(expected), (type)(x))
 
-//@ PK_ADD_BY_EXCHANGE
-#define PK_ADD_BY_EXCHANGE(name, space, real, bits, exchange) \
-    PK_FUNCTION real name##_##space(__##space real *address, real x) { \
-        volatile __##space bits *word = (volatile __##space bits *)address; \
+//@ PK_ADD_BY_SWAPPING
+#define PK_ADD_BY_SWAPPING(space, real, bits, swap_if) \
+    PK_FUNCTION real add_##real##_##space(__##space real *address, real x) { \
         bits seen = 0, expected; \
         do { \
             expected = seen; \
-            seen = exchange(word, expected, as_##bits(as_##real(expected) + x)); \
+            seen = swap_if((volatile __##space bits *)address, expected, as_##bits(as_##real(expected) + x)); \
         } while (seen != expected); \
         return as_##real(seen); \
     }
 
-//@ pk_atomic_add_f32
-PK_ADD_BY_EXCHANGE(add_f32, global, float, uint, atomic_cmpxchg)
-PK_ADD_BY_EXCHANGE(add_f32, local, float, uint, atomic_cmpxchg)
-#define pk_atomic_add_f32(space, address, x) add_f32_##space(address, x)
+//@ pk_atomic_add_f32_global
+PK_ADD_BY_SWAPPING(global, float, uint, atomic_cmpxchg)
+#define pk_atomic_add_f32_global(space, type, address, x) add_float_global(address, (pk_f32)(x))
 
-//@ pk_atomic_add_f64
+//@ pk_atomic_add_f32_local
+PK_ADD_BY_SWAPPING(local, float, uint, atomic_cmpxchg)
+#define pk_atomic_add_f32_local(space, type, address, x) add_float_local(address, (pk_f32)(x))
+
+//@ pk_atomic_add_f64_global
 PK_ATOMICS64
-PK_ADD_BY_EXCHANGE(add_f64, global, double, ulong, atom_cmpxchg)
-PK_ADD_BY_EXCHANGE(add_f64, local, double, ulong, atom_cmpxchg)
-#define pk_atomic_add_f64(space, address, x) add_f64_##space(address, (pk_f64)(x))
+PK_ADD_BY_SWAPPING(global, double, ulong, atom_cmpxchg)
+#define pk_atomic_add_f64_global(space, type, address, x) add_double_global(address, (pk_f64)(x))
+
+//@ pk_atomic_add_f64_local
+PK_ATOMICS64
+PK_ADD_BY_SWAPPING(local, double, ulong, atom_cmpxchg)
+#define pk_atomic_add_f64_local(space, type, address, x) add_double_local(address, (pk_f64)(x))

@@ -11,11 +11,17 @@ static const struct {
 };
 
 size_t pk_dtype_size(pk_dtype type) {
+    if (pk_is_struct(type))
+        return (size_t)type - PK_STRUCT_BASE;
     return type >= PK_BOOL && type <= PK_C128 ? facts[type].size : 0;
 }
 
 const char *pk_dtype_name(pk_dtype type) {
-    return pk_dtype_size(type) ? facts[type].name : "an unknown type";
+    return pk_is_struct(type) ? "a struct" : pk_dtype_size(type) ? facts[type].name : "an unknown type";
+}
+
+pk_dtype pk_struct_type(size_t bytes) {
+    return bytes >= 1 && bytes <= PK_MAX_STRUCT_BYTES ? (pk_dtype)(PK_STRUCT_BASE + bytes) : PK_NO_TYPE;
 }
 
 pk_dtype pk_real_type(pk_dtype type) {

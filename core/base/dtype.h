@@ -6,6 +6,13 @@
 
 #define PK_NO_TYPE ((pk_dtype)0)
 
+/* A struct's type is this plus its size. */
+enum { PK_STRUCT_BASE = 0x1000 };
+
+static inline bool pk_is_struct(pk_dtype type) {
+    return (int)type > PK_STRUCT_BASE && (int)type <= PK_STRUCT_BASE + PK_MAX_STRUCT_BYTES;
+}
+
 static inline bool pk_is_signed(pk_dtype type) {
     return type >= PK_I8 && type <= PK_I64;
 }

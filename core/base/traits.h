@@ -8,10 +8,12 @@
 typedef struct pk_traits {
     char name[256];
     char architecture[128];
+    char driver[128];
     bool is_cpu, has_f64, has_atomics64;
     int compute_units;
     int subgroup_size; /* 1 without sub-groups */
     int max_group_size;
+    int resident_items;      /* that one compute unit can hold at once; 0 if the vendor does not tell */
     int max_group_extent[3]; /* on the hardware's axes, fastest first */
     int64_t max_groups[3];   /* in one launch, likewise */
     int64_t max_items;       /* along one axis of one launch */

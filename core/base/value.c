@@ -35,6 +35,14 @@ pk_value pk_type_value(pk_dtype type) {
     return (pk_value){.kind = PK_VALUE_TYPE, .type = type};
 }
 
+pk_value pk_struct_value(const void *data, size_t bytes) {
+    return (pk_value){.kind = PK_VALUE_STRUCT, .type = pk_struct_type(bytes), .integer = (intptr_t)data};
+}
+
+const char *pk_struct_bytes(pk_value value) {
+    return (const char *)(intptr_t)value.integer; /* NOLINT(performance-no-int-to-ptr): pk_value has no other room */
+}
+
 pk_arg pk_named(const char *name, pk_value value) {
     return (pk_arg){name, value};
 }

@@ -8,6 +8,8 @@ static inline bool pk_is_number(pk_value value) {
     return value.kind >= PK_VALUE_INTEGER && value.kind <= PK_VALUE_COMPLEX;
 }
 
+const char *pk_struct_bytes(pk_value value);
+
 /* The type that carries a number until it adapts: the first of i32, u32, i64 and u64 that holds it, or the
  * device's widest real or complex type. */
 pk_dtype pk_number_type(pk_value value, bool has_f64);

@@ -8,8 +8,7 @@ enum {
     BLOCK_BYTES = 32 << 10,
     /* Far above what the largest allowed source needs; generics can multiply a small one without end. */
     MAX_MEBIBYTES = 2048,
-    /* Of a very long line, this much is shown on each side of the mistake. */
-    CONTEXT_BYTES = 100
+    MOST_NOTES = 3
 };
 
 typedef struct pk_arena_block {
@@ -19,6 +18,7 @@ typedef struct pk_arena_block {
 
 pk_status pk_arena_run(pk_arena *arena, void (*work)(void *state), void *state) {
     arena->status = PK_OK;
+    arena->callers = NULL;
     if (setjmp(arena->escape) == 0)
         work(state);
     return arena->status;
@@ -68,10 +68,6 @@ const char *pk_arena_print(pk_arena *arena, const char *format, ...) {
     return text;
 }
 
-static bool continues_character(char byte) {
-    return (byte & 0xc0) == 0x80;
-}
-
 void pk_fail_at(pk_arena *arena, pk_status status, pk_place place, const char *format, ...) {
     char message[1024];
     va_list args;
@@ -79,28 +75,17 @@ void pk_fail_at(pk_arena *arena, pk_status status, pk_place place, const char *f
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
 
-    const char *text = place.source->text, *at = text + place.offset;
-    const char *start = place.offset >= 3 && strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
-    int line = 1, column = 1;
-    for (const char *c = start; c < at; c++) {
-        column += !continues_character(*c);
-        if (*c == '\n') {
-            line++;
-            column = 1;
-            start = c + 1;
-        }
+    const pk_caller *caller = arena->callers;
+    for (; caller && pk_is_library_place(place); caller = caller->outer)
+        place = caller->place;
+    const pk_place_text shown = pk_place_show(place);
+    pk_set_error("%s: error: %s\n%s", shown.where, message, shown.excerpt);
+    for (int notes = 0; caller && notes < MOST_NOTES; caller = caller->outer) {
+        if (pk_is_library_place(caller->place) || !caller->is_named)
+            continue;
+        pk_set_error("%s\n%s: note: in this call of '%s'", pk_last_error(), pk_place_show(caller->place).where,
+                     caller->name);
+        notes++;
     }
-    while (at - start > CONTEXT_BYTES || (start < at && continues_character(*start)))
-        start++;
-    const char *end = at;
-    while (*end && *end != '\n' && *end != '\r' && (end - at < CONTEXT_BYTES || continues_character(*end)))
-        end++;
-
-    char padding[CONTEXT_BYTES + 1] = {0};
-    for (size_t i = 0, length = 0; start + i < at; i++)
-        if (!continues_character(start[i]))
-            padding[length++] = start[i] == '\t' ? '\t' : ' ';
-    pk_set_error("%s:%d:%d: error: %s\n%.*s\n%s^", place.source->name, line, column, message, (int)(end - start), start,
-                 padding);
     pk_give_up(arena, status);
 }

@@ -6,11 +6,15 @@
 #include <setjmp.h>
 
 #include "core/lang/lang.h"
+#include "core/lang/place.h"
 
-typedef struct pk_place {
-    const pk_source *source;
-    int offset;
-} pk_place;
+/* A call whose helper is being checked. */
+typedef struct pk_caller {
+    pk_place place;
+    const char *name;
+    bool is_named; /* in messages, which it is unless the library made the call for a formula */
+    const struct pk_caller *outer;
+} pk_caller;
 
 typedef struct pk_arena {
     struct pk_arena_block *blocks;
@@ -18,6 +22,7 @@ typedef struct pk_arena {
     size_t total;
     jmp_buf escape;
     pk_status status;
+    const pk_caller *callers; /* the innermost first */
 } pk_arena;
 
 /* Calls `work`, and returns PK_OK or the status with which it gave up. */
@@ -34,7 +39,8 @@ const char *pk_arena_print(pk_arena *arena, const char *format, ...) PK_PRINTF(2
 /* Gives up with the message that is already set. */
 _Noreturn void pk_give_up(pk_arena *arena, pk_status status);
 
-/* Gives up with "file:line:column: error: ...", the source line, and a caret. */
+/* Gives up with "file:line:column: error: ...", the source line, and a caret, then the calls that led there.
+ * A mistake that shows inside the language's own helpers is placed at the program's call. */
 _Noreturn void pk_fail_at(pk_arena *arena, pk_status status, pk_place place, const char *format, ...) PK_PRINTF(4, 5);
 #define pk_error_at(arena, place, ...) pk_fail_at((arena), PK_ERROR_SOURCE, (place), __VA_ARGS__)
 

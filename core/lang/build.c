@@ -38,6 +38,10 @@ ir_value ir_integer(pk_checker *c, ir_type type, int64_t value) {
     return made;
 }
 
+ir_value ir_nothing(pk_checker *c) {
+    return new_expression(c, IR_CONSTANT, ir_plain(PK_NO_TYPE));
+}
+
 ir_value ir_number(pk_checker *c, pk_value number, pk_dtype fixed_type) {
     const pk_dtype type = fixed_type ? fixed_type : pk_number_type(number, c->traits->has_f64);
     ir_expression *made = new_expression(c, IR_CONSTANT, ir_plain(type));
@@ -100,8 +104,7 @@ ir_statement *ir_add(pk_checker *c, ir_statement_kind kind, ir_value value) {
 
 void ir_assign(pk_checker *c, ir_value target, ir_value value) {
     ir_add(c, IR_ASSIGN, value)->target = target;
-    while (target->kind == IR_MEMBER)
-        target = target->operands[0];
+    target = ir_root(target);
     const ir_variable *root = target->kind == IR_ELEMENT ? target->array->storage : target->variable;
     if (!root || root->is_pointer || (target->kind == IR_ELEMENT && target->array->space == IR_LOCAL))
         c->frame->function->has_effects = true;

@@ -38,13 +38,34 @@ void pk_bind_default(pk_checker *c, pk_binding *binding, const pk_declaration *g
         *binding = (pk_binding){.is_bound = true, .type = pk_check_type(c, generic->initial)};
 }
 
+/* The vector that is given for a parameter written vec<T, N>, if one is. */
+static const ir_record *vector_for(const pk_declaration *parameter, const pk_binding *given) {
+    const ir_type type = given->array ? given->array->type : given->value->type;
+    return parameter->type && parameter->type->kind == NODE_VECTOR && ir_is_vector(type) ? type.record : NULL;
+}
+
+static void infer_lanes(pk_checker *c, const pk_declaration *constant, const pk_passed *arguments) {
+    for (const pk_declaration *p = c->frame->declaration->members; p; p = p->next, arguments++) {
+        const ir_record *vector = vector_for(p, &arguments->binding);
+        if (vector && p->type->b->declaration == constant) {
+            pk_bind_constant(c, &c->frame->bindings[constant->slot], constant, vector->lane_count);
+            return;
+        }
+    }
+}
+
 /* Arrays and inout values decide a generic type; failing those, the values do, as if they were added. */
 static bool infer(pk_checker *c, const pk_declaration *generic, const pk_passed *arguments, ir_type *type) {
     ir_value mixed = NULL;
     for (const pk_declaration *p = c->frame->declaration->members; p; p = p->next, arguments++) {
+        const pk_binding *given = &arguments->binding;
+        const ir_record *vector = vector_for(p, given);
+        if (vector && p->type->a->declaration == generic) {
+            *type = vector->lane;
+            return true;
+        }
         if (!p->type || p->type->declaration != generic)
             continue;
-        const pk_binding *given = &arguments->binding;
         if (given->array || p->is_inout) {
             *type = given->array ? given->array->type : given->value->type;
             return true;
@@ -65,8 +86,10 @@ static bool infer(pk_checker *c, const pk_declaration *generic, const pk_passed 
 static void bind_generics(pk_checker *c, const pk_passed *arguments) {
     for (const pk_declaration *g = c->frame->declaration->generics; g; g = g->next) {
         pk_binding *binding = &c->frame->bindings[g->slot];
-        if (!binding->is_bound)
-            binding->is_bound = g->kind == DECLARED_GENERIC && infer(c, g, arguments, &binding->type);
+        if (!binding->is_bound && g->kind == DECLARED_GENERIC)
+            binding->is_bound = infer(c, g, arguments, &binding->type);
+        else if (!binding->is_bound)
+            infer_lanes(c, g, arguments);
         if (!binding->is_bound)
             pk_bind_default(c, binding, g);
     }
@@ -112,15 +135,24 @@ static ir_variable *bind_parameter(pk_checker *c, const pk_declaration *paramete
     return variable;
 }
 
+static int64_t operation_key(const pk_node *operation) {
+    if (!operation)
+        return 0;
+    return operation->declaration ? (intptr_t)operation->declaration
+           : operation->builtin   ? (intptr_t)operation->builtin
+                                  : operation->text[0];
+}
+
 /* Everything that makes one instance differ from another, as words. */
 static size_t instance_key(pk_checker *c, int64_t **key) {
     const pk_declaration *function = c->frame->declaration, *lists[] = {function->generics, function->members};
-    size_t capacity = 1, length = 0;
+    size_t capacity = 2, length = 0;
     for (size_t i = 0; i < PK_LENGTH(lists); i++)
         for (const pk_declaration *d = lists[i]; d; d = d->next)
             capacity += 3 + (size_t)d->rank;
     int64_t *words = *key = PK_NEW_ARRAY(c->arena, int64_t, capacity);
     words[length++] = function->slot;
+    words[length++] = operation_key(c->frame->operation);
     for (size_t i = 0; i < PK_LENGTH(lists); i++) {
         for (const pk_declaration *d = lists[i]; d; d = d->next) {
             const pk_binding *b = &c->frame->bindings[d->slot];
@@ -145,6 +177,11 @@ void pk_check_body(pk_checker *c) {
         function->result = pk_check_type(c, declaration->type);
 
     pk_check_statements(c, declaration->body);
+    if (frame->prologue) {
+        ir_begin(c, &frame->prologue);
+        *frame->tail = function->body;
+        function->body = frame->prologue;
+    }
     if (frame->is_reachable && result != NODE_VOID)
         pk_error_at(c->arena, declaration->place, "'%s' can reach its end without returning a value",
                     declaration->name);
@@ -173,8 +210,12 @@ ir_function *pk_instantiate(pk_checker *c, pk_frame *frame, pk_passed *arguments
     const size_t key_bytes = instance_key(c, &key);
     ir_function *function = pk_table_find(&c->instances, key, key_bytes);
     if (!function) {
+        const pk_declaration *helper = frame->declaration;
+        const pk_caller call = {place, helper->name, !helper->is_formula && !helper->is_library, c->arena->callers};
         function = frame->function;
+        c->arena->callers = &call;
         pk_check_body(c);
+        c->arena->callers = call.outer;
         if (!pk_table_put(&c->instances, key, key_bytes, function))
             pk_give_up(c->arena, pk_out_of_memory());
     }
@@ -184,7 +225,7 @@ ir_function *pk_instantiate(pk_checker *c, pk_frame *frame, pk_passed *arguments
 }
 
 /* An inout argument is copied in before the call and out after it, so it may be any target. */
-static ir_value call(pk_checker *c, pk_frame *callee, pk_passed *arguments, int count) {
+static ir_value call(pk_checker *c, pk_frame *callee, const char *label, pk_passed *arguments, int count) {
     const ir_function *function = pk_instantiate(c, callee, arguments);
     ir_value *operands = PK_NEW_ARRAY(c->arena, ir_value, count), *copies = PK_NEW_ARRAY(c->arena, ir_value, count);
     int used = 0, i = 0;
@@ -200,6 +241,7 @@ static ir_value call(pk_checker *c, pk_frame *callee, pk_passed *arguments, int 
     }
     ir_expression *made = ir_make(c, IR_CALL, function->result, used, operands);
     made->function = function;
+    made->label = label;
     c->frame->function->cost += function->cost;
     c->frame->callee_private_bytes = pk_max(c->frame->callee_private_bytes, function->private_bytes);
     if (!function->has_effects && !ir_is_void(made->type))
@@ -242,6 +284,7 @@ ir_value pk_check_call(pk_checker *c, const pk_node *node) {
         pk_type_error(c, "'%s' takes %d argument%s, but is given %d", helper->name, wanted, wanted == 1 ? "" : "s",
                       count);
     pk_frame callee = pk_new_frame(c, helper);
+    callee.operation = c->frame->operation;
     bind_explicit_generics(c, &callee, node->a);
     pk_passed *arguments = PK_NEW_ARRAY(c->arena, pk_passed, count), *argument = arguments;
     for (const pk_node *given = node->list; given; given = given->next, parameter = parameter->next, argument++) {
@@ -252,13 +295,17 @@ ir_value pk_check_call(pk_checker *c, const pk_node *node) {
             argument->binding.value = parameter->is_inout ? pk_check_target(c, given) : pk_check_expression(c, given);
     }
     c->place = node->place;
-    return call(c, &callee, arguments, count);
+    return call(c, &callee, NULL, arguments, count);
+}
+
+ir_value pk_call_helper(pk_checker *c, pk_frame *callee, const char *label, int count, const ir_value *values) {
+    pk_passed *arguments = PK_NEW_ARRAY(c->arena, pk_passed, count);
+    for (int i = 0; i < count; i++)
+        arguments[i].binding.value = ir_with_weakness(c, values[i], false);
+    return call(c, callee, label, arguments, count);
 }
 
 ir_value pk_call_library(pk_checker *c, const char *name, int count, const ir_value *values) {
     pk_frame callee = pk_new_frame(c, pk_module_library_helper(c->module, name));
-    pk_passed *arguments = PK_NEW_ARRAY(c->arena, pk_passed, count);
-    for (int i = 0; i < count; i++)
-        arguments[i].binding.value = ir_with_weakness(c, values[i], false);
-    return call(c, &callee, arguments, count);
+    return pk_call_helper(c, &callee, NULL, count, values);
 }

@@ -4,19 +4,23 @@
 
 #include "core/lang/checker.h"
 
+/* In checked mode a wide index stays wide, or it might wrap into range. */
 ir_value pk_check_index(pk_checker *c, const pk_node *node) {
     ir_value value = pk_check_expression(c, node);
     if (!pk_is_integer(value->type.dtype))
         pk_error_at(c->arena, node->place, "an index must be an integer, but this is %s", ir_type_name(value->type));
-    return pk_convert(c, value, pk_index_type(c));
+    const bool stays_wide = c->program->request->is_checked && ir_type_bytes(value->type) == 8;
+    return pk_convert(c, value, stays_wide ? ir_plain(PK_I64) : pk_index_type(c));
 }
 
 int64_t pk_check_constant(pk_checker *c, const pk_node *node, const char *what) {
     ir_value value = pk_check_expression(c, node);
     c->place = node->place;
-    if (!ir_is_constant_integer(value))
-        pk_type_error(c, "%s must be a constant integer", what);
-    return value->integer;
+    if (ir_is_constant_integer(value))
+        return value->integer;
+    if (c->has_asked_group_size)
+        pk_require_group(c);
+    pk_type_error(c, "%s must be a constant integer, made of numbers, constants and group_size()", what);
 }
 
 const pk_binding *pk_check_array(pk_checker *c, const pk_node *node, bool to_write) {
@@ -40,7 +44,7 @@ ir_value pk_element(pk_checker *c, const ir_array *array, const ir_value *indice
 }
 
 ir_value pk_decode(pk_checker *c, const ir_array *array, ir_value value) {
-    if (array->space != IR_GLOBAL)
+    if (array->space != IR_GLOBAL || array->type.record)
         return value;
     if (value->type.dtype == PK_BOOL)
         return pk_truth(c, pk_promote(c, value));
@@ -59,35 +63,69 @@ void pk_store(pk_checker *c, ir_value target, ir_value value) {
     ir_assign(c, target, target->kind == IR_ELEMENT ? pk_decode(c, target->array, value) : value);
 }
 
-/* A target's indices are fixed at once, since whatever computes its new value may change what they read. */
-static ir_value check_subscript(pk_checker *c, const pk_node *node, bool to_write) {
-    const ir_array *array = pk_check_array(c, node->a, to_write)->array;
+/* A group that the library chose differs between devices, so nothing computed from it may decide an error. */
+static bool is_surely_outside(const pk_checker *c, ir_value index, const int64_t *extent, bool is_sized_by_group) {
+    if (index->kind != IR_CONSTANT || (c->program->request->group[0] && (is_sized_by_group || index->integer < 0)))
+        return false;
+    return index->integer < 0 || (extent && index->integer >= *extent);
+}
+
+/* A target's indices are fixed at once, since whatever computes its new value may change what they read. Checked
+ * mode fixes them too, as it uses each twice. */
+static void check_indices(pk_checker *c, const pk_node *node, const char *name, const ir_array *shape, bool to_write,
+                          ir_value *indices) {
     const int count = pk_node_count(node->list);
-    if (count != array->rank)
-        pk_type_error(c, "'%s' has %d %s, but is given %d %s", node->a->declaration->name, array->rank,
-                      array->rank == 1 ? "axis" : "axes", count, count == 1 ? "index" : "indices");
-    ir_value *indices = PK_NEW_ARRAY(c->arena, ir_value, count);
+    if (count != shape->rank)
+        pk_error_at(c->arena, node->place, "'%s' has %d %s, but is given %d %s", name, shape->rank,
+                    shape->rank == 1 ? "axis" : "axes", count, count == 1 ? "index" : "indices");
     int axis = 0;
     for (const pk_node *index = node->list; index; index = index->next, axis++) {
         ir_value value = pk_check_index(c, index);
-        indices[axis] = to_write ? ir_snapshot(c, value) : value;
-        if (value->kind == IR_CONSTANT &&
-            (value->integer < 0 || (array->extents && value->integer >= array->extents[axis])))
-            pk_error_at(c->arena, index->place, "index %" PRId64 " is outside '%s'", value->integer,
-                        node->a->declaration->name);
+        indices[axis] =
+            to_write || (c->program->request->is_checked && value->depth > 0) ? ir_snapshot(c, value) : value;
+        if (is_surely_outside(c, value, shape->extents ? &shape->extents[axis] : NULL, shape->space == IR_LOCAL))
+            pk_error_at(c->arena, index->place, "index %" PRId64 " is outside '%s'", value->integer, name);
     }
     c->place = node->place;
-    return pk_element(c, array, indices);
+}
+
+static ir_value check_lane(pk_checker *c, const pk_node *node, bool to_write) {
+    ir_value whole = to_write ? pk_check_target(c, node->a) : pk_check_expression(c, node->a);
+    const ir_record *record = whole->type.record;
+    const bool is_named = node->a->kind == NODE_NAME || node->a->kind == NODE_MEMBER;
+    const char *name = is_named && node->a->text ? node->a->text : ir_type_name(whole->type);
+    c->place = node->place;
+    if (node->a->kind == NODE_SUBSCRIPT && (!record || !record->rank))
+        pk_type_error(c, "write all indices in one pair of brackets, as in A[i, j]");
+    if (!record || !record->rank)
+        pk_type_error(c, "'%s' is %s, not an array", name,
+                      node->a->kind == NODE_NAME && !node->a->declaration->type ? "one element here"
+                                                                                : "a single value");
+    const ir_kind root = ir_root(whole)->kind;
+    ir_value *operands = PK_NEW_ARRAY(c->arena, ir_value, 1 + record->rank);
+    operands[0] = root == IR_VARIABLE || root == IR_ELEMENT ? whole : ir_snapshot(c, whole);
+    const ir_array shape = {.space = IR_PRIVATE, .rank = record->rank, .extents = record->extents};
+    check_indices(c, node, name, &shape, to_write, operands + 1);
+    ir_expression *lane = ir_make(c, IR_LANE, record->lane, 1 + record->rank, operands);
+    lane->label = name;
+    return lane;
+}
+
+static ir_value check_subscript(pk_checker *c, const pk_node *node, bool to_write) {
+    if (node->a->kind != NODE_NAME || !node->a->declaration->rank)
+        return check_lane(c, node, to_write);
+    const ir_array *array = pk_check_array(c, node->a, to_write)->array;
+    ir_value *indices = PK_NEW_ARRAY(c->arena, ir_value, array->rank);
+    check_indices(c, node, node->a->text, array, to_write, indices);
+    ir_expression *element = ir_make(c, IR_ELEMENT, array->type, array->rank, indices);
+    element->array = array;
+    element->label = node->a->text;
+    return element;
 }
 
 static ir_value check_member(pk_checker *c, const pk_node *node, ir_value whole) {
     c->place = node->place;
-    const ir_record *record = whole->type.record;
-    for (int i = 0; record && i < record->member_count; i++)
-        if (strcmp(record->members[i].name, node->text) == 0)
-            return ir_member_of(c, whole, pk_arena_print(c->arena, "m%d", i), record->members[i].type);
-    pk_type_error(c, "%s has no member '%s'%s", ir_type_name(whole->type), node->text,
-                  pk_is_complex(whole->type.dtype) ? "; use real() and imag()" : "");
+    return pk_part(c, whole, pk_find_member(c, whole->type, node->text));
 }
 
 static const pk_binding *check_name(pk_checker *c, const pk_node *node) {
@@ -114,7 +152,9 @@ ir_value pk_check_target(pk_checker *c, const pk_node *node) {
 
 static ir_value check_assignment(pk_checker *c, const pk_node *node) {
     ir_value target = pk_check_target(c, node->a);
-    ir_value value = node->b ? pk_check_expression(c, node->b) : ir_number(c, pk_integer(1), PK_NO_TYPE);
+    ir_value value = !node->b                       ? ir_number(c, pk_integer(1), PK_NO_TYPE)
+                     : node->b->kind == NODE_BRACES ? pk_check_as(c, node->b, target->type)
+                                                    : pk_check_expression(c, node->b);
     c->place = node->place;
     ir_value before = node->is_postfix ? ir_snapshot(c, pk_load(c, target)) : pk_load(c, target);
     if (node->text[0])
@@ -163,7 +203,9 @@ static ir_value choose(pk_checker *c, ir_value condition, branch *sides, ir_type
 }
 
 static ir_value check_conditional(pk_checker *c, const pk_node *node) {
-    ir_value condition = pk_truth(c, pk_check_expression(c, node->a));
+    ir_value condition = pk_check_expression(c, node->a);
+    c->place = node->a->place;
+    condition = pk_truth(c, condition);
     if (condition->kind == IR_CONSTANT) {
         /* The other side is never checked, so a generic may have one side for each kind of type. */
         return pk_check_expression(c, condition->integer ? node->b : node->c);
@@ -208,6 +250,8 @@ static ir_value check_chain(pk_checker *c, const pk_node *node) {
 
 static ir_value check_cast(pk_checker *c, const pk_node *node) {
     const ir_type type = pk_check_type(c, node->a);
+    if (node->b->kind == NODE_BRACES)
+        return pk_check_as(c, node->b, type);
     ir_value value = pk_check_expression(c, node->b);
     c->place = node->place;
     return type.dtype == PK_BOOL ? pk_truth(c, value) : pk_convert(c, value, type);
@@ -231,7 +275,11 @@ static ir_value check_any(pk_checker *c, const pk_node *node) {
         c->place = node->place;
         return pk_unary(c, node->text, operand);
     }
-    default: pk_type_error(c, "expected a value, but found %s", node->kind == NODE_BRACES ? "braces" : "a type");
+    default:
+        pk_type_error(c, "expected a value, but found %s",
+                      node->kind == NODE_BRACES       ? "braces"
+                      : node->kind == NODE_DESIGNATED ? "a member's name"
+                                                      : "a type");
     }
 }
 

@@ -69,7 +69,7 @@ static ir_value integer_operation(pk_checker *c, const char *symbol, ir_value a,
         return ir_integer(c, result, fold(symbol, is_signed, a->integer, b->integer));
     if (is(symbol, "/") || is(symbol, "%")) {
         const bool is_safe = b->kind == IR_CONSTANT && b->integer != 0 && b->integer != -1;
-        if (!is_safe && !c->frame->declaration->is_library)
+        if (!is_safe && !pk_has_hardware_rules(c))
             return pk_call_library(c, symbol[0] == '/' ? "integer_quotient" : "integer_remainder", 2,
                                    (ir_value[]){a, b});
     }
@@ -105,7 +105,17 @@ static ir_value keep_weak(pk_checker *c, ir_value value, bool is_weak) {
     return ir_number(c, is_unsigned ? pk_unsigned((uint64_t)value->integer) : pk_integer(value->integer), PK_NO_TYPE);
 }
 
+static ir_value binary_lane(pk_checker *c, const void *symbol, ir_value *values) {
+    return pk_binary(c, symbol, values[0], values[1]);
+}
+
+static ir_value unary_lane(pk_checker *c, const void *symbol, ir_value *values) {
+    return pk_unary(c, symbol, values[0]);
+}
+
 ir_value pk_binary(pk_checker *c, const char *symbol, ir_value a, ir_value b) {
+    if (ir_is_vector(a->type) || ir_is_vector(b->type))
+        return pk_lanewise(c, binary_lane, symbol, 2, (ir_value[]){a, b});
     const char *quoted = pk_arena_print(c->arena, "'%s'", symbol);
     pk_require_number(c, a, quoted);
     pk_require_number(c, b, quoted);
@@ -127,6 +137,8 @@ ir_value pk_binary(pk_checker *c, const char *symbol, ir_value a, ir_value b) {
 }
 
 ir_value pk_unary(pk_checker *c, const char *symbol, ir_value value) {
+    if (ir_is_vector(value->type))
+        return pk_lanewise(c, unary_lane, symbol, 1, &value);
     pk_require_number(c, value, pk_arena_print(c->arena, "'%s'", symbol));
     if (symbol[0] == '!') {
         value = pk_truth(c, value);

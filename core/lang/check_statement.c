@@ -1,114 +1,9 @@
-/* Statements and declarations. What cannot be reached, or is ruled out by a constant, is not checked. */
+/* Statements. What cannot be reached, or is ruled out by a constant, is not checked. */
 #include <inttypes.h>
 
 #include "core/lang/checker.h"
 
-enum { MAX_PRIVATE_BYTES = 64 << 10, MAX_UNROLL = 1024 };
-
-/* `= {a, b}` sets the first members, and leaves the rest zero. */
-static void initialise(pk_checker *c, ir_value target, const pk_node *initial) {
-    if (initial->kind != NODE_BRACES) {
-        ir_value value = pk_check_expression(c, initial);
-        c->place = initial->place;
-        pk_store(c, target, value);
-        return;
-    }
-    const ir_record *record = target->type.record;
-    if (!record || pk_node_count(initial->list) > record->member_count)
-        pk_error_at(c->arena, initial->place, "these braces do not match %s", ir_type_name(target->type));
-    int i = 0;
-    for (const pk_node *item = initial->list; item; item = item->next, i++)
-        initialise(c, ir_member_of(c, target, pk_arena_print(c->arena, "m%d", i), record->members[i].type), item);
-}
-
-static void initialise_array(pk_checker *c, const ir_array *array, const pk_node *initial, ir_value *indices,
-                             int axis) {
-    if (axis == array->rank) {
-        initialise(c, pk_element(c, array, indices), initial);
-        return;
-    }
-    if (initial->kind != NODE_BRACES || pk_node_count(initial->list) > array->extents[axis])
-        pk_error_at(c->arena, initial->place, "expected at most %" PRId64 " values in braces", array->extents[axis]);
-    int i = 0;
-    for (const pk_node *item = initial->list; item; item = item->next) {
-        indices[axis] = ir_integer(c, pk_index_type(c), i++);
-        initialise_array(c, array, item, indices, axis + 1);
-    }
-}
-
-static void reserve_memory(pk_checker *c, const pk_declaration *declaration, int64_t bytes) {
-    int64_t *total = declaration->is_local ? &c->local_bytes : &c->frame->function->private_bytes;
-    const int64_t limit = declaration->is_local ? c->traits->local_memory : MAX_PRIVATE_BYTES;
-    *total += bytes;
-    if (*total > limit)
-        pk_fail_at(c->arena, PK_ERROR_LIMIT, declaration->place,
-                   "with '%s', %s arrays need %" PRId64 " bytes, but the limit is %" PRId64, declaration->name,
-                   declaration->is_local ? "local" : "private", *total, limit);
-}
-
-static ir_array *declare_array(pk_checker *c, const pk_declaration *declaration) {
-    const ir_type type = pk_check_type(c, declaration->type);
-    int64_t *extents = PK_NEW_ARRAY(c->arena, int64_t, declaration->rank), length = 1;
-    int axis = 0;
-    for (const pk_node *extent = declaration->extents; extent; extent = extent->next, axis++) {
-        extents[axis] = pk_check_constant(c, extent, "an array's extent");
-        if (extents[axis] < 1)
-            pk_type_error(c, "an array's extent must be positive, but this is %" PRId64, extents[axis]);
-        if (__builtin_mul_overflow(length, extents[axis], &length) || length > INT32_MAX)
-            pk_fail_at(c->arena, PK_ERROR_LIMIT, c->place,
-                       "'%s' is larger than any device's local or private "
-                       "memory",
-                       declaration->name);
-    }
-    reserve_memory(c, declaration, length * ir_type_bytes(type));
-
-    ir_array *array = PK_NEW(c->arena, ir_array);
-    *array = (ir_array){.name = declaration->name,
-                        .space = declaration->is_local ? IR_LOCAL : IR_PRIVATE,
-                        .type = type,
-                        .rank = declaration->rank,
-                        .extents = extents,
-                        .storage = ir_new_variable(c, declaration->name, type)};
-    array->storage->length = length;
-    if (declaration->is_local) {
-        array->next = c->program->arrays;
-        c->program->arrays = array;
-    } else {
-        ir_add(c, IR_DECLARE, NULL)->variable = array->storage;
-    }
-    if (declaration->initial)
-        initialise_array(c, array, declaration->initial, PK_NEW_ARRAY(c->arena, ir_value, array->rank), 0);
-    return array;
-}
-
-static ir_value declare_variable(pk_checker *c, const pk_declaration *declaration) {
-    const pk_node *initial = declaration->initial;
-    if (!initial || initial->kind == NODE_BRACES) {
-        ir_value variable = ir_declare(c, declaration->name, pk_check_type(c, declaration->type), NULL);
-        if (initial)
-            initialise(c, variable, initial);
-        return variable;
-    }
-    ir_value value = pk_check_expression(c, initial);
-    const ir_type type =
-        declaration->type->kind == NODE_AUTO ? pk_settled_type(value) : pk_check_type(c, declaration->type);
-    c->place = initial->place;
-    if (ir_is_void(type))
-        pk_type_error(c, "this has no value");
-    value = pk_convert(c, value, type);
-    return declaration->is_const && value->kind == IR_CONSTANT ? value : ir_declare(c, declaration->name, type, value);
-}
-
-static void check_declaration(pk_checker *c, const pk_declaration *declaration) {
-    pk_binding binding = {.is_bound = true, .is_read_only = declaration->is_const};
-    if (declaration->kind == DECLARED_TYPEDEF)
-        binding.type = pk_check_type(c, declaration->type);
-    else if (declaration->rank)
-        binding.array = declare_array(c, declaration);
-    else
-        binding.value = declare_variable(c, declaration);
-    c->frame->bindings[declaration->slot] = binding;
-}
+enum { MAX_UNROLL = 1024 };
 
 /* Returns whether the end of the block can be reached. */
 static bool check_into(pk_checker *c, ir_statement **list, const pk_node *block) {
@@ -164,6 +59,8 @@ static void check_loop(pk_checker *c, const pk_node *node) {
     }
     ir_end(c, outer);
 
+    ir_value outer_continues = frame->continues;
+    frame->continues = NULL;
     frame->has_break = frame->has_continue = false;
     const bool body_ends = check_into(c, &loop->body, node->c) || frame->has_continue;
     check_into(c, &loop->other, node->b);
@@ -171,11 +68,15 @@ static void check_loop(pk_checker *c, const pk_node *node) {
     frame->is_reachable = frame->has_break || (test_can_fail && (body_ends || !node->is_postfix));
     frame->has_break = outer_break;
     frame->has_continue = outer_continue;
+    frame->continues = outer_continues;
 }
 
 static void check_return(pk_checker *c, const pk_node *node) {
     pk_frame *frame = c->frame;
-    ir_value value = node->a ? pk_check_expression(c, node->a) : NULL;
+    const bool has_braces = node->a && node->a->kind == NODE_BRACES && !ir_is_void(frame->function->result);
+    ir_value value = has_braces ? pk_check_as(c, node->a, frame->function->result)
+                     : node->a  ? pk_check_expression(c, node->a)
+                                : NULL;
     c->place = node->a ? node->a->place : node->place;
     if (value && ir_is_void(value->type))
         pk_type_error(c, "this has no value");
@@ -193,11 +94,77 @@ static void check_return(pk_checker *c, const pk_node *node) {
     frame->is_reachable = false;
 }
 
-static void check_jump(pk_checker *c, const pk_node *node) {
-    ir_add(c, node->kind == NODE_BREAK ? IR_BREAK : IR_CONTINUE, NULL);
-    c->frame->has_break |= node->kind == NODE_BREAK;
-    c->frame->has_continue |= node->kind == NODE_CONTINUE;
-    c->frame->is_reachable = false;
+static void add_jump(pk_checker *c, bool is_break) {
+    pk_frame *frame = c->frame;
+    if (!is_break && frame->continues)
+        ir_assign(c, frame->continues, ir_integer(c, frame->continues->type, true));
+    ir_add(c, is_break || frame->continues ? IR_BREAK : IR_CONTINUE, NULL);
+    frame->has_break |= is_break;
+    frame->has_continue |= !is_break;
+    frame->is_reachable = false;
+}
+
+/* Sets `entry` to the number of the label that matches. Returns whether there is a default. */
+static bool check_labels(pk_checker *c, const pk_node *labels, ir_value value, ir_value entry) {
+    int number = 0, fallback = pk_node_count(labels);
+    const int count = fallback;
+    ir_statement *otherwise = ir_add(c, IR_ASSIGN, NULL);
+    for (const pk_node *label = labels; label; label = label->next, number++) {
+        ir_value wanted = label->a ? ir_integer(c, ir_plain(PK_I64), pk_check_constant(c, label->a, "a case")) : NULL;
+        if (wanted && !value->type.is_index)
+            wanted = pk_convert(c, wanted, value->type);
+        const int64_t key[] = {-entry->variable->id, wanted != NULL, wanted ? wanted->integer : 0};
+        if (pk_table_find(&c->instances, key, sizeof key))
+            pk_error_at(c->arena, label->place, "the switch has this label twice");
+        if (!pk_table_put(&c->instances, key, sizeof key, entry->variable))
+            pk_give_up(c->arena, pk_out_of_memory());
+        if (!wanted) {
+            fallback = number;
+            continue;
+        }
+        ir_statement **outer = ir_begin(c, &ir_add(c, IR_IF, pk_binary(c, "==", value, wanted))->body);
+        ir_assign(c, entry, ir_integer(c, entry->type, number));
+        ir_end(c, outer);
+    }
+    otherwise->target = entry;
+    otherwise->value = ir_integer(c, entry->type, fallback);
+    return fallback < count;
+}
+
+/* Becomes a loop of one turn, which `break` leaves, around one test for each label: is it at or after the entry? */
+static void check_switch(pk_checker *c, const pk_node *node) {
+    pk_frame *frame = c->frame;
+    ir_value value = pk_check_expression(c, node->a), outer_continues = frame->continues;
+    if (!pk_is_integer(value->type.dtype))
+        pk_error_at(c->arena, node->a->place, "a switch needs an integer, but this is %s", ir_type_name(value->type));
+    value = ir_snapshot(c, pk_promote(c, pk_convert(c, value, pk_settled_type(value))));
+    ir_value continues = ir_declare(c, "continues", ir_plain(PK_BOOL), NULL);
+    ir_value entry = ir_declare(c, "entry", ir_plain(PK_I32), NULL);
+    const bool has_default = check_labels(c, node->list, value, entry);
+
+    const bool outer_break = frame->has_break, outer_continue = frame->has_continue;
+    frame->has_break = frame->has_continue = false;
+    frame->continues = continues;
+    ir_statement **outer = ir_begin(c, &ir_add(c, IR_LOOP, ir_integer(c, continues->type, true))->body);
+    bool falls_out = true;
+    int number = 0;
+    for (const pk_node *label = node->list; label; label = label->next) {
+        ir_statement *test = ir_add(c, IR_IF, pk_binary(c, "<=", entry, ir_integer(c, entry->type, number++)));
+        falls_out = check_into(c, &test->body, label->list);
+    }
+    ir_add(c, IR_BREAK, NULL);
+    ir_end(c, outer);
+
+    const bool is_left = falls_out || frame->has_break || !has_default;
+    frame->continues = outer_continues;
+    if (frame->has_continue) {
+        outer = ir_begin(c, &ir_add(c, IR_IF, continues)->body);
+        add_jump(c, false);
+        ir_end(c, outer);
+    }
+    frame->has_break = outer_break;
+    frame->has_continue |= outer_continue;
+    frame->is_reachable = is_left;
 }
 
 void pk_check_statements(pk_checker *c, const pk_node *list) {
@@ -206,12 +173,13 @@ void pk_check_statements(pk_checker *c, const pk_node *list) {
         c->place = node->place;
         switch (node->kind) {
         case NODE_BLOCK: pk_check_statements(c, node->list); break;
-        case NODE_DECLARE: check_declaration(c, node->declaration); break;
+        case NODE_SWITCH: check_switch(c, node); break;
+        case NODE_DECLARE: pk_check_declaration(c, node->declaration); break;
         case NODE_IF: check_if(c, node); break;
         case NODE_LOOP: check_loop(c, node); break;
         case NODE_RETURN: check_return(c, node); break;
         case NODE_EVALUATE: pk_check_expression(c, node->a); break; /* its effects are statements by now */
-        default: check_jump(c, node); break;
+        default: add_jump(c, node->kind == NODE_BREAK); break;
         }
     }
     pk_ascend(c);

@@ -1,8 +1,6 @@
-/* Types, what names are bound to, and conversions. */
+/* Types and conversions. */
 #include "core/base/integer.h"
 #include "core/lang/checker.h"
-
-enum { MAX_STRUCT_BYTES = 4096 };
 
 ir_type pk_index_type(const pk_checker *c) {
     return (ir_type){.dtype = c->program->request->has_wide_index ? PK_I64 : PK_I32, .is_index = true};
@@ -20,8 +18,16 @@ ir_type pk_check_type(pk_checker *c, const pk_node *node) {
     case NODE_INDEX: return pk_index_type(c);
     case NODE_DTYPE: return pk_require_type(c, ir_plain(node->dtype));
     case NODE_NAMED_TYPE: return pk_binding_of(c, node->declaration)->type;
+    case NODE_VECTOR: {
+        const ir_type lane = pk_check_type(c, node->a);
+        const int64_t count = pk_check_constant(c, node->b, "a vector's length");
+        c->place = node->place;
+        return pk_vector_of(c, lane, count);
+    }
     case NODE_ACC: {
         const ir_type of = pk_check_type(c, node->a);
+        if (ir_is_vector(of))
+            return pk_vector_of(c, ir_plain(pk_sum_type(of.record->lane.dtype)), of.record->lane_count);
         if (of.record)
             pk_type_error(c, "acc takes a number type, not %s", ir_type_name(of));
         return ir_plain(pk_sum_type(of.dtype));
@@ -32,61 +38,8 @@ ir_type pk_check_type(pk_checker *c, const pk_node *node) {
     }
 }
 
-static const ir_record *check_struct(pk_checker *c, const pk_declaration *declaration) {
-    ir_record *record = PK_NEW(c->arena, ir_record);
-    *record = (ir_record){.name = declaration->name, .id = c->next_id++, .alignment = 1};
-    record->members = PK_NEW_ARRAY(c->arena, ir_member, pk_declaration_count(declaration->members));
-    for (const pk_declaration *member = declaration->members; member; member = member->next) {
-        const ir_type type = pk_check_type(c, member->type);
-        const int64_t alignment = type.record ? type.record->alignment : pk_element_bytes(type.dtype);
-        record->members[record->member_count++] = (ir_member){member->name, type};
-        record->bytes = pk_round_up(record->bytes, alignment) + ir_type_bytes(type);
-        record->alignment = pk_max(record->alignment, alignment);
-        if (record->bytes > MAX_STRUCT_BYTES)
-            pk_fail_at(c->arena, PK_ERROR_LIMIT, member->place, "the limit for a struct is %d bytes", MAX_STRUCT_BYTES);
-    }
-    record->bytes = pk_round_up(record->bytes, record->alignment);
-    *c->last_record = record;
-    c->last_record = &record->next;
-    return record;
-}
-
-/* A constant at file scope is an expression that is copied to wherever it is used. */
-static ir_value check_global_constant(pk_checker *c, const pk_declaration *declaration) {
-    if (declaration->rank || declaration->initial->kind == NODE_BRACES)
-        pk_error_at(c->arena, declaration->place, "a constant at file scope must be a single number");
-    ir_statement *statements = NULL, **outer = ir_begin(c, &statements);
-    ir_value value = pk_check_expression(c, declaration->initial);
-    const bool is_auto = declaration->type->kind == NODE_AUTO;
-    value = pk_convert(c, value, is_auto ? pk_settled_type(value) : pk_check_type(c, declaration->type));
-    ir_end(c, outer);
-    if (statements)
-        pk_error_at(c->arena, declaration->place, "the value of '%s' is too involved for file scope",
-                    declaration->name);
-    return value;
-}
-
-/* Names at file scope are bound on first use, so only what a kernel uses is checked and compiled. */
-const pk_binding *pk_binding_of(pk_checker *c, const pk_declaration *declaration) {
-    pk_binding *binding = &(declaration->is_global ? c->globals : c->frame->bindings)[declaration->slot];
-    if (binding->is_bound)
-        return binding;
-    const pk_place place = c->place;
-    pk_descend(c);
-    if (declaration->kind == DECLARED_STRUCT)
-        binding->type.record = check_struct(c, declaration);
-    else if (declaration->kind == DECLARED_TYPEDEF)
-        binding->type = pk_check_type(c, declaration->type);
-    else if (declaration->kind == DECLARED_VARIABLE && declaration->is_global && !declaration->is_extern)
-        *binding = (pk_binding){.value = check_global_constant(c, declaration), .is_read_only = true};
-    else if (declaration->is_global)
-        pk_bind_from_launch(c, binding, declaration);
-    else
-        pk_type_error(c, "'%s' is not known yet here", declaration->name);
-    pk_ascend(c);
-    binding->is_bound = true;
-    c->place = place;
-    return binding;
+ir_type pk_host_type(pk_checker *c, pk_dtype type) {
+    return pk_is_struct(type) ? pk_opaque_struct(c, pk_element_bytes(type)) : pk_require_type(c, ir_plain(type));
 }
 
 ir_type pk_settled_type(ir_value value) {
@@ -142,6 +95,9 @@ ir_value pk_make_complex(pk_checker *c, ir_value real, ir_value imaginary) {
 }
 
 ir_value pk_truth(pk_checker *c, ir_value value) {
+    if (ir_is_vector(value->type))
+        pk_type_error(c, "a condition needs a number, but this is %s; use any(), all() or select()",
+                      ir_type_name(value->type));
     pk_require_number(c, value, "a condition");
     return value->type.dtype == PK_BOOL ? value : pk_binary(c, "!=", value, ir_number(c, pk_integer(0), PK_NO_TYPE));
 }
@@ -192,6 +148,8 @@ static ir_value convert(pk_checker *c, ir_value value, ir_type type) {
     const pk_dtype from = value->type.dtype, to = type.dtype;
     if (ir_same_type(value->type, type))
         return value;
+    if (ir_is_vector(type) && (from || ir_is_vector(value->type)))
+        return pk_to_vector(c, value, type);
     if (!from || !to)
         pk_type_error(c, "%s cannot be converted to %s", ir_type_name(value->type), ir_type_name(type));
     if (pk_is_complex(to))
@@ -204,7 +162,7 @@ static ir_value convert(pk_checker *c, ir_value value, ir_type type) {
         return pk_truth(c, value);
     if (pk_is_half(to))
         return to_half(c, value, to);
-    if (pk_is_float(from) && pk_is_integer(to) && !c->frame->declaration->is_library)
+    if (pk_is_float(from) && pk_is_integer(to) && !pk_has_hardware_rules(c))
         return to_integer(c, value, type);
     return cast(c, value, type);
 }

@@ -15,6 +15,13 @@ typedef struct pk_binding {
     ir_type type;
 } pk_binding;
 
+/* A name at file scope whose value takes statements to make. Each function that uses it makes its own. */
+typedef struct pk_own_copy {
+    const pk_declaration *declaration;
+    pk_binding binding;
+    struct pk_own_copy *next;
+} pk_own_copy;
+
 /* The function being checked. */
 typedef struct pk_frame {
     const pk_declaration *declaration;
@@ -23,6 +30,11 @@ typedef struct pk_frame {
     ir_statement **tail; /* where the next statement goes */
     bool is_reachable, has_break, has_continue, has_result_type;
     int64_t callee_private_bytes;
+    ir_value continues;       /* directly inside a switch: the flag that hands `continue` on to the loop around it */
+    const pk_node *operation; /* in the library: what combine() stands for */
+    pk_own_copy *copies;
+    ir_statement *prologue; /* makes the copies */
+    int copy_uses;
 } pk_frame;
 
 typedef struct pk_checker {
@@ -37,7 +49,7 @@ typedef struct pk_checker {
     ir_function **last_function;
     ir_record **last_record;
     int next_id, depth;
-    int64_t local_bytes;
+    bool has_asked_group_size;
     pk_place place; /* of the operation being checked, for messages */
 } pk_checker;
 
@@ -52,6 +64,7 @@ typedef struct pk_passed {
 /* build.c: making expressions and statements. */
 ir_expression *ir_make(pk_checker *c, ir_kind kind, ir_type type, int count, const ir_value *operands);
 ir_value ir_integer(pk_checker *c, ir_type type, int64_t value);
+ir_value ir_nothing(pk_checker *c);
 ir_value ir_number(pk_checker *c, pk_value number, pk_dtype fixed_type);
 ir_value ir_intrinsic(pk_checker *c, const char *name, ir_type type, int count, const ir_value *operands);
 ir_value ir_member_of(pk_checker *c, ir_value value, const char *name, ir_type type);
@@ -72,12 +85,17 @@ static inline bool ir_is_constant_integer(ir_value value) {
     return value->kind == IR_CONSTANT && pk_is_integer(value->type.dtype);
 }
 
-/* check_type.c: types, names and conversions. */
+/* In library_numbers.pk alone, integer division and conversion from real to integer are the hardware's own. */
+static inline bool pk_has_hardware_rules(const pk_checker *c) {
+    return c->frame->declaration->place.source == &pk_source_library_numbers;
+}
+
+/* check_type.c: types and conversions. */
 ir_type pk_index_type(const pk_checker *c);
 ir_type pk_check_type(pk_checker *c, const pk_node *node);
 ir_type pk_require_type(pk_checker *c, ir_type type); /* fails if the device lacks it */
-const pk_binding *pk_binding_of(pk_checker *c, const pk_declaration *declaration);
-ir_type pk_settled_type(ir_value value); /* the type with nothing to adapt to */
+ir_type pk_host_type(pk_checker *c, pk_dtype type);   /* a struct from the host has no members here */
+ir_type pk_settled_type(ir_value value);              /* the type with nothing to adapt to */
 ir_type pk_mixed_type(pk_checker *c, ir_value a, ir_value b);
 ir_value pk_convert(pk_checker *c, ir_value value, ir_type type);
 ir_value pk_promote(pk_checker *c, ir_value value);
@@ -85,6 +103,27 @@ ir_value pk_truth(pk_checker *c, ir_value value);
 ir_value pk_complex_part(pk_checker *c, ir_value value, bool imaginary);
 ir_value pk_make_complex(pk_checker *c, ir_value real, ir_value imaginary);
 void pk_require_number(pk_checker *c, ir_value value, const char *user);
+
+/* check_record.c: structs, their arrays, and vectors, as types and as values made of parts. */
+ir_type pk_struct_of(pk_checker *c, const pk_declaration *declaration);
+ir_type pk_opaque_struct(pk_checker *c, int64_t bytes);
+ir_type pk_vector_of(pk_checker *c, ir_type lane, int64_t count);
+int64_t pk_part_count(const ir_record *record); /* members, or lanes in row-major order */
+ir_value pk_part(pk_checker *c, ir_value whole, int64_t part);
+int pk_find_member(pk_checker *c, ir_type type, const char *name);          /* its part; fails if there is none */
+void pk_initialise(pk_checker *c, ir_value target, const pk_node *initial); /* the target holds zeros */
+ir_value pk_check_as(pk_checker *c, const pk_node *initial, ir_type type);
+
+/* check_vector.c: applies a function of numbers to each lane. Values that are no vectors stand for all lanes. */
+enum { PK_MOST_LANE_OPERANDS = 3 };
+typedef ir_value (*pk_lane_function)(pk_checker *c, const void *state, ir_value *values);
+ir_value pk_lanewise(pk_checker *c, pk_lane_function function, const void *state, int count, const ir_value *values);
+ir_value pk_to_vector(pk_checker *c, ir_value value, ir_type type);
+
+/* check_declaration.c */
+const pk_binding *pk_binding_of(pk_checker *c, const pk_declaration *declaration);
+void pk_check_declaration(pk_checker *c, const pk_declaration *declaration);
+int64_t *pk_check_extents(pk_checker *c, const pk_declaration *array, int64_t *length);
 
 /* check_operator.c */
 ir_value pk_unary(pk_checker *c, const char *symbol, ir_value value);
@@ -104,19 +143,24 @@ void pk_store(pk_checker *c, ir_value target, ir_value value);
 /* check_call.c */
 ir_value pk_check_call(pk_checker *c, const pk_node *node);
 ir_value pk_call_library(pk_checker *c, const char *name, int count, const ir_value *values);
+ir_value pk_call_helper(pk_checker *c, pk_frame *callee, const char *label, int count, const ir_value *values);
 pk_frame pk_new_frame(pk_checker *c, const pk_declaration *declaration);
 void pk_bind_constant(pk_checker *c, pk_binding *binding, const pk_declaration *constant, int64_t value);
 void pk_bind_default(pk_checker *c, pk_binding *binding, const pk_declaration *generic);
 void pk_check_body(pk_checker *c);
 ir_function *pk_instantiate(pk_checker *c, pk_frame *frame, pk_passed *arguments);
 
-/* check_builtin.c and check_intrinsic.c */
+/* check_builtin.c */
 ir_value pk_check_builtin(pk_checker *c, const pk_node *node);
 
 /* check_statement.c */
 void pk_check_statements(pk_checker *c, const pk_node *list);
 
-/* check_kernel.c: what the launch gives for a kernel's parameter, an extern, or a generic of either. */
+/* check_launch.c: ends the check with PK_WANTS_GROUP unless the group's size is known. */
+void pk_require_group(pk_checker *c);
+ir_value pk_in_range(pk_checker *c);
+
+/* check_argument.c: what the launch gives for a kernel's parameter, an extern, or a generic of either. */
 void pk_bind_from_launch(pk_checker *c, pk_binding *binding, const pk_declaration *declaration);
 
 #endif

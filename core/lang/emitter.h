@@ -15,9 +15,23 @@ typedef struct pk_emitter {
 
 #define pk_emit(e, ...) pk_text_print((e)->out, __VA_ARGS__)
 
-/* emit_code.c */
+/* emit_expression.c. A value, as printed, can stand as the operand of a unary or binary operator. */
+void pk_emit_value(pk_emitter *e, ir_value value);
+void pk_emit_place(pk_emitter *e, ir_value place, int access); /* to assign to, or to take the address of */
+void pk_emit_variable(pk_emitter *e, const ir_variable *variable);
 void pk_emit_type(pk_emitter *e, ir_type type);
 void pk_emit_name(pk_emitter *e, char kind, int id, const char *name);
+
+/* A complex number is aligned to its size, for wide loads. Inside a struct it has C's alignment, and another type. */
+bool pk_is_held_as_parts(ir_value place);
+
+/* emit_guard.c: the tests of checked mode. */
+bool pk_needs_guard(const pk_emitter *e, ir_value place);
+void pk_emit_guard(pk_emitter *e, ir_value place);
+void pk_emit_zero(pk_emitter *e, ir_type type);
+void pk_emit_guard_functions(pk_emitter *e);
+
+/* emit_statement.c */
 void pk_emit_statements(pk_emitter *e, const ir_statement *list);
 void pk_emit_function(pk_emitter *e, const ir_function *function);
 

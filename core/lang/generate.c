@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/integer.h"
 #include "core/lang/emitter.h"
 
-enum { MAX_BUFFERS = 480 };
+enum { MAX_BUFFERS = 480, WIDEST_ACCESS = 16 };
 
 typedef struct generation {
     ir_program program;
@@ -20,14 +21,14 @@ static const char *list_type(const ir_array *array, int part) {
     return kind == PK_PART_LIST32 ? "pk_i32" : kind == PK_PART_LIST64 ? "pk_i64" : NULL;
 }
 
-static void add_buffer(generation *g, pk_slot_kind kind, const ir_array *array, int part) {
+static void add_buffer(generation *g, pk_slot_kind kind, int argument, int part) {
     pk_generated *generated = g->generated;
     /* Room stays for the words that are always passed, and for the buffer that takes the others. */
     const int most = g->program.request->traits->argument_bytes / 8 - PK_LAUNCH_WORDS - 1;
     if (generated->buffer_count == most || generated->buffer_count == MAX_BUFFERS)
         pk_give_up(g->program.arena, pk_fail(PK_ERROR_LIMIT, "one launch on %s takes at most %d arrays and index lists",
                                              g->program.request->traits->name, generated->buffer_count));
-    g->buffers[generated->buffer_count++] = (pk_slot){.kind = kind, .part = part, .argument = array->argument};
+    g->buffers[generated->buffer_count++] = (pk_slot){.kind = kind, .part = part, .argument = argument};
 }
 
 /* An array adds to three places: the context's fields, the kernel's parameters, and the lines that copy one
@@ -39,28 +40,44 @@ typedef struct plumbing {
 static void plumb_global(generation *g, plumbing *p, const ir_array *array) {
     const int id = array->argument;
     const int offset = ir_word(&g->program, (pk_slot){.kind = PK_SLOT_OFFSET, .argument = id});
-    const char *type = ir_type_name(array->type), *constness = array->is_written ? "" : "const ";
+    const char *constness = array->is_written ? "" : "const ";
     if (array->spec->is_counter) {
         pk_emit(&p->fields, "    pk_i64 a%d;\n", id);
         pk_emit(&p->setup, "    context.a%d = (pk_i64)PK_WORD(%d);\n", id, offset);
     } else {
         /* Never on what is written: that would let the compiler move its accesses across barriers. */
         const bool is_restricted = !array->is_written && array->spec->is_unaliased;
-        add_buffer(g, PK_SLOT_DATA, array, 0);
-        pk_emit(&p->fields, "    PK_GLOBAL %spk_%s *a%d;\n", constness, type, id);
-        pk_emit(&p->parameters, "\n    PK_GLOBAL %spk_%s *%sa%d,", constness, type, is_restricted ? "PK_RESTRICT " : "",
-                id);
+        add_buffer(g, PK_SLOT_DATA, id, 0);
+        pk_emit(&p->fields, "    PK_GLOBAL %s", constness);
+        pk_emit_type(&p->fields, array->type);
+        pk_emit(&p->fields, " *a%d; // %.64s\n", id, array->name);
+        pk_emit(&p->parameters, "\n    PK_GLOBAL %s", constness);
+        pk_emit_type(&p->parameters, array->type);
+        pk_emit(&p->parameters, " *%sa%d,", is_restricted ? "PK_RESTRICT " : "", id);
         pk_emit(&p->setup, "    context.a%d = a%d + (pk_i64)PK_WORD(%d);\n", id, id, offset);
     }
     for (int part = 0; part < array->spec->part_count; part++) {
         const char *entry = list_type(array, part);
         if (!entry)
             continue;
-        add_buffer(g, PK_SLOT_LIST, array, part);
+        add_buffer(g, PK_SLOT_LIST, id, part);
         pk_emit(&p->fields, "    PK_GLOBAL const %s *a%d_list%d;\n", entry, id, part);
         pk_emit(&p->parameters, "\n    PK_GLOBAL const %s *PK_RESTRICT a%d_list%d,", entry, id, part);
         pk_emit(&p->setup, "    context.a%d_list%d = a%d_list%d;\n", id, part, id, part);
     }
+}
+
+static void plumb_fault(generation *g, plumbing *p) {
+    add_buffer(g, PK_SLOT_FAULT, 0, 0);
+    pk_emit(&p->fields, "    PK_GLOBAL pk_i64 *fault;\n");
+    pk_emit(&p->parameters, "\n    PK_GLOBAL pk_i64 *fault,");
+    pk_emit(&p->setup, "    context.fault = fault;\n");
+}
+
+/* As much as its size allows, so that the vendor's compiler can merge neighbouring accesses. */
+static int64_t local_alignment(const ir_array *array) {
+    const int64_t bytes = array->storage->length * ir_type_bytes(array->type);
+    return pk_min(bytes & -bytes, WIDEST_ACCESS);
 }
 
 /* OpenCL allows local arrays only at a kernel's top level, wherever the program declared them. */
@@ -73,18 +90,28 @@ static void plumb_local(plumbing *p, const ir_array *array) {
     pk_emit(&p->fields, ";\n");
     pk_emit(&p->setup, "    PK_LOCAL_ARRAY ");
     pk_emit_type(&p->setup, array->type);
-    pk_emit(&p->setup, " local%d[%" PRId64 "];\n    context.", storage->id, storage->length);
+    pk_emit(&p->setup, " local%d[%" PRId64 "] __attribute__((aligned(%d)));\n    context.", storage->id,
+            storage->length, (int)local_alignment(array));
     pk_emit_name(&p->setup, 'v', storage->id, storage->name);
     pk_emit(&p->setup, " = local%d;\n", storage->id);
+}
+
+static void emit_member_type(pk_emitter *e, ir_type type) {
+    pk_emit(e, "    ");
+    pk_emit_type(e, type);
+    pk_emit(e, "%s", pk_is_complex(type.dtype) ? "_parts" : "");
 }
 
 static void emit_records(pk_emitter *e) {
     for (const ir_record *record = e->program->records; record; record = record->next) {
         pk_emit(e, "typedef struct {\n");
         for (int i = 0; i < record->member_count; i++) {
-            pk_emit(e, "    ");
-            pk_emit_type(e, record->members[i].type);
-            pk_emit(e, " m%d;\n", i);
+            emit_member_type(e, record->members[i].type);
+            pk_emit(e, " m%d; // %.64s\n", i, record->members[i].name);
+        }
+        if (record->rank) {
+            emit_member_type(e, record->lane);
+            pk_emit(e, " lanes[%" PRId64 "];\n", record->lane_count);
         }
         pk_emit(e, "} ");
         pk_emit_name(e, 's', record->id, record->name);
@@ -127,12 +154,19 @@ static void emit_code(void *state) {
     pk_emitter functions = {program, &g->functions, 0}, code = {program, &g->code, 0};
     plumbing p = {{program, &g->fields, 0}, {program, &g->parameters, 0}, {program, &g->setup, 0}};
     for (const ir_array *array = program->arrays; array; array = array->next) {
-        if (array->space == IR_LOCAL) {
-            plumb_local(&p, array);
-        } else {
+        if (array->space == IR_GLOBAL) {
             plumb_global(g, &p, array);
             pk_emit_address_function(&functions, array);
         }
+    }
+    /* In this order, there is no padding between them. */
+    for (int alignment = WIDEST_ACCESS; alignment > 0; alignment /= 2)
+        for (const ir_array *array = program->arrays; array; array = array->next)
+            if (array->space == IR_LOCAL && local_alignment(array) == alignment)
+                plumb_local(&p, array);
+    if (program->request->is_checked) {
+        plumb_fault(g, &p);
+        pk_emit_guard_functions(&functions);
     }
     for (const ir_function *function = program->functions; function; function = function->next)
         pk_emit_function(&functions, function);
@@ -156,7 +190,7 @@ static pk_status emit_source(generation *g) {
     if (status == PK_OK) {
         pk_emit_prelude(&g->generated->source, g->program.request->preludes, g->code.data);
         pk_text_add(&g->generated->source, g->code.data, g->code.length);
-        status = g->generated->source.failed ? pk_out_of_memory() : PK_OK;
+        status = g->generated->source.failed || g->generated->sites.failed ? pk_out_of_memory() : PK_OK;
     }
     for (size_t i = 0; i < PK_LENGTH(all); i++)
         pk_text_free(all[i]);
@@ -166,7 +200,13 @@ static pk_status emit_source(generation *g) {
 static pk_status generate(const pk_module *module, generation *g) {
     pk_generated *generated = g->generated;
     PK_TRY(pk_check_kernel(module, &g->program, &g->kernel));
+    if (g->program.outcome != PK_GENERATED)
+        return PK_OK;
     PK_TRY(emit_source(g));
+    for (const ir_array *array = g->program.arrays; array; array = array->next)
+        for (pk_slot *slot = g->buffers; array->access && slot < g->buffers + generated->buffer_count; slot++)
+            if (slot->kind == PK_SLOT_DATA && slot->argument == array->argument)
+                slot->access = *array->access;
 
     generated->word_count = g->program.word_count;
     generated->buffers = malloc(sizeof(pk_slot) * (size_t)(generated->buffer_count + generated->word_count));
@@ -176,25 +216,29 @@ static pk_status generate(const pk_module *module, generation *g) {
     memcpy(generated->buffers, g->buffers, sizeof(pk_slot) * (size_t)generated->buffer_count);
     memcpy(generated->words, g->program.words, sizeof(pk_slot) * (size_t)generated->word_count);
     memcpy(generated->group, g->program.group, sizeof generated->group);
-    generated->uses_groups = g->kernel->group_operation != NULL;
+    generated->uses_groups = ir_uses_groups(g->kernel);
     generated->uses_subgroups = g->program.uses_subgroups;
     generated->private_bytes = g->kernel->private_bytes;
+    generated->local_bytes = g->program.local_bytes;
     return PK_OK;
 }
 
 pk_status pk_module_generate(const pk_module *module, const pk_request *request, pk_generated *generated) {
     pk_arena arena = {0};
     *generated = (pk_generated){0};
-    generation g = {.program = {.arena = &arena, .request = request}, .generated = generated};
+    generation g = {.program = {.arena = &arena, .request = request, .sites = &generated->sites},
+                    .generated = generated};
     const pk_status status = generate(module, &g);
     pk_arena_free(&arena);
     if (status != PK_OK)
         pk_generated_free(generated);
+    generated->outcome = g.program.outcome;
     return status;
 }
 
 void pk_generated_free(pk_generated *generated) {
     pk_text_free(&generated->source);
+    pk_text_free(&generated->sites);
     free(generated->buffers);
     *generated = (pk_generated){0};
 }

@@ -32,6 +32,10 @@ int64_t ir_type_bytes(ir_type type) {
     return type.record ? type.record->bytes : pk_element_bytes(type.dtype);
 }
 
+int64_t ir_type_alignment(ir_type type) {
+    return type.record ? type.record->alignment : pk_element_bytes(pk_real_type(type.dtype));
+}
+
 const char *ir_type_name(ir_type type) {
     if (type.record)
         return type.record->name;

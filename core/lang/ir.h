@@ -17,20 +17,34 @@ typedef struct ir_type {
 typedef struct ir_member {
     const char *name;
     ir_type type;
+    int64_t offset;
 } ir_member;
 
+/* A struct, with members; or else a vector or a struct's array, with lanes. All have C's layout. */
 typedef struct ir_record {
     const char *name;
     int id, member_count;
     ir_member *members;
+    ir_type lane;
+    int rank;
+    const int64_t *extents;
+    int64_t lane_count;
+    bool is_vector;
+    bool has_index; /* somewhere inside, so its layout changes from launch to launch */
     int64_t bytes, alignment;
     struct ir_record *next;
 } ir_record;
 
 /* What may make a value differ between the items of a group: one bit for each parameter of its function that
- * it depends on, and the top bit if it differs whatever they are. */
+ * it depends on, and these if it differs whatever they are. */
 typedef uint64_t ir_variation;
 #define IR_VARIES ((ir_variation)1 << 63)
+#define IR_VARIES_BY_SUBGROUP ((ir_variation)1 << 62)
+#define IR_FOLLOWS_FASTEST_ID ((ir_variation)1 << 61) /* computed from it, and not merely chosen by it */
+enum { IR_PARAMETER_BITS = 61 };
+
+/* Which items must reach an operation together. */
+typedef enum ir_team { IR_GROUP, IR_SUBGROUP, IR_TEAM_COUNT } ir_team;
 
 typedef struct ir_variable {
     const char *name;
@@ -54,6 +68,7 @@ typedef struct ir_array {
     int argument; /* global */
     const pk_spec *spec;
     bool is_written;
+    uint8_t *access; /* gathers the PK_ACCESS bits */
     struct ir_array *next;
 } ir_array;
 
@@ -66,17 +81,19 @@ typedef enum ir_kind {
     IR_SELECT,    /* three operands */
     IR_CAST,      /* as in C */
     IR_MEMBER,    /* text */
+    IR_LANE,      /* operands[0][the other operands] */
     IR_ELEMENT,   /* array[operands], as stored; then `integer` strides further along the last axis */
     IR_INTRINSIC, /* text(operands), from the prelude */
-    IR_ATOMIC,    /* text(space, &operands[0], operands[1]) */
+    IR_ATOMIC,    /* text(space, type, &operands[0], the other operands) */
     IR_CALL       /* function(operands) */
 } ir_kind;
 
 typedef struct ir_expression {
     ir_kind kind;
     ir_type type;
-    bool is_weak; /* a literal or a host number, which adapts to what it meets */
-    bool varies;  /* an intrinsic whose result differs between items */
+    bool is_weak;        /* a literal or a host number, which adapts to what it meets */
+    ir_variation varies; /* of an intrinsic, whatever its operands */
+    bool pools_first;    /* it sees all its team's first operands, so their differences do not carry over */
     int depth, count;
     const struct ir_expression **operands;
     const char *text;
@@ -85,8 +102,10 @@ typedef struct ir_expression {
     ir_variable *variable;
     const ir_array *array;
     const struct ir_function *function;
-    const char *group_operation; /* its name, if this is one */
-    pk_place place;              /* of a call or a group operation */
+    const char *label; /* for messages: the built-in that was called, or the array that was indexed */
+    bool is_group_operation;
+    ir_team team;
+    pk_place place;
 } ir_expression;
 
 typedef const ir_expression *ir_value;
@@ -124,8 +143,8 @@ typedef struct ir_function {
     bool has_effects;
     int64_t cost, private_bytes;
     /* Set by pk_check_uniformity. */
-    const char *group_operation; /* one that it reaches, if any */
-    ir_variation result_variation, must_be_uniform;
+    const char *group_operations[IR_TEAM_COUNT]; /* one of each kind that it reaches, if any */
+    ir_variation result_variation, must_be_uniform[IR_TEAM_COUNT];
     struct ir_function *next;
 } ir_function;
 
@@ -139,9 +158,13 @@ typedef struct ir_program {
     int word_count, word_capacity;
     int64_t group[3];
     bool uses_subgroups;
+    pk_outcome outcome;
+    int site_count;
+    int64_t local_bytes;
+    pk_text *sites;
 } ir_program;
 
-/* Checks the requested kernel, filling in the program. */
+/* Checks the requested kernel, filling in the program. Unless the outcome is PK_GENERATED, there is no kernel. */
 pk_status pk_check_kernel(const pk_module *module, ir_program *program, const ir_function **kernel);
 
 /* Refuses group operations that only some items would reach. Callees must have been done first. */
@@ -154,7 +177,23 @@ int ir_word(ir_program *program, pk_slot slot);
 int ir_first_part(const ir_array *array, int axis);
 
 int64_t ir_type_bytes(ir_type type);
+int64_t ir_type_alignment(ir_type type); /* inside a struct */
 const char *ir_type_name(ir_type type);
+
+/* What is left of `a[i].b[k]` without its members and lanes. */
+static inline ir_value ir_root(ir_value value) {
+    while (value->kind == IR_MEMBER || value->kind == IR_LANE)
+        value = value->operands[0];
+    return value;
+}
+
+static inline bool ir_uses_groups(const ir_function *function) {
+    return function->group_operations[IR_GROUP] || function->group_operations[IR_SUBGROUP];
+}
+
+static inline bool ir_is_vector(ir_type type) {
+    return type.record && type.record->is_vector;
+}
 
 static inline bool ir_is_void(ir_type type) {
     return !type.dtype && !type.record;

@@ -14,6 +14,13 @@ enum {
     PK_MAX_CHUNK = 16 /* elements in one load_wide */
 };
 
+/* A program's sources, after those of the programs that it uses. */
+typedef struct pk_sources {
+    const pk_source **items;
+    int count;
+    uint64_t id; /* never reused; 0 for no program */
+} pk_sources;
+
 /* A map's statements, or a reduction's expression. In a module it becomes a helper named `helper`, with one
  * parameter for each name and then one for each axis whose position() it uses. */
 typedef struct pk_formula {
@@ -23,6 +30,7 @@ typedef struct pk_formula {
     int rank; /* of the operands' shape */
     int name_count;
     const char *const *names;
+    pk_sources borrowed; /* whose helpers, constants and types it may use; the same for all formulas that have any */
 } pk_formula;
 
 /* Never changes once parsed, so threads may share it. */
@@ -37,7 +45,10 @@ typedef enum pk_role { PK_ROLE_NUMBER, PK_ROLE_ARRAY, PK_ROLE_CONSTANT, PK_ROLE_
 
 typedef struct pk_parameter {
     const char *name;
+    const char *type_text, *default_text; /* as written; NULL where there is none */
     pk_role role;
+    pk_dtype type; /* if it is one type of number, whatever the arguments */
+    int rank;
     bool is_written;  /* an array that is not const */
     bool is_index;    /* a number of type `index` */
     bool is_required; /* constants with defaults are not, nor are types */
@@ -45,12 +56,17 @@ typedef struct pk_parameter {
 
 /* A kernel's own parameters in order, then its generics, then the externs and generics declared before it. */
 typedef struct pk_signature {
+    const char *name;
     const pk_parameter *parameters;
     int count, positional_count;
+    int group_rank;   /* 0 unless it declares its group */
     bool uses_chunks; /* whether alignment matters to it */
 } pk_signature;
 
 pk_status pk_module_signature(const pk_module *module, const char *kernel, pk_signature *signature);
+
+/* Gives every kernel's signature, in order, and returns their count. */
+int pk_module_signatures(const pk_module *module, const pk_signature **signatures);
 
 /* How one axis of an array is addressed. */
 enum {
@@ -65,8 +81,8 @@ enum {
 
 /* All that generated code may depend on in an argument. Equal bytes, up to the last part, mean equal code. */
 typedef struct pk_spec {
-    uint8_t role; /* a pk_role */
-    uint8_t type; /* a pk_dtype */
+    uint16_t type; /* a pk_dtype; none stands for whatever the kernel declares */
+    uint8_t role;  /* a pk_role */
     uint8_t is_flipped;
     uint8_t is_counter;                /* has no memory: an element's value is its own offset */
     uint8_t is_unaliased;              /* no other argument writes to its memory */
@@ -99,21 +115,39 @@ typedef enum pk_slot_kind {
     PK_SLOT_FIRST_GROUP, /* `part` is the hardware's axis; always the first three words */
     PK_SLOT_RANGE,       /* `part` is the dimension */
     PK_SLOT_GROUP_COUNT,
-    PK_SLOT_NUMBER, /* `part` is 1 for the imaginary part */
+    PK_SLOT_NUMBER,  /* `part` is 1 for the imaginary part */
+    PK_SLOT_MEMBER,  /* of a struct, at the byte offset `part` */
+    PK_SLOT_VARIANT, /* in checked mode, a number by which the host knows this variant */
     PK_SLOT_OFFSET,
     PK_SLOT_SIZE,
     PK_SLOT_STRIDE,
     PK_SLOT_RECIPROCAL, /* x / size is mul_hi(x, reciprocal) >> shift, for x < 2^31 */
     PK_SLOT_SHIFT,
-    PK_SLOT_DATA, /* this and the next are buffers */
-    PK_SLOT_LIST
+    PK_SLOT_DATA, /* this and the rest are buffers */
+    PK_SLOT_LIST,
+    PK_SLOT_FAULT /* in checked mode, a pk_fault */
 } pk_slot_kind;
 
+/* What a kernel does with an array. */
+enum {
+    PK_ACCESS_READ = 1,
+    PK_ACCESS_WRITE = 2,
+    PK_ACCESS_ATOMIC = 4,
+    PK_ACCESS_SCATTERED = 8 /* somewhere, neighbouring items take elements that are not side by side */
+};
+
 typedef struct pk_slot {
-    uint8_t kind, part;
-    uint8_t type; /* what a number is converted to */
-    uint16_t argument;
+    uint8_t kind;
+    uint8_t type;   /* what a number is converted to */
+    uint8_t access; /* of data */
+    uint16_t part, argument;
 } pk_slot;
+
+/* Filled in by the first item whose index is out of bounds. */
+typedef struct pk_fault {
+    int64_t is_taken, variant, site, axis, index, extent;
+    int64_t item[3]; /* on the hardware's axes */
+} pk_fault;
 
 enum { PK_LAUNCH_WORDS = 3 };
 
@@ -122,12 +156,22 @@ typedef struct pk_request {
     const pk_named_spec *arguments; /* found by name; those that the kernel lacks are ignored */
     int argument_count;
     int range_rank;
-    bool has_wide_index;
+    int64_t group[3]; /* for a kernel that has asked for its group; else zeros */
+    bool may_shrink_group, has_wide_index, is_checked;
     const pk_traits *traits;
     const pk_source *const *preludes;
 } pk_request;
 
+/* A kernel may have no source yet, but a wish for the next request. */
+typedef enum pk_outcome {
+    PK_GENERATED,
+    PK_WANTS_DIMENSION,    /* it failed by naming one that the range lacks */
+    PK_WANTS_GROUP,        /* its local arrays are sized by the group */
+    PK_WANTS_SMALLER_GROUP /* and for this group they do not fit; only with may_shrink_group */
+} pk_outcome;
+
 typedef struct pk_generated {
+    pk_outcome outcome;
     pk_text source;
     pk_slot *buffers, *words;
     int buffer_count, word_count;
@@ -136,10 +180,17 @@ typedef struct pk_generated {
     bool spills;
     int64_t group[3]; /* if the kernel fixes it, for each dimension; else zeros */
     bool uses_groups, uses_subgroups;
-    int64_t private_bytes;
+    int64_t private_bytes, local_bytes;
+    pk_text sites; /* see pk_fault_explain */
 } pk_generated;
 
 pk_status pk_module_generate(const pk_module *module, const pk_request *request, pk_generated *generated);
 void pk_generated_free(pk_generated *generated);
+
+/* Type-checks the helpers that no call can change: those with no generics, arrays or `auto` parameters. */
+pk_status pk_module_check_helpers(const pk_module *module, const pk_traits *traits);
+
+/* Sets the message for a fault in this kernel, and returns its status. */
+pk_status pk_fault_explain(const pk_fault *fault, const pk_generated *generated, const char *kernel, int range_rank);
 
 #endif

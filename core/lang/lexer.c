@@ -5,6 +5,7 @@
 
 #include "core/base/dtype.h"
 #include "core/base/value.h"
+#include "core/lang/advice.h"
 
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';
@@ -106,10 +107,11 @@ static const char *lex_symbol(pk_arena *arena, const pk_token *token) {
     if (is_one_of(*at, "+-*/%&|^~!<>=?:;,.()[]{}"))
         return at + 1;
     if (*at == '#')
-        pk_error_at(arena, token->place, "there is no preprocessor; use constants and helpers");
+        pk_error_at(arena, token->place, "there is no preprocessor; %s", pk_directive_advice(at + 1));
     if (*at == '"' || *at == '\'')
         pk_error_at(arena, token->place, "there are no strings or characters in kernels");
-    pk_error_at(arena, token->place, "this character cannot stand outside a comment");
+    pk_error_at(arena, token->place, "this character cannot stand outside a comment%s",
+                *at & 0x80 ? ": it is not ASCII, though it may look like a space, a dash or a letter" : "");
 }
 
 pk_token pk_lex(pk_arena *arena, pk_place place) {

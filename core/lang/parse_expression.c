@@ -19,14 +19,62 @@ static const char *operator_at(const pk_parser *p, const char *const *symbols) {
     return NULL;
 }
 
-static pk_node *parse_list(pk_parser *p, const char *close) {
+static const struct pk_builtin *find_builtin(const pk_parser *p, const char *name) {
+    const struct pk_builtin *builtin = pk_builtin_find(name);
+    return pk_builtin_has(builtin, PK_FOR_LIBRARY) && !pk_is_library_place(p->token.place) ? NULL : builtin;
+}
+
+/* A symbol, or a function's name without parentheses. */
+static pk_node *parse_operator(pk_parser *p) {
+    pk_node *node = pk_new_node(p, NODE_OPERATOR);
+    node->text = pk_copy_word(p);
+    node->declaration = pk_lookup(p);
+    node->builtin = node->declaration ? NULL : find_builtin(p, node->text);
+    if (p->token.kind == PK_TOKEN_WORD && !node->declaration && !node->builtin)
+        pk_unknown_word(p, false);
+    if (node->declaration ? node->declaration->kind != DECLARED_HELPER
+                          : !node->builtin && !operator_at(p, (const char *[]){"+", "*", "&", "|", "^", NULL}))
+        pk_expected(p, "+, *, &, |, ^, min, max or the name of a helper");
+    pk_advance(p);
+    return node;
+}
+
+static pk_node *parse_list(pk_parser *p, const char *close, bool has_operator) {
     pk_node *list = NULL;
     for (pk_node **last = &list; !pk_accept(p, close); last = &(*last)->next) {
         if (last != &list && !pk_accept(p, ","))
             pk_expected(p, pk_arena_print(p->arena, "',' or '%s'", close));
-        *last = pk_parse_expression(p);
+        *last = has_operator && list && !list->next ? parse_operator(p) : pk_parse_expression(p);
     }
     return list;
+}
+
+static pk_node *parse_designated(pk_parser *p) {
+    pk_node *node = pk_new_node(p, NODE_DESIGNATED);
+    if (p->token.kind != PK_TOKEN_WORD)
+        pk_expected(p, "a member's name");
+    node->text = pk_copy_word(p);
+    pk_advance(p);
+    pk_expect(p, "=");
+    node->a = pk_parse_initial(p);
+    return node;
+}
+
+pk_node *pk_parse_initial(pk_parser *p) {
+    if (!pk_at(p, "{"))
+        return pk_parse_expression(p);
+    pk_node *braces = pk_new_node(p, NODE_BRACES), **last = &braces->list;
+    pk_nest(p);
+    pk_advance(p);
+    while (!pk_at(p, "}")) {
+        *last = pk_accept(p, ".") ? parse_designated(p) : pk_parse_initial(p);
+        last = &(*last)->next;
+        if (!pk_accept(p, ","))
+            break;
+    }
+    pk_expect(p, "}");
+    pk_unnest(p);
+    return braces;
 }
 
 static pk_node *parse_generic_arguments(pk_parser *p) {
@@ -43,7 +91,7 @@ static pk_node *parse_generic_arguments(pk_parser *p) {
     return list;
 }
 
-static pk_node *parse_number(pk_parser *p, pk_value value, pk_dtype type) {
+pk_node *pk_parse_number(pk_parser *p, pk_value value, pk_dtype type) {
     pk_node *node = pk_new_node(p, NODE_NUMBER);
     pk_value *number = PK_NEW(p->arena, pk_value);
     *number = value;
@@ -86,50 +134,63 @@ static pk_node *parse_call(pk_parser *p, pk_node *call, bool may_be_generic) {
     if (may_be_generic)
         call->a = parse_generic_arguments(p);
     if (!pk_accept(p, "("))
-        pk_error_at(p->arena, call->place, "'%s' is a function, and needs its arguments in parentheses", call->text);
-    call->list = parse_list(p, ")");
+        pk_error_at(p->arena, call->place, "'%s' is %sa function, and needs its arguments in parentheses", call->text,
+                    call->builtin ? "not declared as a variable: it is " : "");
+    call->list = parse_list(p, ")", pk_builtin_has(call->builtin, PK_TAKES_OPERATOR));
     return call;
 }
 
 static pk_node *parse_undeclared_word(pk_parser *p) {
     if (pk_at(p, "true") || pk_at(p, "false"))
-        return parse_number(p, pk_integer(pk_at(p, "true")), PK_BOOL);
+        return pk_parse_number(p, pk_integer(pk_at(p, "true")), PK_BOOL);
     if (pk_at(p, "INFINITY") || pk_at(p, "NAN"))
-        return parse_number(p, pk_real(pk_at(p, "NAN") ? NAN : INFINITY), (pk_dtype)0);
+        return pk_parse_number(p, pk_real(pk_at(p, "NAN") ? NAN : INFINITY), (pk_dtype)0);
+    if (pk_at(p, "M_PI") || pk_at(p, "M_E"))
+        return pk_parse_number(p, pk_real(pk_at(p, "M_E") ? M_E : M_PI), (pk_dtype)0);
     if (p->formula && pk_at(p, "position"))
         return parse_position(p);
 
     pk_node *call = pk_new_node(p, NODE_BUILTIN);
     call->text = pk_copy_word(p);
-    call->builtin = pk_builtin_find(call->text);
-    if (p->function && strcmp(call->text, p->function->name) == 0 && !p->formula && !call->builtin)
-        pk_syntax_error(p, "'%s' cannot call itself: there is no recursion", call->text);
-    if (pk_is_keyword(call->text))
-        pk_expected(p, "an expression");
+    call->builtin = find_builtin(p, call->text);
     if (!call->builtin)
-        pk_syntax_error(p, "'%s' is not %s", call->text, p->formula ? "an operand, nor declared" : "declared");
-    p->module->uses_chunks |= pk_builtin_moves_chunks(call->builtin);
-    return parse_call(p, call, pk_builtin_takes_type(call->builtin));
+        pk_unknown_word(p, false);
+    p->module->uses_chunks |= pk_builtin_has(call->builtin, PK_MOVES_CHUNKS);
+    return parse_call(p, call, pk_builtin_has(call->builtin, PK_TAKES_TYPE));
+}
+
+/* T(x) is (T)x, and both T(x, y) and T{x, y} are (T){x, y}. */
+static pk_node *parse_construction(pk_parser *p) {
+    pk_node *cast = pk_new_node(p, NODE_CAST);
+    cast->a = pk_parse_type(p);
+    if (pk_at(p, "{")) {
+        cast->b = pk_parse_initial(p);
+        return cast;
+    }
+    if (pk_at(p, "*"))
+        pk_syntax_error(p, "there are no pointers; bit_cast<T>(x) gives the same bits as another type");
+    pk_node *braces = pk_new_node(p, NODE_BRACES);
+    if (!pk_accept(p, "("))
+        pk_error_at(p->arena, cast->place, "expected an expression, but found a type");
+    braces->list = parse_list(p, ")", false);
+    cast->b = pk_node_count(braces->list) == 1 ? braces->list : braces;
+    return cast;
 }
 
 static pk_node *parse_primary(pk_parser *p) {
     if (p->token.kind == PK_TOKEN_NUMBER)
-        return parse_number(p, p->token.number, p->token.suffix);
+        return pk_parse_number(p, p->token.number, p->token.suffix);
     if (pk_accept(p, "(")) {
         pk_node *inner = pk_parse_expression(p);
+        if (pk_at(p, ","))
+            pk_syntax_error(p, "there is no comma operator; a vector is made like f32x2(a, b)");
         pk_expect(p, ")");
         return inner;
     }
     if (p->token.kind != PK_TOKEN_WORD)
         pk_expected(p, "an expression");
-    if (pk_at_type(p)) { /* f32(x) is (f32)x */
-        pk_node *cast = pk_new_node(p, NODE_CAST);
-        cast->a = pk_parse_type(p);
-        if (!pk_at(p, "("))
-            pk_error_at(p->arena, cast->place, "expected an expression, but found a type");
-        cast->b = parse_primary(p);
-        return cast;
-    }
+    if (pk_at_type(p))
+        return parse_construction(p);
     pk_declaration *named = pk_lookup(p);
     if (!named)
         return parse_undeclared_word(p);
@@ -170,13 +231,14 @@ static pk_node *parse_postfix(pk_parser *p) {
     for (;; pk_nest(p)) {
         pk_node *operand = node;
         if (pk_at(p, "[")) {
-            if (operand->kind == NODE_SUBSCRIPT)
+            if (operand->kind == NODE_SUBSCRIPT && operand->a->kind == NODE_NAME &&
+                pk_node_count(operand->list) < operand->a->declaration->rank)
                 pk_syntax_error(p, "write all indices in one pair of brackets, as in A[i, j]");
             node = pk_new_node(p, NODE_SUBSCRIPT);
             node->place = operand->place;
             node->a = operand;
             pk_advance(p);
-            node->list = parse_list(p, "]");
+            node->list = parse_list(p, "]", false);
         } else if (pk_accept(p, ".")) {
             if (p->token.kind != PK_TOKEN_WORD)
                 pk_expected(p, "a member's name");
@@ -206,7 +268,8 @@ static bool at_cast(pk_parser *p) {
 
 static pk_node *parse_unary(pk_parser *p) {
     if (pk_at(p, "*") || pk_at(p, "&"))
-        pk_syntax_error(p, "there are no pointers; index an array instead");
+        pk_syntax_error(p, "there are no pointers; %s",
+                        pk_at(p, "&") ? "leave out the '&', as in atomic_add(A[i], x)" : "index an array instead");
     const char *symbol = operator_at(p, (const char *[]){"-", "+", "!", "~", "++", "--", NULL});
     if (!symbol && !at_cast(p))
         return parse_postfix(p);
@@ -218,7 +281,7 @@ static pk_node *parse_unary(pk_parser *p) {
         pk_advance(p);
         node->a = pk_parse_type(p);
         pk_expect(p, ")");
-        node->b = parse_unary(p);
+        node->b = pk_at(p, "{") ? pk_parse_initial(p) : parse_unary(p);
     } else if (symbol[1]) {
         node = parse_step(p, NULL);
     } else {
@@ -265,7 +328,7 @@ pk_node *pk_parse_expression(pk_parser *p) {
         node->a = left;
         note_assignment(p, left);
         pk_advance(p);
-        node->b = pk_parse_expression(p);
+        node->b = symbol[1] ? pk_parse_expression(p) : pk_parse_initial(p);
     } else if (pk_at(p, "?")) {
         node = pk_new_node(p, NODE_CONDITIONAL);
         node->a = left;

@@ -4,14 +4,24 @@
 
 #include "core/lang/parser.h"
 
+/* The source from `start` to the end of the last token read. */
+static const char *text_since(pk_parser *p, pk_place start) {
+    return pk_arena_print(p->arena, "%.*s", p->previous_end.offset - start.offset, start.source->text + start.offset);
+}
+
 /* `T`, or `i32 N`, or `i32 N = 4`. */
 static pk_declaration *parse_generic(pk_parser *p) {
     const pk_token next = pk_peek(p);
     pk_node *type = next.kind == PK_TOKEN_WORD ? pk_parse_type(p) : NULL;
+    const char *type_text = type ? text_since(p, type->place) : NULL;
     pk_declaration *generic = pk_parse_name(p, type ? DECLARED_CONSTANT : DECLARED_GENERIC);
     generic->type = type;
-    if (pk_accept(p, "="))
+    generic->type_text = type_text;
+    if (pk_accept(p, "=")) {
+        const pk_place start = p->token.place;
         generic->initial = type ? pk_parse_angle_expression(p) : pk_parse_type(p);
+        generic->initial_text = text_since(p, start);
+    }
     pk_declare(p, generic);
     return generic;
 }
@@ -20,7 +30,9 @@ static pk_declaration *parse_generic(pk_parser *p) {
 static pk_declaration *parse_parameter(pk_parser *p) {
     const bool is_const = pk_accept(p, "const"), is_inout = !is_const && pk_accept_free_word(p, "inout");
     pk_node *type = pk_parse_type(p);
+    const char *type_text = text_since(p, type->place);
     pk_declaration *parameter = pk_parse_name(p, DECLARED_VARIABLE);
+    parameter->type_text = type_text;
     parameter->type = type;
     parameter->is_const = is_const;
     parameter->is_inout = is_inout;
@@ -32,6 +44,8 @@ static pk_declaration *parse_parameter(pk_parser *p) {
                 pk_fail_at(p->arena, PK_ERROR_LIMIT, parameter->place, "the limit is %d axes", PK_MAX_RANK);
         } while (pk_accept(p, ","));
         pk_expect(p, "]");
+        if (pk_at(p, "["))
+            pk_syntax_error(p, "write all axes in one pair of brackets, as in A[:, :]");
     }
     if (is_inout && (parameter->rank || !p->function || p->function->kind == DECLARED_KERNEL))
         pk_error_at(p->arena, parameter->place, "only a helper's values can be inout; arrays are never copied");
@@ -78,13 +92,22 @@ static void skip_result_type(pk_parser *p) {
     pk_accept(p, "struct");
     if (p->token.kind != PK_TOKEN_WORD)
         pk_expected(p, "a kernel, a helper, a struct or a constant");
-    if (pk_at_type(p) && !pk_at(p, "acc")) {
+    if (pk_at_type(p) && !pk_at(p, "acc") && !pk_at(p, "vec")) {
         pk_parse_type(p);
         return;
     }
+    const pk_token result = p->token;
     pk_advance(p);
     for (int depth = 0; p->token.kind != PK_TOKEN_END && (depth > 0 || pk_at(p, "<")); pk_advance(p))
         depth += pk_at(p, "<") - pk_at(p, ">") - 2 * pk_at(p, ">>");
+
+    /* With no generics to come, the type can be judged now, before a word like __global__ confuses the rest. */
+    const pk_token name = p->token, after = pk_peek(p);
+    if (!pk_token_is(&after, "<")) {
+        p->token = result;
+        pk_parse_type(p);
+        p->token = name;
+    }
 }
 
 static void parse_function(pk_parser *p) {
@@ -95,7 +118,6 @@ static void parse_function(pk_parser *p) {
     if (!is_kernel)
         skip_result_type(p);
     pk_declaration *function = pk_parse_name(p, is_kernel ? DECLARED_KERNEL : DECLARED_HELPER);
-    function->is_library = p->token.place.source == &pk_source_library;
 
     enter_function(p, function);
     if (pk_accept(p, "<")) {
@@ -116,6 +138,8 @@ static void parse_function(pk_parser *p) {
     pk_expect(p, ")");
     if (is_kernel && pk_accept(p, "group"))
         parse_group(p, function);
+    if (pk_at(p, ";"))
+        pk_syntax_error(p, "there are no prototypes; define '%s' here, above its first use", function->name);
     pk_expect(p, "{");
     pk_nest(p);
     function->body = pk_parse_statements(p);
@@ -125,23 +149,47 @@ static void parse_function(pk_parser *p) {
     pk_declare(p, function);
 }
 
-static void parse_struct(pk_parser *p) {
-    pk_declaration *record = pk_parse_name(p, DECLARED_STRUCT), **last = &record->members;
+static pk_declaration *parse_members(pk_parser *p) {
+    pk_declaration *members = NULL, **last = &members;
+    int count = 0;
     pk_expect(p, "{");
     do {
         pk_node *type = pk_parse_type(p);
         do {
             pk_declaration *member = pk_parse_name(p, DECLARED_VARIABLE);
-            for (const pk_declaration *other = record->members; other; other = other->next)
+            for (const pk_declaration *other = members; other; other = other->next)
                 if (strcmp(other->name, member->name) == 0)
                     pk_error_at(p->arena, member->place, "'%s' is already a member", member->name);
+            if (++count > PK_MAX_STRUCT_BYTES)
+                pk_fail_at(p->arena, PK_ERROR_LIMIT, member->place, "the limit for a struct is %d bytes",
+                           PK_MAX_STRUCT_BYTES);
             member->type = type;
+            if (pk_accept(p, "["))
+                pk_parse_extents(p, member);
             *last = member;
             last = &member->next;
         } while (pk_accept(p, ","));
         pk_expect(p, ";");
     } while (!pk_accept(p, "}"));
+    return members;
+}
+
+/* `struct Name {...}`, or after typedef `struct [Name] {...} Alias;` */
+static void parse_struct(pk_parser *p, bool is_typedef) {
+    pk_expect(p, "struct");
+    pk_declaration *record = is_typedef && pk_at(p, "{") ? NULL : pk_parse_name(p, DECLARED_STRUCT);
+    pk_declaration *members = parse_members(p), *alias = is_typedef ? pk_parse_name(p, DECLARED_STRUCT) : NULL;
+    record = record ? record : alias;
+    record->members = members;
     pk_declare(p, record);
+    if (alias && strcmp(alias->name, record->name) != 0) {
+        alias->kind = DECLARED_TYPEDEF;
+        alias->type = pk_new_node(p, NODE_NAMED_TYPE);
+        alias->type->declaration = record;
+        pk_declare(p, alias);
+    }
+    if (is_typedef)
+        pk_expect(p, ";");
 }
 
 static bool at_struct_definition(pk_parser *p) {
@@ -160,10 +208,10 @@ static void parse_source(pk_parser *p, const pk_source *source) {
     while (p->token.kind != PK_TOKEN_END) {
         if (pk_accept(p, ";"))
             continue;
+        const bool is_typedef = pk_accept(p, "typedef");
         if (at_struct_definition(p)) {
-            pk_advance(p);
-            parse_struct(p);
-        } else if (pk_accept(p, "typedef")) {
+            parse_struct(p, is_typedef);
+        } else if (is_typedef) {
             pk_parse_typedef(p);
         } else if (pk_accept(p, "extern")) {
             parse_parameter(p)->is_extern = true;
@@ -183,7 +231,8 @@ static void parse_source(pk_parser *p, const pk_source *source) {
 static pk_declaration *parse_formula(pk_parser *p, const pk_formula *formula) {
     pk_parser_start(p, &formula->source);
     pk_declaration *function = PK_NEW(p->arena, pk_declaration), **last = &function->members;
-    *function = (pk_declaration){.kind = DECLARED_HELPER, .name = formula->helper, .place = p->token.place};
+    *function =
+        (pk_declaration){.kind = DECLARED_HELPER, .name = formula->helper, .place = p->token.place, .is_formula = true};
     function->type = pk_new_node(p, formula->is_statements ? NODE_VOID : NODE_AUTO);
     p->formula = formula;
     enter_function(p, function);
@@ -207,48 +256,6 @@ static pk_declaration *parse_formula(pk_parser *p, const pk_formula *formula) {
     return function;
 }
 
-static pk_parameter describe(const pk_declaration *declaration) {
-    const pk_node *type = declaration->type;
-    while (type && type->kind == NODE_NAMED_TYPE && type->declaration->kind == DECLARED_TYPEDEF)
-        type = type->declaration->type;
-    const pk_role role = declaration->kind == DECLARED_GENERIC    ? PK_ROLE_TYPE
-                         : declaration->kind == DECLARED_CONSTANT ? PK_ROLE_CONSTANT
-                         : declaration->rank                      ? PK_ROLE_ARRAY
-                                                                  : PK_ROLE_NUMBER;
-    return (pk_parameter){
-        .name = declaration->name,
-        .role = role,
-        .is_written = role == PK_ROLE_ARRAY && !declaration->is_const,
-        .is_index = role != PK_ROLE_ARRAY && type && type->kind == NODE_INDEX,
-        .is_required = role != PK_ROLE_TYPE && !declaration->initial,
-    };
-}
-
-static bool is_module_parameter(const pk_declaration *declaration) {
-    return declaration->is_extern || declaration->kind == DECLARED_CONSTANT || declaration->kind == DECLARED_GENERIC;
-}
-
-/* `shared` holds the externs and generics declared so far. */
-static void make_signature(pk_parser *p, pk_declaration *kernel, const pk_parameter *shared, int shared_count) {
-    const int own = pk_declaration_count(kernel->members), generics = pk_declaration_count(kernel->generics);
-    pk_parameter *list = PK_NEW_ARRAY(p->arena, pk_parameter, own + generics + shared_count);
-    int count = 0;
-    for (const pk_declaration *d = kernel->members; d; d = d->next)
-        list[count++] = describe(d);
-    for (const pk_declaration *d = kernel->generics; d; d = d->next)
-        list[count++] = describe(d);
-    for (int i = 0; i < shared_count; i++) {
-        for (int k = 0; k < own + generics; k++)
-            if (strcmp(list[k].name, shared[i].name) == 0)
-                pk_error_at(p->arena, kernel->place,
-                            "'%s' names both a parameter of this kernel and one of the "
-                            "whole program",
-                            shared[i].name);
-        list[count++] = shared[i];
-    }
-    kernel->signature = (pk_signature){list, count, own, p->module->uses_chunks};
-}
-
 typedef struct parse_job {
     pk_parser parser;
     const pk_formula *formulas;
@@ -261,26 +268,35 @@ static void parse_all(void *state) {
     pk_parser *p = &job->parser;
     /* The library has a scope of its own, so its names stay out of sight. */
     pk_open_scope(p);
-    parse_source(p, &pk_source_library);
+    for (const pk_source *const *source = pk_library_sources; *source; source++)
+        parse_source(p, *source);
     pk_close_scope(p);
 
-    /* Formulas come first and are declared together, so they see only their operands and the built-ins. */
+    /* Formulas come first and are declared together, so they see only their operands, the built-ins and what they
+     * borrow. The last has a scope of its own too, and cannot clash with the sources. */
+    pk_sources borrowed = {0};
+    for (int i = 0; i < job->formula_count; i++)
+        if (job->formulas[i].borrowed.id)
+            borrowed = job->formulas[i].borrowed;
     pk_declaration **formulas = PK_NEW_ARRAY(p->arena, pk_declaration *, job->formula_count);
     for (int i = 0; i < job->formula_count; i++)
-        formulas[i] = parse_formula(p, &job->formulas[i]);
+        if (!job->formulas[i].borrowed.id)
+            formulas[i] = parse_formula(p, &job->formulas[i]);
+    pk_open_scope(p);
+    p->is_borrowing = true;
+    for (int i = 0; i < borrowed.count; i++)
+        parse_source(p, borrowed.items[i]);
+    p->is_borrowing = false;
+    for (int i = 0; i < job->formula_count; i++)
+        if (job->formulas[i].borrowed.id)
+            formulas[i] = parse_formula(p, &job->formulas[i]);
+    pk_close_scope(p);
+
     for (int i = 0; i < job->formula_count; i++)
         pk_declare(p, formulas[i]);
     for (int i = 0; i < job->source_count; i++)
         parse_source(p, job->sources[i]);
-
-    pk_parameter *shared = PK_NEW_ARRAY(p->arena, pk_parameter, p->module->slot_count);
-    int shared_count = 0;
-    for (pk_declaration *d = p->module->declarations; d; d = d->next) {
-        if (is_module_parameter(d))
-            shared[shared_count++] = describe(d);
-        else if (d->kind == DECLARED_KERNEL)
-            make_signature(p, d, shared, shared_count);
-    }
+    pk_make_signatures(p->module);
 }
 
 pk_status pk_module_parse(pk_module **module, const pk_formula *formulas, int formula_count,
@@ -312,7 +328,7 @@ void pk_module_free(pk_module *module) {
 
 const pk_declaration *pk_module_kernel(const pk_module *module, const char *name) {
     for (const pk_declaration *d = module->declarations; d; d = d->next)
-        if (d->kind == DECLARED_KERNEL && strcmp(d->name, name) == 0)
+        if (d->kind == DECLARED_KERNEL && !d->is_borrowed && strcmp(d->name, name) == 0)
             return d;
     return NULL;
 }
@@ -322,19 +338,4 @@ const pk_declaration *pk_module_library_helper(const pk_module *module, const ch
         if (strcmp(d->name, name) == 0)
             return d;
     return NULL;
-}
-
-pk_status pk_module_signature(const pk_module *module, const char *kernel, pk_signature *signature) {
-    const pk_declaration *found = pk_module_kernel(module, kernel);
-    if (found) {
-        *signature = found->signature;
-        return PK_OK;
-    }
-    pk_text names = {0};
-    for (const pk_declaration *d = module->declarations; d; d = d->next)
-        if (d->kind == DECLARED_KERNEL)
-            pk_text_print(&names, "%s%s", names.length ? ", " : "", d->name);
-    pk_set_error("the program has no kernel named '%s'; it has %s", kernel, names.length ? names.data : "none");
-    pk_text_free(&names);
-    return PK_ERROR_ARGUMENT;
 }

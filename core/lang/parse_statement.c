@@ -8,28 +8,13 @@ static void end_statement(pk_parser *p) {
         pk_expect(p, ";");
 }
 
-static pk_node *parse_initial(pk_parser *p) {
-    if (!pk_at(p, "{"))
-        return pk_parse_expression(p);
-    pk_node *braces = pk_new_node(p, NODE_BRACES), **last = &braces->list;
-    pk_nest(p);
-    pk_advance(p);
-    while (!pk_at(p, "}")) {
-        *last = parse_initial(p);
-        last = &(*last)->next;
-        if (!pk_accept(p, ","))
-            break;
-    }
-    pk_expect(p, "}");
-    pk_unnest(p);
-    return braces;
-}
-
-static void parse_extents(pk_parser *p, pk_declaration *array) {
+void pk_parse_extents(pk_parser *p, pk_declaration *array) {
     pk_node **last = &array->extents;
     do {
         if (++array->rank > PK_MAX_RANK)
             pk_fail_at(p->arena, PK_ERROR_LIMIT, p->token.place, "the limit is %d axes", PK_MAX_RANK);
+        if (pk_at(p, "]") || pk_at(p, ":"))
+            pk_syntax_error(p, "this array needs its extent, as in a[16]");
         *last = pk_parse_expression(p);
         last = &(*last)->next;
     } while (pk_accept(p, ","));
@@ -48,11 +33,12 @@ pk_node *pk_parse_variables(pk_parser *p) {
         variable->is_const = is_const;
         variable->is_local = is_local;
         if (pk_accept(p, "["))
-            parse_extents(p, variable);
+            pk_parse_extents(p, variable);
         if (pk_accept(p, "="))
-            variable->initial = parse_initial(p);
-        if (is_local && (variable->initial || variable->rank == 0))
-            pk_error_at(p->arena, variable->place, "what is local must be an array, with no initial value");
+            variable->initial = pk_parse_initial(p);
+        if (is_local && variable->initial)
+            pk_error_at(p->arena, variable->place,
+                        "what is local has no initial value; let one item set it, and then call barrier()");
         if ((is_const || type->kind == NODE_AUTO) && !variable->initial)
             pk_error_at(p->arena, variable->place, "'%s' needs an initial value", variable->name);
         pk_declare(p, variable);
@@ -165,14 +151,50 @@ static pk_node *parse_if(pk_parser *p) {
     return node;
 }
 
+static bool at_label(const pk_parser *p) {
+    return pk_at(p, "case") || pk_at(p, "default");
+}
+
+static pk_node *parse_until(pk_parser *p, bool stops_at_label) {
+    pk_node *list = NULL, **last = &list;
+    while (!pk_at(p, "}") && p->token.kind != PK_TOKEN_END && !(stops_at_label && at_label(p)))
+        for (*last = parse_statement(p); *last;)
+            last = &(*last)->next;
+    return list;
+}
+
+/* Each label's statements are a scope of their own, so no jump can pass a declaration. */
+static pk_node *parse_switch(pk_parser *p) {
+    pk_node *node = pk_new_node(p, NODE_SWITCH);
+    pk_advance(p);
+    node->a = parse_condition(p);
+    pk_expect(p, "{");
+    pk_nest(p);
+    p->switches++;
+    for (pk_node **last = &node->list; !pk_accept(p, "}"); last = &(*last)->next) {
+        *last = pk_new_node(p, NODE_CASE);
+        if (pk_accept(p, "case"))
+            (*last)->a = pk_parse_expression(p);
+        else if (!pk_accept(p, "default"))
+            pk_expected(p, "'case' or 'default'");
+        pk_expect(p, ":");
+        pk_open_scope(p);
+        (*last)->list = parse_until(p, true);
+        pk_close_scope(p);
+    }
+    p->switches--;
+    pk_unnest(p);
+    return node;
+}
+
 static pk_node *parse_jump(pk_parser *p) {
     pk_node *node = pk_new_node(p, pk_at(p, "return") ? NODE_RETURN : pk_at(p, "break") ? NODE_BREAK : NODE_CONTINUE);
-    if (node->kind != NODE_RETURN && p->loops == 0)
+    if (node->kind != NODE_RETURN && p->loops == 0 && (node->kind != NODE_BREAK || p->switches == 0))
         pk_syntax_error(p, "'%s' must be inside a loop", pk_copy_word(p));
     p->has_returned |= node->kind == NODE_RETURN;
     pk_advance(p);
     if (node->kind == NODE_RETURN && !pk_at(p, ";") && p->token.kind != PK_TOKEN_END)
-        node->a = pk_parse_expression(p);
+        node->a = pk_parse_initial(p);
     end_statement(p);
     return node;
 }
@@ -189,8 +211,10 @@ static pk_node *parse_statement(pk_parser *p) {
         return parse_loop(p);
     if (pk_at(p, "return") || pk_at(p, "break") || pk_at(p, "continue"))
         return parse_jump(p);
-    if (pk_at(p, "switch") || pk_at(p, "goto"))
-        pk_syntax_error(p, "there is no '%s'; use if and else", pk_copy_word(p));
+    if (pk_at(p, "switch"))
+        return parse_switch(p);
+    if (at_label(p))
+        pk_syntax_error(p, "'%s' must stand directly inside a switch", pk_copy_word(p));
     if (pk_accept(p, "typedef")) {
         pk_node *node = pk_new_node(p, NODE_DECLARE);
         node->declaration = pk_parse_typedef(p);
@@ -204,9 +228,5 @@ static pk_node *parse_statement(pk_parser *p) {
 }
 
 pk_node *pk_parse_statements(pk_parser *p) {
-    pk_node *list = NULL, **last = &list;
-    while (!pk_at(p, "}") && p->token.kind != PK_TOKEN_END)
-        for (*last = parse_statement(p); *last;)
-            last = &(*last)->next;
-    return list;
+    return parse_until(p, false);
 }

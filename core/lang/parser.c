@@ -1,9 +1,7 @@
-/* The parser's tokens, scopes and types. */
+/* The parser's tokens and scopes. */
 #include "core/lang/parser.h"
 
 #include <string.h>
-
-#include "core/base/dtype.h"
 
 void pk_parser_start(pk_parser *p, const pk_source *source) {
     if (strnlen(source->text, PK_MAX_SOURCE_BYTES + 1) > PK_MAX_SOURCE_BYTES)
@@ -36,6 +34,8 @@ bool pk_accept(pk_parser *p, const char *text) {
 void pk_expected(pk_parser *p, const char *what) {
     if (p->token.kind == PK_TOKEN_END)
         pk_error_at(p->arena, p->previous_end, "expected %s, but the source ends", what);
+    if (pk_at(p, "->"))
+        pk_syntax_error(p, "there are no pointers; take a member with '.'");
     /* A missing semicolon belongs to the line before the token that gives it away. */
     pk_error_at(p->arena, strcmp(what, "';'") == 0 ? p->previous_end : p->token.place, "expected %s, but found '%.*s'",
                 what, p->token.length, pk_token_text(&p->token));
@@ -97,6 +97,8 @@ pk_declaration *pk_parse_name(pk_parser *p, pk_declaration_kind kind) {
     declaration->kind = kind;
     declaration->place = p->token.place;
     declaration->name = pk_copy_word(p);
+    if (pk_at(p, "const"))
+        pk_syntax_error(p, "'const' goes before the type");
     if (p->token.kind != PK_TOKEN_WORD || pk_is_keyword(declaration->name))
         pk_expected(p, "a name");
     pk_advance(p);
@@ -110,6 +112,9 @@ static void bind_name(pk_parser *p, const char *name, pk_declaration *declaratio
 
 void pk_declare(pk_parser *p, pk_declaration *declaration) {
     pk_declaration *other = pk_table_find(&p->names, declaration->name, strlen(declaration->name));
+    if (other && other->scope == p->scope && other->place.source != declaration->place.source)
+        pk_error_at(p->arena, declaration->place, "'%s' is already declared, at %s", declaration->name,
+                    pk_place_show(other->place).where);
     if (other && other->scope == p->scope)
         pk_error_at(p->arena, declaration->place, "'%s' is already %s", declaration->name,
                     p->formula && p->function && !other->type ? "an operand" : "declared");
@@ -120,6 +125,8 @@ void pk_declare(pk_parser *p, pk_declaration *declaration) {
     p->in_scope = declaration;
 
     declaration->is_global = !p->function;
+    declaration->is_library = pk_is_library_place(declaration->place);
+    declaration->is_borrowed = p->is_borrowing;
     declaration->slot = p->function ? p->function->slot_count++ : p->module->slot_count++;
     if (declaration->is_global) {
         *p->last_global = declaration;
@@ -141,61 +148,4 @@ void pk_close_scope(pk_parser *p) {
     for (; p->in_scope && p->in_scope->scope == p->scope; p->in_scope = p->in_scope->next_in_scope)
         bind_name(p, p->in_scope->name, p->in_scope->shadowed);
     p->scope--;
-}
-
-static pk_dtype dtype_at(const pk_parser *p) {
-    for (pk_dtype type = PK_BOOL; type <= PK_C128; type++)
-        if (pk_at(p, pk_dtype_name(type)))
-            return type;
-    return pk_at(p, "int") ? PK_I32 : pk_at(p, "float") ? PK_F32 : pk_at(p, "double") ? PK_F64 : PK_NO_TYPE;
-}
-
-static bool at_c_integer(const pk_parser *p) {
-    return pk_at(p, "unsigned") || pk_at(p, "signed") || pk_at(p, "long") || pk_at(p, "short") || pk_at(p, "char");
-}
-
-bool pk_at_type(pk_parser *p) {
-    const pk_declaration *named = pk_lookup(p);
-    if (named)
-        return named->kind == DECLARED_GENERIC || named->kind == DECLARED_TYPEDEF || named->kind == DECLARED_STRUCT;
-    if (pk_at(p, "acc")) {
-        const pk_token next = pk_peek(p);
-        return pk_token_is(&next, "<");
-    }
-    return dtype_at(p) || pk_at(p, "index") || pk_at(p, "auto") || pk_at(p, "void") || pk_at(p, "struct") ||
-           at_c_integer(p);
-}
-
-/* The lexer takes the end of f<acc<T>> for a shift. */
-void pk_close_angle(pk_parser *p) {
-    if (pk_token_text(&p->token)[0] == '>')
-        p->token.length = 1;
-    pk_expect(p, ">");
-}
-
-pk_node *pk_parse_type(pk_parser *p) {
-    pk_accept(p, "struct");
-    if (at_c_integer(p))
-        pk_syntax_error(p, "name an integer type by its width: i8, i16, i32, i64, u8, u16, u32 or u64");
-    if (!pk_at_type(p) || pk_at(p, "struct"))
-        pk_expected(p, "a type");
-    pk_node *type = pk_new_node(p, NODE_NAMED_TYPE);
-    type->declaration = pk_lookup(p);
-    if (!type->declaration) {
-        type->dtype = dtype_at(p);
-        type->kind = type->dtype         ? NODE_DTYPE
-                     : pk_at(p, "index") ? NODE_INDEX
-                     : pk_at(p, "auto")  ? NODE_AUTO
-                     : pk_at(p, "void")  ? NODE_VOID
-                                         : NODE_ACC;
-    }
-    pk_advance(p);
-    if (type->kind == NODE_ACC) {
-        pk_nest(p);
-        pk_expect(p, "<");
-        type->a = pk_parse_type(p);
-        pk_close_angle(p);
-        pk_unnest(p);
-    }
-    return type;
 }

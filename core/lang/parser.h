@@ -1,4 +1,5 @@
-/* Shared by the parts of the parser: tokens and scopes (parser.c), then expressions, statements and file scope. */
+/* Shared by the parts of the parser: tokens and scopes (parser.c), then types, expressions, statements and file scope.
+ */
 #ifndef PK_LANG_PARSER_H
 #define PK_LANG_PARSER_H
 
@@ -14,7 +15,8 @@ typedef struct pk_parser {
 
     pk_table names;           /* the innermost declaration of each */
     pk_declaration *in_scope; /* newest first */
-    int scope, nesting, loops;
+    int scope, nesting, loops, switches;
+    bool is_borrowing; /* reading a program for formulas to use */
     pk_declaration **last_global;
 
     pk_declaration *function; /* being parsed, or NULL */
@@ -48,12 +50,23 @@ pk_declaration *pk_lookup(pk_parser *p); /* the current token */
 void pk_open_scope(pk_parser *p);
 void pk_close_scope(pk_parser *p);
 
+/* Fails at the current token, which should have been a type, or else an expression. */
+_Noreturn void pk_unknown_word(pk_parser *p, bool wants_type);
+
 bool pk_at_type(pk_parser *p);
 pk_node *pk_parse_type(pk_parser *p);
 void pk_close_angle(pk_parser *p);
 
+/* Takes the current token as this number. */
+pk_node *pk_parse_number(pk_parser *p, pk_value value, pk_dtype type);
+
 pk_node *pk_parse_expression(pk_parser *p) __attribute__((returns_nonnull));
 pk_node *pk_parse_angle_expression(pk_parser *p); /* stops at > */
+
+pk_node *pk_parse_initial(pk_parser *p); /* an expression, or braces */
+
+/* After the opening bracket. */
+void pk_parse_extents(pk_parser *p, pk_declaration *array);
 
 /* Statements up to a closing brace or the end of the source. */
 pk_node *pk_parse_statements(pk_parser *p);

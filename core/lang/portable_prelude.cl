@@ -27,5 +27,29 @@ PK_FUNCTION pk_c128 pk_make_c128(pk_f64 re, pk_f64 im) {
     return z;
 }
 
+//@ pk_c64_parts pk_c64_join pk_c64_split
+typedef struct {
+    pk_f32 re, im;
+} pk_c64_parts;
+PK_FUNCTION pk_c64 pk_c64_join(pk_c64_parts z) {
+    return pk_make_c64(z.re, z.im);
+}
+PK_FUNCTION pk_c64_parts pk_c64_split(pk_c64 z) {
+    pk_c64_parts parts = {z.re, z.im};
+    return parts;
+}
+
+//@ pk_c128_parts pk_c128_join pk_c128_split
+typedef struct {
+    pk_f64 re, im;
+} pk_c128_parts;
+PK_FUNCTION pk_c128 pk_c128_join(pk_c128_parts z) {
+    return pk_make_c128(z.re, z.im);
+}
+PK_FUNCTION pk_c128_parts pk_c128_split(pk_c128 z) {
+    pk_c128_parts parts = {z.re, z.im};
+    return parts;
+}
+
 //@ pk_shuffle_alone
 #define pk_shuffle_alone(x, mask) (x)

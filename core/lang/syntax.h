@@ -4,6 +4,7 @@
 
 #include <polykern/value.h>
 
+#include "core/base/spelling.h"
 #include "core/lang/arena.h"
 
 typedef enum pk_node_kind {
@@ -13,6 +14,7 @@ typedef enum pk_node_kind {
     NODE_INDEX,
     NODE_DTYPE,      /* dtype */
     NODE_NAMED_TYPE, /* declaration */
+    NODE_VECTOR,     /* vec<a, b> */
     NODE_ACC,        /* acc<a> */
     /* Expressions. */
     NODE_NUMBER,      /* number, and dtype if that is fixed */
@@ -29,12 +31,16 @@ typedef enum pk_node_kind {
     NODE_SUBSCRIPT,   /* a[list...] */
     NODE_MEMBER,      /* a.text */
     NODE_BRACES,      /* {list...} */
+    NODE_DESIGNATED,  /* .text = a, in braces */
+    NODE_OPERATOR,    /* what a reduction combines by: declaration, or builtin, or else the symbol in text */
     /* Statements. */
     NODE_BLOCK,    /* list */
     NODE_DECLARE,  /* declaration */
     NODE_EVALUATE, /* a */
     NODE_IF,       /* if (a) b else c */
     NODE_LOOP,     /* unroll(d) for (list; a; b) c; is_postfix for do-while */
+    NODE_SWITCH,   /* switch (a) {list...} */
+    NODE_CASE,     /* case a: list, or default without a */
     NODE_BREAK,
     NODE_CONTINUE,
     NODE_RETURN /* a */
@@ -67,20 +73,22 @@ typedef struct pk_declaration {
     const char *name;
     pk_place place;
     struct pk_declaration *next;
-    int slot;       /* among the function's bindings, or the module's */
-    bool is_global; /* at file scope */
+    int slot;         /* among the function's bindings, or the module's */
+    bool is_global;   /* at file scope */
+    bool is_borrowed; /* from a program, for formulas alone to see */
 
     pk_node *type; /* for a function, of its result */
     pk_node *initial;
-    pk_node *extents; /* NULL for a parameter, whose axes are written ":" */
-    int rank;         /* 0 unless it is an array */
+    const char *type_text, *initial_text; /* of a parameter or a generic, as written */
+    pk_node *extents;                     /* NULL for a parameter, whose axes are written ":" */
+    int rank;                             /* 0 unless it is an array */
     bool is_const, is_inout, is_local, is_extern;
 
     struct pk_declaration *generics, *members; /* members: a struct's, or a function's parameters */
     pk_node *body, *group;
     int slot_count;
     bool is_library; /* one of the language's own helpers */
-    pk_signature signature;
+    bool is_formula;
 
     /* What a formula does with this operand. */
     int mentions;
@@ -97,6 +105,8 @@ struct pk_module {
     pk_declaration *declarations; /* everything at file scope, in order */
     int slot_count;
     bool uses_chunks;
+    pk_signature *signatures;
+    int kernel_count;
 };
 
 static inline bool pk_is_type_node(const pk_node *node) {
@@ -121,13 +131,21 @@ static inline int pk_declaration_count(const pk_declaration *list) {
 const pk_declaration *pk_module_kernel(const pk_module *module, const char *name);
 const pk_declaration *pk_module_library_helper(const pk_module *module, const char *name);
 
+/* signature.c: describes every kernel, once the module is parsed. */
+void pk_make_signatures(pk_module *module);
+
 bool pk_is_keyword(const char *word);
+
+typedef enum pk_builtin_flag {
+    PK_TAKES_TYPE = 1,     /* in angle brackets */
+    PK_TAKES_OPERATOR = 2, /* as its second argument */
+    PK_MOVES_CHUNKS = 4,
+    PK_FOR_LIBRARY = 8 /* programs cannot see it */
+} pk_builtin_flag;
 
 /* The built-in function with this name, or NULL. */
 const struct pk_builtin *pk_builtin_find(const char *name);
-
-/* Whether a built-in takes a type in angle brackets, and whether it moves chunks. */
-bool pk_builtin_takes_type(const struct pk_builtin *builtin);
-bool pk_builtin_moves_chunks(const struct pk_builtin *builtin);
+bool pk_builtin_has(const struct pk_builtin *builtin, pk_builtin_flag flag);
+void pk_builtin_offer_names(pk_speller *speller);
 
 #endif

@@ -1,7 +1,8 @@
 /* Finds barriers and other group operations that only some items of a group can reach.
  *
  * Each variable gathers what it may depend on, through its assignments and the conditions around them, until
- * nothing changes. A helper is summarised in terms of its parameters, and judged at each call. */
+ * nothing changes. The same tells which arrays neighbouring items reach with gaps, for the profiler. A helper is
+ * summarised in terms of its parameters, and judged at each call. */
 #include "core/lang/ir.h"
 
 typedef struct analysis {
@@ -10,12 +11,12 @@ typedef struct analysis {
     ir_variation returns; /* what decides which items have returned so far */
     ir_variation skips;   /* the same for `continue`, in this turn of the innermost loop */
     ir_statement *loop;
-    bool changed;
+    bool changed, is_settled;
 } analysis;
 
-/* Parameters beyond the 63rd share its bit. */
-static ir_variation parameter_bit(int position) {
-    return (ir_variation)1 << (position < 62 ? position : 62);
+/* The last bit stands for all further parameters too. */
+static int parameter_bit(int position) {
+    return position < IR_PARAMETER_BITS ? position : IR_PARAMETER_BITS - 1;
 }
 
 static void widen(analysis *a, ir_variation *variation, ir_variation more) {
@@ -23,22 +24,26 @@ static void widen(analysis *a, ir_variation *variation, ir_variation more) {
     *variation |= more;
 }
 
-static void require_uniform(analysis *a, ir_value where, const char *operation, ir_variation control) {
-    if (control & IR_VARIES) {
-        if (where->kind == IR_CALL)
+static void require_uniform(analysis *a, ir_value where, ir_team team, ir_variation control) {
+    const char *operation = where->label ? where->label : where->function->group_operations[team];
+    if (control & (team == IR_GROUP ? IR_VARIES | IR_VARIES_BY_SUBGROUP : IR_VARIES)) {
+        if (!where->label)
             pk_error_at(a->arena, where->place, "only some items of a group would reach the %s in '%s'", operation,
                         where->function->name);
-        pk_error_at(a->arena, where->place, "only some items of a group reach this %s; all of them must", operation);
+        pk_error_at(a->arena, where->place,
+                    "only some items of a group reach this %s; all of %s must, so no 'if', loop or 'return' on the "
+                    "way may depend on the item",
+                    operation, team == IR_GROUP ? "them" : "a sub-group's");
     }
-    a->function->group_operation = operation;
-    a->function->must_be_uniform |= control;
+    a->function->group_operations[team] = operation;
+    a->function->must_be_uniform[team] |= control;
 }
 
 static ir_variation visit_value(analysis *a, ir_value value, ir_variation control);
 
 static ir_variation substitute(ir_variation summary, const ir_variation *arguments) {
-    ir_variation result = summary & IR_VARIES;
-    for (int i = 0; i < 63; i++)
+    ir_variation result = summary >> IR_PARAMETER_BITS << IR_PARAMETER_BITS;
+    for (int i = 0; i < IR_PARAMETER_BITS; i++)
         if (summary >> i & 1)
             result |= arguments[i];
     return result;
@@ -46,11 +51,12 @@ static ir_variation substitute(ir_variation summary, const ir_variation *argumen
 
 static ir_variation visit_call(analysis *a, ir_value call, ir_variation control) {
     const ir_function *callee = call->function;
-    ir_variation arguments[63] = {0};
+    ir_variation arguments[IR_PARAMETER_BITS] = {0};
     for (int i = 0; i < call->count; i++)
-        arguments[i < 62 ? i : 62] |= visit_value(a, call->operands[i], control);
-    if (callee->group_operation)
-        require_uniform(a, call, callee->group_operation, control | substitute(callee->must_be_uniform, arguments));
+        arguments[parameter_bit(i)] |= visit_value(a, call->operands[i], control);
+    for (ir_team team = 0; team < IR_TEAM_COUNT; team++)
+        if (callee->group_operations[team])
+            require_uniform(a, call, team, control | substitute(callee->must_be_uniform[team], arguments));
     int i = 0;
     for (const ir_variable *p = callee->parameters; p; p = p->next, i++)
         if (p->is_pointer && callee->has_effects)
@@ -63,26 +69,33 @@ static ir_variation visit_value(analysis *a, ir_value value, ir_variation contro
         return 0;
     if (value->kind == IR_CALL)
         return visit_call(a, value, control);
-    if (value->group_operation)
-        require_uniform(a, value, value->group_operation, control);
-    ir_variation variation = value->varies ? IR_VARIES : 0;
+    if (value->is_group_operation)
+        require_uniform(a, value, value->team, control);
+    ir_variation variation = value->varies;
     if (value->kind == IR_VARIABLE)
         variation |= value->variable->variation;
     if (value->kind == IR_ELEMENT && value->array->space == IR_PRIVATE)
         variation |= value->array->storage->variation;
-    for (int i = 0; i < value->count; i++)
-        variation |= visit_value(a, value->operands[i], control);
+    int followed_kinds = 0;
+    for (int i = 0; i < value->count; i++) {
+        const ir_variation own = visit_value(a, value->operands[i], control);
+        variation |= i == 0 && value->pools_first ? 0 : own;
+        if (value->kind == IR_ELEMENT && value->array->space == IR_GLOBAL && own & IR_FOLLOWS_FASTEST_ID)
+            followed_kinds |= 1 << (value->array->spec->parts[ir_first_part(value->array, i + 1) - 1] & PK_PART_KIND);
+    }
+    if (a->is_settled && followed_kinds & 1 << PK_PART_STRIDED && !(followed_kinds & 1 << PK_PART_UNIT))
+        *value->array->access |= PK_ACCESS_SCATTERED;
     return variation;
 }
 
 /* Memory that the group shares needs no record: one place in it has one value for all items. */
 static void visit_assignment(analysis *a, ir_value target, ir_variation variation) {
-    while (target->kind == IR_MEMBER)
-        target = target->operands[0];
-    if (target->kind == IR_VARIABLE)
-        widen(a, &target->variable->variation, variation);
-    else if (target->array->space == IR_PRIVATE)
-        widen(a, &target->array->storage->variation, variation | visit_value(a, target, 0));
+    ir_value root = ir_root(target);
+    variation |= visit_value(a, target, 0);
+    if (root->kind == IR_VARIABLE)
+        widen(a, &root->variable->variation, variation);
+    else if (root->array->space == IR_PRIVATE)
+        widen(a, &root->array->storage->variation, variation);
 }
 
 static void visit_statements(analysis *a, ir_statement *list, ir_variation outer);
@@ -104,7 +117,8 @@ static void visit_loop(analysis *a, ir_statement *loop, ir_variation control) {
 
 static void visit_statements(analysis *a, ir_statement *list, ir_variation outer) {
     for (ir_statement *s = list; s; s = s->next) {
-        const ir_variation control = outer | a->returns | a->skips | (a->loop ? a->loop->exits : 0);
+        const ir_variation control =
+            (outer | a->returns | a->skips | (a->loop ? a->loop->exits : 0)) & ~IR_FOLLOWS_FASTEST_ID;
         if (s->kind == IR_LOOP) {
             visit_loop(a, s, control);
             continue;
@@ -132,9 +146,10 @@ static void visit_statements(analysis *a, ir_statement *list, ir_variation outer
 void pk_check_uniformity(pk_arena *arena, ir_function *function) {
     int position = 0;
     for (ir_variable *p = function->parameters; p; p = p->next)
-        p->variation = parameter_bit(position++);
+        p->variation = (ir_variation)1 << parameter_bit(position++);
     for (analysis a = {.changed = true}; a.changed;) {
         a = (analysis){.arena = arena, .function = function};
         visit_statements(&a, function->body, 0);
     }
+    visit_statements(&(analysis){.arena = arena, .function = function, .is_settled = true}, function->body, 0);
 }

@@ -64,7 +64,7 @@ bool pk_shape_broadcast(pk_shape *shape, const pk_shape *other) {
 
 void pk_layout_dense(pk_layout *layout, pk_dtype type, const pk_shape *shape, pk_order order) {
     layout->type = type;
-    layout->is_flipped = false;
+    layout->is_flipped = layout->is_read_only = false;
     layout->rank = shape->rank;
     layout->offset = 0;
     int64_t stride = 1;

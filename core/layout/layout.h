@@ -21,6 +21,7 @@ typedef struct pk_axis {
 typedef struct pk_layout {
     pk_dtype type;
     bool is_flipped; /* conjugated; for a real type, negated, as a conjugate's imaginary part is */
+    bool is_read_only;
     int rank;
     int64_t offset;
     pk_axis axes[PK_LAYOUT_AXES];

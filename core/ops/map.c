@@ -7,6 +7,7 @@
 #include "core/ops/map_plan.h"
 #include "core/ops/operands.h"
 #include "core/ops/transfer.h"
+#include "core/runtime/profile.h"
 
 static pk_status check_outputs(const pk_operands *operands) {
     if (!operands->facts.writes)
@@ -105,9 +106,9 @@ static pk_status launch(pk_queue *queue, pk_operands *operands, const pk_map_pla
     return pk_call_run(queue, &call);
 }
 
-static pk_status run(pk_queue *queue, pk_source source, int count, const pk_arg *args) {
+static pk_status run(pk_queue *queue, pk_source source, const pk_program *program, int count, const pk_arg *args) {
     pk_operands operands;
-    PK_TRY(pk_operands_read(&operands, queue, source, true, count, args));
+    PK_TRY(pk_operands_read(&operands, queue, source, program, true, count, args));
     PK_TRY(check_outputs(&operands));
     if (pk_shape_count(&operands.shape) == 0)
         return PK_OK;
@@ -119,7 +120,7 @@ static pk_status run(pk_queue *queue, pk_source source, int count, const pk_arg 
 }
 
 pk_status pk_run_map(pk_queue *queue, const char *statements, int count, const pk_arg *args) {
-    return run(queue, (pk_source){"<built-in>", statements}, count, args);
+    return run(queue, (pk_source){"<built-in>", statements}, NULL, count, args);
 }
 
 static pk_status map(pk_queue *queue, const char *statements, int count, const pk_arg *args,
@@ -127,7 +128,8 @@ static pk_status map(pk_queue *queue, const char *statements, int count, const p
     PK_TRY(pk_queue_ready(queue));
     pk_map_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
-    return run(queue, (pk_source){params.name ? params.name : "<map>", statements}, count, args);
+    pk_profile_detail(queue, params.name ? params.name : statements);
+    return run(queue, (pk_source){params.name ? params.name : "<map>", statements}, params.program, count, args);
 }
 
 pk_status pk_map(pk_queue *queue, const char *statements, int count, const pk_arg *operands,

@@ -5,6 +5,7 @@
 #include "core/layout/arrange.h"
 #include "core/ops/transfer.h"
 #include "core/runtime/cache.h"
+#include "core/runtime/program.h"
 
 /* Users' names never reach the glue, where they could clash with ours. */
 #define EIGHT(prefix) prefix "0", prefix "1", prefix "2", prefix "3", prefix "4", prefix "5", prefix "6", prefix "7"
@@ -67,8 +68,8 @@ static pk_status collect(pk_operands *operands, pk_queue *queue, const pk_arg *a
     return PK_OK;
 }
 
-pk_status pk_operands_read(pk_operands *operands, pk_queue *queue, pk_source source, bool is_statements, int count,
-                           const pk_arg *args) {
+pk_status pk_operands_read(pk_operands *operands, pk_queue *queue, pk_source source, const pk_program *program,
+                           bool is_statements, int count, const pk_arg *args) {
     if (!source.text)
         return pk_fail(PK_ERROR_ARGUMENT, "the %s NULL", is_statements ? "statements are" : "expression is");
     if (count > PK_MAX_OPERANDS)
@@ -82,7 +83,8 @@ pk_status pk_operands_read(pk_operands *operands, pk_queue *queue, pk_source sou
     pk_shape checked;
     PK_TRY(pk_shape_read(&checked, operands->shape.rank, operands->shape.sizes));
 
-    operands->formula = (pk_formula){"formula", source, is_statements, operands->shape.rank, count, operands->names};
+    operands->formula = (pk_formula){
+        "formula", source, is_statements, operands->shape.rank, count, operands->names, pk_program_sources(program)};
     PK_TRY(pk_formula_lookup(queue, &operands->formula, specs, &operands->facts));
     return collect(operands, queue, args);
 }

@@ -24,8 +24,8 @@ typedef struct pk_operands {
 } pk_operands;
 
 /* Checks the operands and the formula, and finds their common shape. The arrays are not broadcast to it yet. */
-pk_status pk_operands_read(pk_operands *operands, pk_queue *queue, pk_source source, bool is_statements, int count,
-                           const pk_arg *args);
+pk_status pk_operands_read(pk_operands *operands, pk_queue *queue, pk_source source, const pk_program *program,
+                           bool is_statements, int count, const pk_arg *args);
 
 void pk_operands_broadcast(pk_operands *operands);
 

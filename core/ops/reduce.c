@@ -2,12 +2,15 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "core/base/dtype.h"
 #include "core/base/value.h"
 #include "core/ops/fold.h"
 #include "core/ops/transfer.h"
 #include "core/runtime/cache.h"
+#include "core/runtime/profile.h"
+#include "core/runtime/program.h"
 
 static const struct {
     const char *name, *combine;
@@ -92,6 +95,7 @@ static pk_status set_up_custom(reduction *r, pk_dtype term, pk_dtype out) {
     fold->operation = &pk_source_fold_custom;
     r->init_type = fold->value_type = pk_common_type(term, pk_is_complex(term) ? out : pk_real_type(out));
     pk_fold_combine_by(fold, (pk_source){"<combine>", r->params.combine});
+    fold->combine.borrowed = pk_program_sources(r->params.program);
     const pk_spec value = {.role = PK_ROLE_ARRAY, .type = fold->value_type};
     pk_formula_facts facts;
     PK_TRY(pk_formula_lookup(r->queue, &fold->combine, (const pk_spec[]){value, value}, &facts));
@@ -187,7 +191,7 @@ pk_status pk_run_reduce(pk_queue *queue, const pk_array *out, pk_reduce_op op, c
     PK_TRY(pk_array_check(queue, "out", out));
     PK_TRY(pk_array_check_output("out", out));
     const pk_source source = {r.params.name ? r.params.name : "<reduce>", expression};
-    PK_TRY(pk_operands_read(&r.operands, queue, source, false, count, args));
+    PK_TRY(pk_operands_read(&r.operands, queue, source, r.params.program, false, count, args));
     PK_TRY(pk_fold_create(&r.fold, queue, operators[op].name));
     PK_TRY(read_axes(&r.fold->reduced, &r.params, r.operands.shape.rank));
     PK_TRY(spread_output(&r, out));
@@ -200,5 +204,11 @@ pk_status pk_run_reduce(pk_queue *queue, const pk_array *out, pk_reduce_op op, c
 
 pk_status pk_reduce(pk_queue *queue, pk_array *out, pk_reduce_op op, const char *expression, int count,
                     const pk_arg *operands, const pk_reduce_params *params) {
-    return pk_queue_finish(queue, __func__, pk_run_reduce(queue, out, op, expression, count, operands, params));
+    const pk_status status = pk_run_reduce(queue, out, op, expression, count, operands, params);
+    if (status == PK_OK && queue->profile) {
+        char detail[128];
+        snprintf(detail, sizeof detail, "%s of %s", op == PK_CUSTOM ? "custom" : operators[op].name, expression);
+        pk_profile_detail(queue, detail);
+    }
+    return pk_queue_finish(queue, __func__, status);
 }

@@ -82,6 +82,7 @@ static pk_status scatter_add(pk_queue *queue, const pk_array *out, const pk_arra
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
     PK_TRY(pk_array_check(queue, "out", out));
     PK_TRY(pk_array_check(queue, "values", values));
+    PK_TRY(pk_array_check_writable("out", out));
     PK_TRY(pk_check_assignable("out", out, "values", values->layout.type));
     scatter s = {queue, *out, *values, pk_total_type(values->layout.type, out->layout.type)};
     const pk_shape shape = pk_shape_of(&out->layout);

@@ -13,8 +13,22 @@ static int64_t byte_count(const pk_array *array) {
     return pk_layout_count(&array->layout) * pk_element_bytes(array->layout.type);
 }
 
+/* A struct moves as one more axis, of the widest integers that fill it. */
+static pk_array as_numbers(const pk_array *array) {
+    pk_array numbers = *array;
+    if (pk_is_struct(array->layout.type)) {
+        const int64_t bytes = pk_element_bytes(array->layout.type);
+        const pk_dtype unit = bytes % 8 == 0 ? PK_U64 : bytes % 4 == 0 ? PK_U32 : PK_U8;
+        pk_array_take_member(&numbers, 0, unit);
+        pk_layout_insert_axis(&numbers.layout, numbers.layout.rank,
+                              (pk_axis){.size = bytes / pk_element_bytes(unit), .stride = 1});
+    }
+    return numbers;
+}
+
 static pk_status copy_by_map(pk_queue *queue, const pk_array *out, const pk_array *in) {
-    return pk_run_map(queue, "out = in", PK_ARGS(PK_ARG("out", out), PK_ARG("in", in)));
+    const pk_array to = as_numbers(out), from = as_numbers(in);
+    return pk_run_map(queue, "out = in", PK_ARGS(PK_ARG("out", &to), PK_ARG("in", &from)));
 }
 
 pk_status pk_replace_by_copy(pk_queue *queue, pk_array *array) {
@@ -49,7 +63,7 @@ pk_status pk_read_elements(pk_queue *queue, const pk_array *array, void *data) {
 
 static pk_status check_transfer(const pk_queue *queue, const pk_array *array, const void *data, size_t bytes) {
     PK_TRY(pk_queue_ready(queue));
-    PK_TRY(pk_array_check(queue, "the array", array));
+    PK_TRY(pk_array_check_any(queue, "the array", array));
     if (bytes != (size_t)byte_count(array))
         return pk_fail(PK_ERROR_ARGUMENT, "bytes is %zu, but the array of shape %s in %s has %zu", bytes,
                        pk_shape_show(pk_shape_of(&array->layout)).text, pk_dtype_name(array->layout.type),
@@ -64,6 +78,7 @@ pk_status pk_array_read(pk_queue *queue, const pk_array *array, void *data, size
 
 static pk_status write_elements(pk_queue *queue, const pk_array *array, const void *data, size_t bytes) {
     PK_TRY(check_transfer(queue, array, data, bytes));
+    PK_TRY(pk_array_check_writable("the array", array));
     if (pk_layout_is_dense(&array->layout))
         return pk_buffer_write(array->buffer, queue, byte_offset(array), data, byte_count(array));
     PK_TRY(pk_array_check_output("the array", array));
@@ -79,34 +94,33 @@ pk_status pk_array_write(pk_queue *queue, pk_array *array, const void *data, siz
     return pk_queue_finish(queue, __func__, write_elements(queue, array, data, bytes));
 }
 
-/* The vendor's own copy needs no compiling. */
-static pk_status copy_memory(pk_queue *queue, const pk_array *out, const pk_array *in) {
-    pk_device *device = queue->device;
-    PK_TRY(pk_buffer_use(out->buffer, queue));
-    PK_TRY(pk_buffer_use(in->buffer, queue));
-    return pk_device_note(device, device->backend->copy(device->context, queue->stream, out->buffer->memory,
-                                                        (size_t)byte_offset(out), in->buffer->memory,
-                                                        (size_t)byte_offset(in), (size_t)byte_count(out)));
-}
-
 static pk_status copy(pk_queue *queue, const pk_array *out, const pk_array *in, const char *name) {
-    PK_TRY(pk_array_check(queue, name, in));
+    PK_TRY(pk_array_check_any(queue, name, in));
+    if ((pk_is_struct(in->layout.type) || pk_is_struct(out->layout.type)) && in->layout.type != out->layout.type)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s holds %s of %zu bytes, which cannot become out's %s of %zu", name,
+                       pk_dtype_name(in->layout.type), pk_dtype_size(in->layout.type), pk_dtype_name(out->layout.type),
+                       pk_dtype_size(out->layout.type));
     PK_TRY(pk_check_assignable("out", out, name, in->layout.type));
     pk_array source = *in;
     const pk_shape shape = pk_shape_of(&out->layout);
     if (!pk_layout_broadcast(&source.layout, &shape))
         return pk_fail(PK_ERROR_ARGUMENT, "%s has shape %s, which does not broadcast to the %s of out", name,
                        pk_shape_show(pk_shape_of(&in->layout)).text, pk_shape_show(shape).text);
+    /* The vendor's own copy needs no compiling. */
     const bool is_plain = source.buffer != out->buffer && source.layout.type == out->layout.type &&
                           pk_layout_is_dense(&source.layout) && pk_layout_is_dense(&out->layout);
-    return is_plain && byte_count(out) > 0 ? copy_memory(queue, out, &source) : copy_by_map(queue, out, &source);
+    return is_plain
+               ? pk_buffer_copy(queue, out->buffer, byte_offset(out), in->buffer, byte_offset(&source), byte_count(out))
+               : copy_by_map(queue, out, &source);
 }
 
 static pk_status assign(pk_queue *queue, const pk_array *out, pk_value value, const char *name) {
     PK_TRY(pk_queue_ready(queue));
-    PK_TRY(pk_array_check(queue, "out", out));
+    PK_TRY(pk_array_check_any(queue, "out", out));
+    PK_TRY(pk_array_check_writable("out", out));
     if (value.kind == PK_VALUE_ARRAY)
         return copy(queue, out, value.array, name);
+    PK_TRY(pk_array_check(queue, "out", out));
     if (!pk_is_number(value))
         return pk_fail(PK_ERROR_ARGUMENT, "%s must be a number or an array", name);
     PK_TRY(pk_number_check(name, value, out->layout.type));

@@ -11,6 +11,9 @@ typedef struct array_handle {
 } array_handle;
 
 pk_status pk_array_publish(pk_array **handle, const pk_array *array) {
+    int64_t bytes; /* a shape alone is checked for numbers, which are small */
+    if (__builtin_mul_overflow(pk_layout_count(&array->layout), 2 * pk_element_bytes(array->layout.type), &bytes))
+        return pk_fail(PK_ERROR_LIMIT, "the view would have more than 2^62 bytes");
     array_handle *made = malloc(sizeof *made);
     if (!made)
         return pk_out_of_memory();
@@ -48,10 +51,10 @@ static pk_status clear_handle(pk_array **handle) {
 pk_status pk_view_begin(pk_array **handle, const pk_queue *queue, const pk_array *source) {
     PK_TRY(clear_handle(handle));
     PK_TRY(pk_queue_ready(queue));
-    return pk_array_check(queue, "the array", source);
+    return pk_array_check_any(queue, "the array", source);
 }
 
-pk_status pk_array_check(const pk_queue *queue, const char *name, const pk_array *array) {
+pk_status pk_array_check_any(const pk_queue *queue, const char *name, const pk_array *array) {
     if (!array)
         return pk_fail(PK_ERROR_ARGUMENT, "%s is NULL", name);
     const pk_device *device = array->buffer->home->device;
@@ -61,9 +64,33 @@ pk_status pk_array_check(const pk_queue *queue, const char *name, const pk_array
     return PK_OK;
 }
 
+pk_status pk_array_check(const pk_queue *queue, const char *name, const pk_array *array) {
+    PK_TRY(pk_array_check_any(queue, name, array));
+    if (pk_is_struct(array->layout.type))
+        return pk_fail(PK_ERROR_ARGUMENT, "%s holds structs, but must hold numbers; pk_array_member picks those", name);
+    return PK_OK;
+}
+
+pk_status pk_array_check_writable(const char *name, const pk_array *array) {
+    return array->layout.is_read_only ? pk_fail(PK_ERROR_ARGUMENT, "%s is read-only, but would be written", name)
+                                      : PK_OK;
+}
+
+void pk_array_take_member(pk_array *array, int64_t offset, pk_dtype type) {
+    pk_layout *layout = &array->layout;
+    const int64_t scale = pk_element_bytes(layout->type) / pk_element_bytes(type);
+    layout->type = type;
+    layout->offset = scale * layout->offset + offset / pk_element_bytes(type);
+    for (int i = 0; i < layout->rank; i++)
+        layout->axes[i].stride *= scale;
+}
+
 pk_status pk_array_scratch(pk_array *array, pk_queue *queue, pk_dtype type, const pk_shape *shape) {
+    int64_t bytes;
+    if (__builtin_mul_overflow(pk_shape_count(shape), pk_element_bytes(type), &bytes))
+        return pk_fail(PK_ERROR_LIMIT, "the array would have more than 2^63 bytes");
     pk_layout_dense(&array->layout, type, shape, PK_ROW_MAJOR);
-    return pk_buffer_scratch(&array->buffer, queue, pk_shape_count(shape) * pk_element_bytes(type));
+    return pk_buffer_scratch(&array->buffer, queue, bytes);
 }
 
 void pk_array_of_list(pk_array *array, const pk_list *list) {
@@ -77,6 +104,7 @@ pk_status pk_arrays_overlap(const pk_array *a, const pk_array *b, bool *overlap)
 }
 
 pk_status pk_array_check_output(const char *name, const pk_array *array) {
+    PK_TRY(pk_array_check_writable(name, array));
     if (pk_layout_count(&array->layout) == 0)
         return PK_OK;
     for (int i = 0; i < array->layout.rank; i++) {
@@ -91,16 +119,22 @@ pk_status pk_array_check_output(const char *name, const pk_array *array) {
     return PK_OK;
 }
 
+pk_status pk_check_element_type(const pk_queue *queue, pk_dtype type) {
+    if (!pk_dtype_size(type))
+        return pk_fail(PK_ERROR_ARGUMENT, "the type is %d, which is no pk_dtype%s", (int)type,
+                       type ? "" : "; a struct's is that if its size is beyond PK_MAX_STRUCT_BYTES");
+    if (pk_needs_f64(type) && !pk_queue_traits(queue)->has_f64)
+        return pk_fail(PK_ERROR_UNSUPPORTED, "%s has no f64", pk_queue_traits(queue)->name);
+    return PK_OK;
+}
+
 static pk_status create(pk_array **handle, pk_queue *queue, pk_dtype type, int rank, const int64_t *sizes,
                         const void *data, pk_order order) {
     PK_TRY(clear_handle(handle));
     PK_TRY(pk_queue_ready(queue));
-    if (!pk_dtype_size(type))
-        return pk_fail(PK_ERROR_ARGUMENT, "the type is %d, which is no pk_dtype", (int)type);
+    PK_TRY(pk_check_element_type(queue, type));
     if (order != PK_ROW_MAJOR && order != PK_COLUMN_MAJOR)
         return pk_fail(PK_ERROR_ARGUMENT, "the order is %d, which is no pk_order", (int)order);
-    if (pk_needs_f64(type) && !pk_queue_traits(queue)->has_f64)
-        return pk_fail(PK_ERROR_UNSUPPORTED, "%s has no f64", pk_queue_traits(queue)->name);
     pk_shape shape;
     PK_TRY(pk_shape_read(&shape, rank, sizes));
 

@@ -17,7 +17,16 @@ pk_status pk_array_publish(pk_array **handle, const pk_array *array);
 pk_status pk_view_begin(pk_array **handle, const pk_queue *queue, const pk_array *source);
 
 /* Fails if the array is NULL, or is not on the queue's device. */
+pk_status pk_array_check_any(const pk_queue *queue, const char *name, const pk_array *array);
+
+/* The same, and fails if it holds structs. */
 pk_status pk_array_check(const pk_queue *queue, const char *name, const pk_array *array);
+pk_status pk_array_check_writable(const char *name, const pk_array *array);
+
+/* The same memory as numbers of a type whose size divides both the element's and the offset into it. */
+void pk_array_take_member(pk_array *array, int64_t offset, pk_dtype type);
+
+pk_status pk_check_element_type(const pk_queue *queue, pk_dtype type);
 
 /* A row-major array that lasts until the public call ends. */
 pk_status pk_array_scratch(pk_array *array, pk_queue *queue, pk_dtype type, const pk_shape *shape);
@@ -27,7 +36,7 @@ void pk_array_of_list(pk_array *array, const pk_list *list);
 
 pk_status pk_arrays_overlap(const pk_array *a, const pk_array *b, bool *overlap);
 
-/* Refuses an output that names an element twice. */
+/* Refuses an output that is read-only, or names an element twice. */
 pk_status pk_array_check_output(const char *name, const pk_array *array);
 
 #endif

@@ -3,18 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/runtime/profile.h"
 #include "core/runtime/specialise.h"
 
 enum { MAX_ENTRIES = 4096 };
 
 const pk_source pk_glue = {"<glue>", ""};
 
+static _Atomic int64_t last_number;
+
 static void key_add_string(pk_text *key, const char *string) {
     pk_text_add(key, string, strlen(string) + 1);
 }
 
 static void key_add_formula(pk_text *key, const pk_formula *formula) {
-    const int counts[] = {formula->is_statements, formula->rank, formula->name_count};
+    const uint64_t counts[] = {formula->is_statements, formula->rank, formula->name_count, formula->borrowed.id};
     pk_text_add(key, counts, sizeof counts);
     key_add_string(key, formula->source.text);
     for (int i = 0; i < formula->name_count; i++)
@@ -71,6 +74,21 @@ pk_status pk_formula_lookup(pk_queue *queue, const pk_formula *formula, const pk
     return PK_OK;
 }
 
+int pk_tuning_recall(pk_device *device, const pk_text *key) {
+    pthread_mutex_lock(&device->lock);
+    const int *known = pk_table_find(&device->tunings, key->data, key->length), winner = known ? *known : -1;
+    pthread_mutex_unlock(&device->lock);
+    return winner;
+}
+
+void pk_tuning_remember(pk_device *device, const pk_text *key, int winner) {
+    int *kept = malloc(sizeof *kept);
+    if (kept) {
+        *kept = winner;
+        free(remember(device, &device->tunings, key, kept));
+    }
+}
+
 static void release_binary(pk_device *device, pk_binary *binary) {
     if (!binary || --binary->references > 0)
         return;
@@ -86,21 +104,35 @@ void pk_variant_release(pk_device *device, pk_variant *variant) {
     free(variant);
 }
 
+static pk_status build(pk_binary *binary, const pk_device *device, const char *source) {
+    const pk_backend *backend = device->backend;
+    PK_TRY(backend->build(device->context, source, &binary->kernel, &binary->limits));
+    for (int k = 0; k < PK_GROUP_SIZES && backend->resident_groups; k++) {
+        const int size = PK_SMALLEST_GROUP << k;
+        int groups = 0;
+        if (size <= binary->limits.max_group_size &&
+            backend->resident_groups(device->context, binary->kernel, size, &groups) == PK_OK)
+            binary->residency.items[k] = groups * size;
+    }
+    return PK_OK;
+}
+
 /* Compiles with no lock held. Two threads may compile the same source; the later one's binary stays. */
 static pk_status get_binary(pk_binary **binary, pk_device *device, const char *kernel, const pk_text *source) {
     *binary = recall(device, &device->binaries, source);
     if (*binary)
         return PK_OK;
     pk_log("compiling %s for %s, from %zu bytes of generated source", kernel, device->selector, source->length);
-    pk_binary *made = malloc(sizeof *made);
+    pk_binary *made = calloc(1, sizeof *made);
     if (!made)
         return pk_out_of_memory();
-    const pk_status status = device->backend->build(device->context, source->data, &made->kernel, &made->limits);
+    const pk_status status = build(made, device, source->data);
     if (status != PK_OK) {
         free(made);
         return pk_device_note(device, status);
     }
     atomic_init(&made->references, 2);
+    made->number = ++last_number;
     *binary = made;
     release_binary(device, remember(device, &device->binaries, source, made));
     return PK_OK;
@@ -129,31 +161,40 @@ static pk_status generate_from_recipe(const pk_recipe *recipe, const pk_request 
     return status;
 }
 
-static pk_status make_variant(pk_variant *variant, pk_queue *queue, const pk_call *call, bool has_wide_index) {
+static pk_status make_variant(pk_variant *variant, pk_queue *queue, const pk_call *call, const int64_t *group,
+                              bool may_shrink_group) {
     pk_named_spec specs[PK_MAX_ARGUMENTS];
     for (int i = 0; i < call->arguments->count; i++)
         pk_specialise_argument(&specs[i], call, i, pk_queue_traits(queue));
-    const pk_request request = {
+    pk_request request = {
         .kernel = call->kernel,
         .arguments = specs,
         .argument_count = call->arguments->count,
         .range_rank = call->rank,
-        .has_wide_index = has_wide_index,
+        .may_shrink_group = may_shrink_group,
+        .has_wide_index = pk_needs_wide_index(call),
+        .is_checked = queue->checking != NULL,
         .traits = pk_queue_traits(queue),
         .preludes = queue->device->description.preludes,
     };
+    if (group)
+        memcpy(request.group, group, sizeof request.group);
     PK_TRY(call->recipe ? generate_from_recipe(call->recipe, &request, &variant->generated)
                         : pk_module_generate(call->module, &request, &variant->generated));
-    PK_TRY(get_binary(&variant->binary, queue->device, call->kernel, &variant->generated.source));
+    if (variant->generated.outcome == PK_GENERATED)
+        PK_TRY(get_binary(&variant->binary, queue->device, call->kernel, &variant->generated.source));
     pk_text_free(&variant->generated.source);
     return PK_OK;
 }
 
-static void make_key(pk_text *key, const pk_call *call, bool has_wide_index, const pk_traits *traits) {
+void pk_key_add_call(pk_text *key, const pk_queue *queue, const pk_call *call) {
     const pk_recipe *recipe = call->recipe;
-    const uint64_t head[] = {call->module_id, (uint64_t)call->rank, has_wide_index,
-                             recipe ? (uint64_t)recipe->formula_count : 0};
-    pk_text_clear(key);
+    const uint64_t head[] = {call->module_id,
+                             (uint64_t)call->rank,
+                             pk_needs_wide_index(call),
+                             queue->checking != NULL,
+                             recipe ? (uint64_t)recipe->formula_count : 0,
+                             (uint64_t)call->arguments->count};
     pk_text_add(key, head, sizeof head);
     key_add_string(key, call->kernel);
     if (recipe)
@@ -162,15 +203,18 @@ static void make_key(pk_text *key, const pk_call *call, bool has_wide_index, con
         key_add_formula(key, &recipe->formulas[i]);
     for (int i = 0; i < call->arguments->count; i++) {
         pk_named_spec named;
-        pk_specialise_argument(&named, call, i, traits);
+        pk_specialise_argument(&named, call, i, pk_queue_traits(queue));
         pk_text_add(key, &named, offsetof(pk_named_spec, spec.parts) + named.spec.part_count);
     }
 }
 
-pk_status pk_variant_get(pk_variant **variant, pk_queue *queue, const pk_call *call) {
+pk_status pk_variant_get(pk_variant **variant, pk_queue *queue, const pk_call *call, const int64_t *group,
+                         bool may_shrink_group) {
     pk_device *device = queue->device;
-    const bool has_wide_index = pk_needs_wide_index(call);
-    make_key(&queue->key, call, has_wide_index, pk_queue_traits(queue));
+    pk_text_clear(&queue->key);
+    pk_key_add_call(&queue->key, queue, call);
+    if (group)
+        pk_text_add(&queue->key, (const int64_t[]){group[0], group[1], group[2], may_shrink_group}, 4 * sizeof *group);
     if (queue->key.failed)
         return pk_out_of_memory();
     *variant = recall(device, &device->variants, &queue->key);
@@ -181,11 +225,14 @@ pk_status pk_variant_get(pk_variant **variant, pk_queue *queue, const pk_call *c
     if (!made)
         return pk_out_of_memory();
     atomic_init(&made->references, 1);
-    const pk_status status = make_variant(made, queue, call, has_wide_index);
+    made->number = ++last_number;
+    const int64_t began = pk_nanoseconds();
+    const pk_status status = make_variant(made, queue, call, group, may_shrink_group);
     if (status != PK_OK) {
         pk_variant_release(device, made);
         return status;
     }
+    pk_profile_compiled(queue, call->kernel, began);
     made->references++;
     *variant = made;
     pk_variant_release(device, remember(device, &device->variants, &queue->key, made));

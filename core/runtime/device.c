@@ -114,6 +114,7 @@ pk_status pk_device_describe(const pk_device *device, pk_device_info *info) {
         .is_cpu = traits->is_cpu,
         .has_f64 = traits->has_f64,
         .has_atomics64 = traits->has_atomics64,
+        .driver = traits->driver,
     };
     return pk_info_write(info, &ours, sizeof ours);
 }

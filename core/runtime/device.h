@@ -26,7 +26,8 @@ typedef struct pk_device {
 
     pthread_mutex_t lock; /* for opening, and for what follows */
     pk_pool pool;
-    pk_table variants, binaries, formulas; /* see cache.h */
+    pk_table variants, binaries, formulas, tunings; /* see cache.h */
+    double ceiling;                                 /* bytes a second, once the profiler has measured it */
 } pk_device;
 
 /* Zeroes and describes a device. Those of the built-in backends come from pk_backend_devices. */

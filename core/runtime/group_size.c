@@ -10,17 +10,54 @@ enum {
     /* A CPU's compiler runs again for each size, so it gets one, whatever the range. */
     CPU_GROUP = 64,
     /* Ranges of several dimensions get tiles this wide, which suits both rows and columns of memory. */
-    TILE_WIDTH = 32
+    TILE_WIDTH = 32,
+    /* With fewer groups than this for each compute unit, the unit that gets one more finishes much later. */
+    GROUPS_PER_UNIT = 4,
+    /* An occupancy within this percentage of the best is as good. */
+    GOOD_OCCUPANCY = 80
 };
 
-static int64_t largest_group(const pk_generated *kernel, const pk_kernel_limits *limits, const pk_traits *traits) {
+int64_t pk_largest_group(const pk_generated *kernel, const pk_kernel_limits *limits, const pk_traits *traits) {
     /* A kernel that fixes its group was compiled to fit it, whatever the vendor says of kernels in general. */
     const int64_t compiled = kernel->group[0] ? traits->max_group_size : limits->max_group_size;
     return pk_clamp(traits->private_per_group / pk_max(kernel->private_bytes, 1), 1, compiled);
 }
 
-static void choose(int64_t group[3], const pk_call *call, int64_t items, const pk_traits *traits) {
+/* Of the sizes with a good occupancy, the nearest to `wanted`. */
+static int64_t with_good_occupancy(int64_t wanted, const pk_residency *residency) {
+    int64_t best = 0, nearest = wanted, distance = INT64_MAX;
+    for (int k = 0; k < PK_GROUP_SIZES; k++)
+        best = pk_max(best, residency->items[k]);
+    for (int k = 0; k < PK_GROUP_SIZES && best > 0; k++) {
+        const int64_t size = PK_SMALLEST_GROUP << k, apart = pk_max(size / wanted, wanted / size);
+        if (100 * (int64_t)residency->items[k] >= GOOD_OCCUPANCY * best && apart < distance) {
+            nearest = size;
+            distance = apart;
+        }
+    }
+    return nearest;
+}
+
+int64_t pk_group_items(const pk_call *call, const pk_generated *kernel, const pk_residency *residency, int64_t largest,
+                       const pk_traits *traits) {
+    largest = pk_power_of_two_below(largest);
+    if (traits->is_cpu)
+        return pk_min(CPU_GROUP, largest);
+    /* Local arrays of a fixed size cost each group the same to fill and empty, so the fewer groups the better. */
+    const bool pays_per_group = kernel && kernel->uses_groups && kernel->local_bytes > 0;
+    int64_t items = pays_per_group ? largest : GPU_GROUP, total = 1;
+    if (residency)
+        items = with_good_occupancy(items, residency);
+    for (int d = 0; d < call->rank; d++)
+        total *= call->range[d];
+    while (items > PK_SMALLEST_GROUP && total / items < (int64_t)GROUPS_PER_UNIT * traits->compute_units)
+        items /= 2;
+    return pk_min(items, largest);
+}
+
+void pk_group_shape(int64_t group[3], const pk_call *call, int64_t items, const pk_traits *traits) {
     const int last = call->rank - 1;
+    group[1] = group[2] = 1;
     for (int d = last; d >= 0; d--) {
         const int64_t wanted = traits->is_cpu ? items : pk_power_of_two_above(call->range[d]);
         const int64_t most = d == last && last > 0 && !traits->is_cpu ? pk_min(items, TILE_WIDTH) : items;
@@ -30,29 +67,19 @@ static void choose(int64_t group[3], const pk_call *call, int64_t items, const p
     group[last] *= pk_clamp(traits->max_group_extent[0] / group[last], 1, items);
 }
 
-pk_status pk_group_size(int64_t group[3], const pk_call *call, const pk_generated *kernel,
-                        const pk_kernel_limits *limits, const pk_traits *traits) {
-    const int64_t largest = largest_group(kernel, limits, traits);
-    if (!kernel->group[0] && !call->group[0]) {
-        const int64_t good = pk_min(traits->is_cpu ? CPU_GROUP : GPU_GROUP, limits->best_group_size);
-        choose(group, call, pk_power_of_two_below(pk_min(good, largest)), traits);
-        return PK_OK;
-    }
+pk_status pk_group_check(const int64_t group[3], int rank, int64_t largest, bool uses_subgroups,
+                         const pk_traits *traits) {
     int64_t items = 1;
-    for (int d = 0; d < call->rank; d++) {
-        group[d] = kernel->group[0] ? kernel->group[d] : call->group[d];
-        if (call->group[0] && call->group[d] != group[d])
-            return pk_fail(PK_ERROR_ARGUMENT, "group[%d] is %" PRId64 ", but the kernel fixes it at %" PRId64, d,
-                           call->group[d], group[d]);
-        if (group[d] > traits->max_group_extent[call->rank - 1 - d])
+    for (int d = 0; d < rank; d++) {
+        if (group[d] > traits->max_group_extent[rank - 1 - d])
             return pk_fail(PK_ERROR_LIMIT, "group[%d] is %" PRId64 ", but %s allows %d there", d, group[d],
-                           traits->name, traits->max_group_extent[call->rank - 1 - d]);
+                           traits->name, traits->max_group_extent[rank - 1 - d]);
         items *= group[d];
     }
     if (items > largest)
         return pk_fail(PK_ERROR_LIMIT, "the group has %" PRId64 " items, but this kernel can have %" PRId64 " on %s",
                        items, largest, traits->name);
-    if (kernel->uses_subgroups && items % traits->subgroup_size != 0)
+    if (uses_subgroups && items % traits->subgroup_size != 0)
         return pk_fail(PK_ERROR_ARGUMENT,
                        "the group has %" PRId64 " items, but sub-group operations need a multiple of %d", items,
                        traits->subgroup_size);

@@ -4,8 +4,25 @@
 
 #include "core/runtime/launch.h"
 
-/* Gives a size for each dimension of the call's range: the kernel's own, or the caller's, or a good one. */
-pk_status pk_group_size(int64_t group[3], const pk_call *call, const pk_generated *kernel,
-                        const pk_kernel_limits *limits, const pk_traits *traits);
+enum { PK_SMALLEST_GROUP = 64, PK_GROUP_SIZES = 5 };
+
+/* The items that one compute unit holds at once, in groups of 64, 128, ... 1024. Zeros if the vendor cannot tell. */
+typedef struct pk_residency {
+    int items[PK_GROUP_SIZES];
+} pk_residency;
+
+/* The most items that a group of a compiled kernel can have. */
+int64_t pk_largest_group(const pk_generated *kernel, const pk_kernel_limits *limits, const pk_traits *traits);
+
+/* A good number of items for a group, up to `largest`: a power of two. `kernel` and `residency` are NULL for a
+ * kernel that can be compiled only once its group is known. */
+int64_t pk_group_items(const pk_call *call, const pk_generated *kernel, const pk_residency *residency, int64_t largest,
+                       const pk_traits *traits);
+
+/* Spreads that many items over the dimensions of the call's range. Those beyond it get 1. */
+void pk_group_shape(int64_t group[3], const pk_call *call, int64_t items, const pk_traits *traits);
+
+pk_status pk_group_check(const int64_t group[3], int rank, int64_t largest, bool uses_subgroups,
+                         const pk_traits *traits);
 
 #endif

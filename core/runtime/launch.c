@@ -6,17 +6,17 @@
 
 #include "core/base/integer.h"
 #include "core/base/value.h"
-#include "core/runtime/cache.h"
-#include "core/runtime/group_size.h"
+#include "core/runtime/checking.h"
+#include "core/runtime/fit.h"
+#include "core/runtime/profile.h"
 
 enum { WORDS_ON_STACK = 512 };
 
 typedef struct launch {
     pk_queue *queue;
     const pk_call *call;
-    const pk_variant *variant;
-    int64_t group[3], group_count[3]; /* for each dimension */
-    uint64_t *words;
+    pk_fit fit;
+    uint64_t *words, few_words[WORDS_ON_STACK];
     void *buffers[PK_MAX_KERNEL_BUFFERS];
 } launch;
 
@@ -41,7 +41,12 @@ static pk_status pack_word(const launch *l, pk_slot slot, uint64_t *word) {
     if (slot.kind == PK_SLOT_FIRST_GROUP) {
         *word = 0;
     } else if (slot.kind == PK_SLOT_RANGE || slot.kind == PK_SLOT_GROUP_COUNT) {
-        *word = (uint64_t)(slot.kind == PK_SLOT_RANGE ? l->call->range : l->group_count)[slot.part];
+        *word = (uint64_t)(slot.kind == PK_SLOT_RANGE ? l->call->range : l->fit.group_count)[slot.part];
+    } else if (slot.kind == PK_SLOT_VARIANT) {
+        *word = (uint64_t)l->fit.variant->number;
+    } else if (slot.kind == PK_SLOT_MEMBER) {
+        *word = 0;
+        memcpy(word, pk_struct_bytes(argument->value) + slot.part, pk_dtype_size(slot.type));
     } else if (slot.kind == PK_SLOT_NUMBER) {
         uint64_t parts[2];
         PK_TRY(pk_number_check(argument->name, argument->value, slot.type));
@@ -54,11 +59,15 @@ static pk_status pack_word(const launch *l, pk_slot slot, uint64_t *word) {
 }
 
 static pk_status pack(launch *l) {
-    const pk_generated *generated = &l->variant->generated;
+    const pk_generated *generated = &l->fit.variant->generated;
     for (int i = 0; i < generated->word_count; i++)
         PK_TRY(pack_word(l, generated->words[i], &l->words[i]));
     for (int i = 0; i < generated->buffer_count; i++) {
         const pk_slot slot = generated->buffers[i];
+        if (slot.kind == PK_SLOT_FAULT) {
+            PK_TRY(pk_checking_watch(l->queue, l->fit.variant, l->call, &l->buffers[i]));
+            continue;
+        }
         const pk_array *array = l->call->arguments->items[slot.argument].value.array;
         pk_buffer *buffer =
             slot.kind == PK_SLOT_DATA ? array->buffer : pk_list_of(&array->layout.axes[slot.part])->buffer;
@@ -71,18 +80,22 @@ static pk_status pack(launch *l) {
     const int64_t bytes = generated->word_count * (int64_t)sizeof(uint64_t);
     PK_TRY(pk_buffer_scratch(&spill, l->queue, bytes));
     l->buffers[generated->buffer_count] = spill->memory;
-    return pk_buffer_write(spill, l->queue, 0, l->words, bytes);
+    /* This waits, but is no wait of the caller's, so checked mode has nothing to report yet. */
+    pk_device *device = l->queue->device;
+    return pk_device_note(
+        device, device->backend->write(device->context, l->queue->stream, spill->memory, 0, l->words, (size_t)bytes));
 }
 
 /* Walks the hardware's axes from the slowest, in steps of as many groups as one launch can have. */
 static pk_status dispatch_pieces(launch *l, pk_dispatch *dispatch, int axis) {
     pk_device *device = l->queue->device;
     if (axis < 0)
-        return pk_device_note(
-            device, device->backend->launch(device->context, l->queue->stream, l->variant->binary->kernel, dispatch));
+        return pk_device_note(device, device->backend->launch(device->context, l->queue->stream,
+                                                              l->fit.variant->binary->kernel, dispatch));
     const pk_traits *traits = &device->description.traits;
     const int dimension = l->call->rank - 1 - axis;
-    const int64_t size = dimension < 0 ? 1 : l->group[dimension], count = dimension < 0 ? 1 : l->group_count[dimension];
+    const int64_t size = dimension < 0 ? 1 : l->fit.group[dimension],
+                  count = dimension < 0 ? 1 : l->fit.group_count[dimension];
     const int64_t step = pk_min(traits->max_groups[axis], traits->max_items / size);
     for (int64_t first = 0; first < count; first += step) {
         l->words[axis] = (uint64_t)first;
@@ -100,46 +113,62 @@ static void note_launch(const launch *l) {
     memcpy(queue->last_launch, name, length);
     queue->last_launch[length] = '\0';
     queue->launch_count++;
+    const pk_fit *fit = &l->fit;
     pk_log("%s: groups of %" PRId64 " x %" PRId64 " x %" PRId64 " (%s), %" PRId64 " x %" PRId64 " x %" PRId64
            " of them",
-           l->call->kernel, l->group[0], l->group[1], l->group[2],
-           l->variant->generated.group[0] ? "fixed by the kernel"
-           : l->call->group[0]            ? "as asked"
-                                          : "from its limits",
-           l->group_count[0], l->group_count[1], l->group_count[2]);
+           l->call->kernel, fit->group[0], fit->group[1], fit->group[2], fit->reason, fit->group_count[0],
+           fit->group_count[1], fit->group_count[2]);
 }
 
-static pk_status run_variant(pk_queue *queue, const pk_call *call, const pk_variant *variant) {
-    const pk_generated *generated = &variant->generated;
-    uint64_t words[WORDS_ON_STACK];
-    launch l;
-    l.queue = queue;
-    l.call = call;
-    l.variant = variant;
-    l.words = generated->word_count <= WORDS_ON_STACK
-                  ? words
-                  : pk_host_scratch(queue, sizeof words[0] * (size_t)generated->word_count);
-    if (!l.words)
+static pk_status run_fitted(launch *l) {
+    const pk_generated *generated = &l->fit.variant->generated;
+    l->words = generated->word_count <= WORDS_ON_STACK
+                   ? l->few_words
+                   : pk_host_scratch(l->queue, sizeof l->words[0] * (size_t)generated->word_count);
+    if (!l->words)
         return PK_ERROR_HOST_MEMORY;
-    l.group[1] = l.group[2] = 1;
-    PK_TRY(pk_group_size(l.group, call, generated, &variant->binary->limits, pk_queue_traits(queue)));
-    for (int d = 0; d < 3; d++)
-        l.group_count[d] = d < call->rank ? pk_divide_up(call->range[d], l.group[d]) : 1;
-    PK_TRY(pack(&l));
-    note_launch(&l);
+    PK_TRY(pack(l));
+    note_launch(l);
     pk_dispatch dispatch = {
         .buffer_count = generated->buffer_count + generated->spills,
-        .buffers = l.buffers,
-        .words = l.words,
-        .word_bytes = sizeof words[0] * (size_t)(generated->spills ? PK_LAUNCH_WORDS : generated->word_count),
+        .buffers = l->buffers,
+        .words = l->words,
+        .word_bytes = sizeof l->words[0] * (size_t)(generated->spills ? PK_LAUNCH_WORDS : generated->word_count),
     };
-    return dispatch_pieces(&l, &dispatch, 2);
+    pk_profile_start(l->queue);
+    const pk_status status = dispatch_pieces(l, &dispatch, 2);
+    if (l->queue->profile)
+        pk_profile_launch(l->queue, l->call, &l->fit, dispatch.compile_seconds);
+    return status;
 }
 
 pk_status pk_call_run(pk_queue *queue, const pk_call *call) {
-    pk_variant *variant;
-    PK_TRY(pk_variant_get(&variant, queue, call));
-    const pk_status status = run_variant(queue, call, variant);
-    pk_variant_release(queue->device, variant);
+    launch l;
+    l.queue = queue;
+    l.call = call;
+    pk_status status = pk_call_fit(&l.fit, queue, call);
+    if (status == PK_OK)
+        status = run_fitted(&l);
+    pk_variant_release(queue->device, l.fit.variant);
     return status;
+}
+
+pk_status pk_call_time(pk_queue *queue, const pk_call *call, int runs, double *seconds) {
+    pk_device *device = queue->device;
+    const pk_backend *backend = device->backend;
+    void *start, *end;
+    PK_TRY(pk_device_note(device, backend->event_record(device->context, queue->stream, &start)));
+    pk_status status = PK_OK;
+    for (int run = 0; run < runs && status == PK_OK; run++)
+        status = pk_call_run(queue, call);
+    if (status == PK_OK)
+        status = backend->event_record(device->context, queue->stream, &end);
+    if (status == PK_OK) {
+        status = backend->event_wait(device->context, end);
+        if (status == PK_OK)
+            status = backend->event_elapsed(device->context, start, end, seconds);
+        backend->event_destroy(device->context, end);
+    }
+    backend->event_destroy(device->context, start);
+    return pk_device_note(device, status);
 }

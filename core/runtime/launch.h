@@ -55,4 +55,7 @@ typedef struct pk_call {
 
 pk_status pk_call_run(pk_queue *queue, const pk_call *call);
 
+/* Runs the call this many times and waits, for the device's time over all of them. */
+pk_status pk_call_time(pk_queue *queue, const pk_call *call, int runs, double *seconds);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "core/base/integer.h"
 #include "core/base/value.h"
+#include "core/runtime/profile.h"
 
 enum {
     /* Sizes are rounded so that near ones share blocks: by an eighth at most, within these two bounds. */
@@ -117,7 +118,8 @@ pk_status pk_buffer_create(pk_buffer **buffer, pk_queue *queue, int64_t bytes) {
         pthread_mutex_unlock(&device->lock);
     }
     atomic_store(&made->references, 1);
-    made->home = pk_queue_retain(queue);
+    made->home = queue;
+    queue->references++;
     *buffer = made;
     return PK_OK;
 }
@@ -158,7 +160,7 @@ void pk_buffer_release(pk_buffer *buffer) {
     pthread_mutex_unlock(&device->lock);
     if (!is_kept)
         destroy(device, buffer);
-    pk_queue_release(home);
+    pk_queue_drop(home);
 }
 
 pk_status pk_buffer_use(pk_buffer *buffer, pk_queue *queue) {
@@ -182,8 +184,11 @@ pk_status pk_buffer_write(pk_buffer *buffer, pk_queue *queue, int64_t offset, co
         return PK_OK;
     PK_TRY(pk_buffer_use(buffer, queue));
     const pk_device *device = queue->device;
-    return pk_queue_waited(queue, device->backend->write(device->context, queue->stream, buffer->memory, (size_t)offset,
-                                                         data, (size_t)bytes));
+    pk_profile_start(queue);
+    const pk_status status =
+        device->backend->write(device->context, queue->stream, buffer->memory, (size_t)offset, data, (size_t)bytes);
+    pk_profile_transfer(queue, "copy to the device", bytes);
+    return pk_queue_waited(queue, status);
 }
 
 pk_status pk_buffer_read(pk_buffer *buffer, pk_queue *queue, int64_t offset, void *data, int64_t bytes) {
@@ -191,8 +196,25 @@ pk_status pk_buffer_read(pk_buffer *buffer, pk_queue *queue, int64_t offset, voi
         return PK_OK;
     PK_TRY(pk_buffer_use(buffer, queue));
     const pk_device *device = queue->device;
-    return pk_queue_waited(queue, device->backend->read(device->context, queue->stream, buffer->memory, (size_t)offset,
-                                                        data, (size_t)bytes));
+    pk_profile_start(queue);
+    const pk_status status =
+        device->backend->read(device->context, queue->stream, buffer->memory, (size_t)offset, data, (size_t)bytes);
+    pk_profile_transfer(queue, "copy to the host", bytes);
+    return pk_queue_waited(queue, status);
+}
+
+pk_status pk_buffer_copy(pk_queue *queue, pk_buffer *to, int64_t to_offset, pk_buffer *from, int64_t from_offset,
+                         int64_t bytes) {
+    if (bytes == 0)
+        return PK_OK;
+    PK_TRY(pk_buffer_use(to, queue));
+    PK_TRY(pk_buffer_use(from, queue));
+    pk_device *device = queue->device;
+    pk_profile_start(queue);
+    const pk_status status = device->backend->copy(device->context, queue->stream, to->memory, (size_t)to_offset,
+                                                   from->memory, (size_t)from_offset, (size_t)bytes);
+    pk_profile_transfer(queue, "copy on the device", 2 * bytes);
+    return pk_device_note(device, status);
 }
 
 static pk_status describe_memory(const pk_queue *queue, pk_memory_info *info) {

@@ -31,6 +31,9 @@ pk_status pk_buffer_use(pk_buffer *buffer, pk_queue *queue);
 pk_status pk_buffer_write(pk_buffer *buffer, pk_queue *queue, int64_t offset, const void *data, int64_t bytes);
 pk_status pk_buffer_read(pk_buffer *buffer, pk_queue *queue, int64_t offset, void *data, int64_t bytes);
 
+pk_status pk_buffer_copy(pk_queue *queue, pk_buffer *to, int64_t to_offset, pk_buffer *from, int64_t from_offset,
+                         int64_t bytes);
+
 /* Gives the vendor back what is idle in the pool: one queue's, or with NULL all of it. */
 void pk_pool_trim(pk_device *device, const pk_queue *home);
 

@@ -1,21 +1,14 @@
-/* Users' programs, and matching the arguments of a launch to a kernel's parameters. */
+#include "core/runtime/program.h"
+
 #include <errno.h>
 #include <inttypes.h>
-#include <polykern/program.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/value.h"
-#include "core/runtime/launch.h"
 
-struct pk_program {
-    atomic_int references;
-    uint64_t id;
-    pk_text name, text;
-    pk_source source;
-    pk_module *module;
-};
+enum { MAX_USED_PROGRAMS = 256 };
 
 pk_program *pk_program_retain(pk_program *program) {
     if (program)
@@ -27,6 +20,10 @@ void pk_program_release(pk_program *program) {
     if (!program || --program->references > 0)
         return;
     pk_module_free(program->module);
+    for (int i = 0; i < program->used_count; i++)
+        pk_program_release(program->used[i]);
+    free(program->used);
+    free(program->sources.items);
     pk_text_free(&program->name);
     pk_text_free(&program->text);
     free(program);
@@ -51,9 +48,45 @@ static pk_status read_file(pk_text *text, const char *path) {
     return PK_OK;
 }
 
-static pk_status fill_program(pk_program *program, const char *given, bool is_path, const char *name) {
+static pk_status add_used(pk_program *program, pk_program *other) {
+    for (int i = 0; i < program->used_count; i++)
+        if (program->used[i] == other)
+            return PK_OK;
+    if (program->used_count == MAX_USED_PROGRAMS)
+        return pk_fail(PK_ERROR_LIMIT, "a program can use at most %d others", MAX_USED_PROGRAMS);
+    program->used[program->used_count++] = pk_program_retain(other);
+    return PK_OK;
+}
+
+static pk_status gather_sources(pk_program *program, const pk_program_params *params) {
+    if (params->use_count < 0 || (params->use_count > 0 && !params->uses))
+        return pk_fail(PK_ERROR_ARGUMENT, "use_count is %" PRId64 "%s", params->use_count,
+                       params->uses ? "" : ", but uses is NULL");
+    if (params->use_count > 0 && !(program->used = calloc(MAX_USED_PROGRAMS, sizeof(pk_program *))))
+        return pk_out_of_memory();
+    for (int64_t i = 0; i < params->use_count; i++) {
+        pk_program *other = params->uses[i];
+        if (!other)
+            return pk_fail(PK_ERROR_ARGUMENT, "uses[%" PRId64 "] is NULL", i);
+        for (int k = 0; k < other->used_count; k++)
+            PK_TRY(add_used(program, other->used[k]));
+        PK_TRY(add_used(program, other));
+    }
+    pk_sources *sources = &program->sources;
+    sources->items = calloc((size_t)program->used_count + 1, sizeof(pk_source *));
+    if (!sources->items)
+        return pk_out_of_memory();
+    for (int i = 0; i < program->used_count; i++)
+        sources->items[sources->count++] = &program->used[i]->source;
+    sources->items[sources->count++] = &program->source;
+    return PK_OK;
+}
+
+static pk_status fill_program(pk_program *program, const char *given, bool is_path, const pk_program_params *params) {
     static _Atomic uint64_t last_id;
-    program->id = ++last_id;
+    const char *name = params->name;
+    program->sources.id = ++last_id;
+    PK_TRY(gather_sources(program, params));
     if (is_path)
         PK_TRY(read_file(&program->text, given));
     else
@@ -62,7 +95,7 @@ static pk_status fill_program(pk_program *program, const char *given, bool is_pa
     if (program->name.failed || program->text.failed)
         return pk_out_of_memory();
     program->source = (pk_source){program->name.data, pk_text_string(&program->text)};
-    return pk_module_parse(&program->module, NULL, 0, (const pk_source *[]){&program->source}, 1);
+    return pk_module_parse(&program->module, NULL, 0, program->sources.items, program->sources.count);
 }
 
 static pk_status create(pk_program **program, const char *given, bool is_path, const pk_program_params *theirs) {
@@ -77,7 +110,7 @@ static pk_status create(pk_program **program, const char *given, bool is_path, c
     if (!made)
         return pk_out_of_memory();
     atomic_init(&made->references, 1);
-    const pk_status status = fill_program(made, given, is_path, params.name);
+    const pk_status status = fill_program(made, given, is_path, &params);
     if (status == PK_OK)
         *program = made;
     else
@@ -93,106 +126,48 @@ pk_status pk_program_load(pk_program **program, const char *path, const pk_progr
     return pk_report(__func__, create(program, path, true, params));
 }
 
-/* `values` gets, for each parameter, the argument that was given for it or NULL. */
-static pk_status match(const pk_signature *signature, int count, const pk_arg *args, const pk_value **values) {
-    if (count < 0 || (count > 0 && !args))
-        return pk_fail(PK_ERROR_ARGUMENT, "the count of arguments is %d%s", count, args ? "" : ", and they are NULL");
-    for (int i = 0, next_positional = 0; i < count; i++) {
-        int k = args[i].name ? 0 : next_positional++;
-        while (args[i].name && k < signature->count && strcmp(signature->parameters[k].name, args[i].name) != 0)
-            k++;
-        if (args[i].name && k == signature->count)
-            return pk_fail(PK_ERROR_ARGUMENT, "the kernel has no parameter named '%s'", args[i].name);
-        if (!args[i].name && k == signature->positional_count)
-            return pk_fail(PK_ERROR_ARGUMENT, "the kernel takes %d arguments, but is given more", k);
-        if (values[k])
-            return pk_fail(PK_ERROR_ARGUMENT, "%s is given twice", signature->parameters[k].name);
-        values[k] = &args[i].value;
-    }
-    return PK_OK;
+int pk_program_kernel_count(const pk_program *program) {
+    const pk_signature *signatures;
+    return program ? pk_module_signatures(program->module, &signatures) : 0;
 }
 
-static pk_status pass(pk_arguments *arguments, const pk_queue *queue, const pk_parameter *parameter, pk_value value) {
-    static const char *const wanted[] = {"a number or a 0-d array", "an array", "an integer", "a type"};
-    const char *name = parameter->name;
-    const pk_role role = parameter->role;
-    if (value.kind == PK_VALUE_ARRAY)
-        PK_TRY(pk_array_check(queue, name, value.array));
-    const bool is_integer = value.kind == PK_VALUE_INTEGER || (value.kind == PK_VALUE_UNSIGNED && value.integer >= 0);
-    if (role == PK_ROLE_ARRAY && value.kind == PK_VALUE_ARRAY)
-        pk_pass_array(arguments, name, value.array, parameter->is_written);
-    else if (role == PK_ROLE_NUMBER &&
-             (pk_is_number(value) || (value.kind == PK_VALUE_ARRAY && value.array->layout.rank == 0)))
-        pk_pass_number(arguments, name, value);
-    else if (role == PK_ROLE_CONSTANT && is_integer)
-        pk_pass_constant(arguments, name, value.integer);
-    else if (role == PK_ROLE_TYPE && value.kind == PK_VALUE_TYPE && pk_dtype_size(value.type))
-        pk_pass_type(arguments, name, value.type);
-    else
-        return pk_fail(PK_ERROR_ARGUMENT, "%s must be %s", name, wanted[role]);
-    arguments->items[arguments->count - 1].is_index = parameter->is_index;
-    return PK_OK;
+static pk_status describe_kernel(const pk_program *program, int index, pk_kernel_info *info) {
+    if (!program)
+        return pk_fail(PK_ERROR_ARGUMENT, "the program is NULL");
+    const pk_signature *signatures;
+    const int count = pk_module_signatures(program->module, &signatures);
+    if (index < 0 || index >= count)
+        return pk_fail(PK_ERROR_ARGUMENT, "index is %d, but the program has %d kernels", index, count);
+    const pk_signature *own = &signatures[index];
+    const pk_kernel_info ours = {0, own->name, own->count, own->positional_count};
+    return pk_info_write(info, &ours, sizeof ours);
 }
 
-static pk_status read_arguments(pk_arguments *arguments, const pk_queue *queue, const pk_signature *signature,
-                                int count, const pk_arg *args) {
-    if (signature->count > PK_MAX_ARGUMENTS)
-        return pk_fail(PK_ERROR_LIMIT, "the kernel has %d parameters, but the limit is %d", signature->count,
-                       PK_MAX_ARGUMENTS);
-    const pk_value *values[PK_MAX_ARGUMENTS] = {0};
-    PK_TRY(match(signature, count, args, values));
-    arguments->count = 0;
-    for (int k = 0; k < signature->count; k++) {
-        const pk_parameter *parameter = &signature->parameters[k];
-        if (values[k] && values[k]->kind != PK_VALUE_UNSET)
-            PK_TRY(pass(arguments, queue, parameter, *values[k]));
-        else if (parameter->is_required)
-            return pk_fail(PK_ERROR_ARGUMENT, "the argument %s is missing", parameter->name);
-    }
-    return PK_OK;
+pk_status pk_program_kernel(const pk_program *program, int index, pk_kernel_info *info) {
+    return pk_report(__func__, describe_kernel(program, index, info));
 }
 
-static pk_status read_range(pk_call *call, int rank, const int64_t *range, const pk_launch_params *params) {
-    if (rank < 1 || rank > 3)
-        return pk_fail(PK_ERROR_ARGUMENT, "the range has %d dimensions, but must have 1, 2 or 3", rank);
-    pk_shape shape;
-    PK_TRY(pk_shape_read(&shape, rank, range));
-    call->rank = rank;
-    const bool has_group = params->group[0] || params->group[1] || params->group[2];
-    for (int d = 0; d < 3; d++) {
-        if (d < rank ? has_group && params->group[d] < 1 : params->group[d] != 0 && params->group[d] != 1)
-            return pk_fail(PK_ERROR_ARGUMENT,
-                           "group[%d] is %" PRId64 ", but the group needs a positive size for each "
-                           "of the range's %d dimensions, and no others",
-                           d, params->group[d], rank);
-        call->range[d] = d < rank ? range[d] : 1;
-        call->group[d] = params->group[d];
-    }
-    return PK_OK;
-}
-
-static pk_status launch(pk_queue *queue, const pk_program *program, const char *kernel, int rank, const int64_t *range,
-                        int count, const pk_arg *args, const pk_launch_params *theirs) {
-    PK_TRY(pk_queue_ready(queue));
+pk_status pk_program_signature(const pk_program *program, const char *kernel, pk_signature *signature) {
     if (!program || !kernel)
         return pk_fail(PK_ERROR_ARGUMENT, "the %s is NULL", program ? "kernel's name" : "program");
-    pk_launch_params params;
-    PK_TRY(pk_params_read(&params, sizeof params, theirs));
-    pk_signature signature;
-    PK_TRY(pk_module_signature(program->module, kernel, &signature));
-
-    pk_arguments arguments;
-    pk_call call = {.kernel = kernel,
-                    .module = program->module,
-                    .module_id = program->id,
-                    .arguments = &arguments,
-                    .chunk = signature.uses_chunks ? PK_MAX_CHUNK : 1};
-    PK_TRY(read_range(&call, rank, range, &params));
-    PK_TRY(read_arguments(&arguments, queue, &signature, count, args));
-    return pk_call_run(queue, &call);
+    return pk_module_signature(program->module, kernel, signature);
 }
 
-pk_status pk_launch(pk_queue *queue, const pk_program *program, const char *kernel, int rank, const int64_t *range,
-                    int count, const pk_arg *args, const pk_launch_params *params) {
-    return pk_queue_finish(queue, __func__, launch(queue, program, kernel, rank, range, count, args, params));
+static pk_status describe_parameter(const pk_program *program, const char *kernel, int index, pk_parameter_info *info) {
+    static const pk_parameter_kind kinds[] = {[PK_ROLE_NUMBER] = PK_PARAMETER_VALUE,
+                                              [PK_ROLE_ARRAY] = PK_PARAMETER_ARRAY,
+                                              [PK_ROLE_CONSTANT] = PK_PARAMETER_CONSTANT,
+                                              [PK_ROLE_TYPE] = PK_PARAMETER_TYPE};
+    pk_signature signature;
+    PK_TRY(pk_program_signature(program, kernel, &signature));
+    if (index < 0 || index >= signature.count)
+        return pk_fail(PK_ERROR_ARGUMENT, "index is %d, but '%s' has %d parameters", index, kernel, signature.count);
+    const pk_parameter *p = &signature.parameters[index];
+    const pk_parameter_info ours = {0,       p->name, p->type_text, p->default_text, kinds[p->role],
+                                    p->type, p->rank, p->is_written};
+    return pk_info_write(info, &ours, sizeof ours);
+}
+
+pk_status pk_program_parameter(const pk_program *program, const char *kernel, int index, pk_parameter_info *info) {
+    return pk_report(__func__, describe_parameter(program, kernel, index, info));
 }

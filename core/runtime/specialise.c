@@ -32,15 +32,15 @@ void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argum
     pk_spec *spec = &named->spec;
     if (given->role == PK_ROLE_CONSTANT) {
         named->constant = given->value.integer;
-    } else if (given->role == PK_ROLE_TYPE) {
-        spec->type = (uint8_t)given->value.type;
+    } else if (given->role == PK_ROLE_TYPE || given->value.kind == PK_VALUE_STRUCT) {
+        spec->type = (uint16_t)given->value.type;
     } else if (given->role == PK_ROLE_NUMBER) {
-        spec->type = (uint8_t)pk_number_type(given->value, traits->has_f64);
+        spec->type = (uint16_t)pk_number_type(given->value, traits->has_f64);
     } else {
         const pk_array *array = given->value.array;
         const pk_layout *layout = &array->layout;
-        const int chunk = (int)pk_max(call->chunk, 1);
-        spec->type = (uint8_t)layout->type;
+        const int chunk = pk_is_struct(layout->type) ? 1 : (int)pk_max(call->chunk, 1);
+        spec->type = (uint16_t)layout->type;
         spec->is_flipped = layout->is_flipped;
         spec->is_counter = !array->buffer;
         spec->is_unaliased = is_unaliased(call->arguments, array);
@@ -62,6 +62,8 @@ static bool is_large_array(const pk_layout *layout) {
 static bool is_large_index(pk_value value) {
     if (value.kind == PK_VALUE_ARRAY) /* its value is not known here */
         return true;
+    if (value.kind == PK_VALUE_STRUCT) /* which the checker refuses */
+        return false;
     if (value.kind == PK_VALUE_REAL)
         return value.real > NARROW_COUNT || value.real < -NARROW_COUNT;
     return value.integer > NARROW_COUNT || value.integer < (value.kind == PK_VALUE_UNSIGNED ? 0 : -NARROW_COUNT);

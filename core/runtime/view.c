@@ -47,11 +47,8 @@ static pk_status take_part(pk_array **view, pk_queue *queue, const pk_array *arr
     pk_array result = *array;
     pk_layout *layout = &result.layout;
     if (pk_is_complex(layout->type)) {
-        layout->type = pk_real_type(layout->type);
+        pk_array_take_member(&result, imaginary * pk_element_bytes(layout->type) / 2, pk_real_type(layout->type));
         layout->is_flipped &= imaginary;
-        layout->offset = 2 * layout->offset + imaginary;
-        for (int i = 0; i < layout->rank; i++)
-            layout->axes[i].stride *= 2;
     } else if (imaginary) {
         return pk_fail(PK_ERROR_ARGUMENT, "the array holds %s, which has no imaginary part",
                        pk_dtype_name(layout->type));
@@ -65,6 +62,34 @@ pk_status pk_array_real(pk_array **view, pk_queue *queue, const pk_array *array)
 
 pk_status pk_array_imag(pk_array **view, pk_queue *queue, const pk_array *array) {
     return pk_report(__func__, take_part(view, queue, array, true));
+}
+
+static pk_status member(pk_array **view, pk_queue *queue, const pk_array *array, size_t offset, pk_dtype type) {
+    PK_TRY(pk_view_begin(view, queue, array));
+    const size_t whole = pk_dtype_size(array->layout.type), own = pk_dtype_size(type);
+    if (!pk_is_struct(array->layout.type))
+        return pk_fail(PK_ERROR_ARGUMENT, "the array holds %s, which has no members",
+                       pk_dtype_name(array->layout.type));
+    PK_TRY(pk_check_element_type(queue, type));
+    if (offset >= whole || offset % own != 0 || whole % own != 0)
+        return pk_fail(PK_ERROR_ARGUMENT,
+                       "the offset is %zu in a struct of %zu bytes, but must be inside it, and both must be "
+                       "multiples of the member's %zu",
+                       offset, whole, own);
+    pk_array result = *array;
+    pk_array_take_member(&result, (int64_t)offset, type);
+    return pk_array_publish(view, &result);
+}
+
+pk_status pk_array_member(pk_array **view, pk_queue *queue, const pk_array *array, size_t offset, pk_dtype type) {
+    return pk_report(__func__, member(view, queue, array, offset, type));
+}
+
+pk_status pk_array_read_only(pk_array **view, pk_queue *queue, const pk_array *array) {
+    PK_TRY(pk_report(__func__, pk_view_begin(view, queue, array)));
+    pk_array result = *array;
+    result.layout.is_read_only = true;
+    return pk_report(__func__, pk_array_publish(view, &result));
 }
 
 static pk_status diagonal(pk_array **view, pk_queue *queue, const pk_array *array, int64_t offset) {
@@ -98,7 +123,7 @@ static pk_status diagonal(pk_array **view, pk_queue *queue, const pk_array *arra
 }
 
 pk_status pk_array_diagonal(pk_array **view, pk_queue *queue, const pk_array *array, int64_t offset) {
-    return pk_report(__func__, diagonal(view, queue, array, offset));
+    return pk_queue_finish(queue, __func__, diagonal(view, queue, array, offset));
 }
 
 static pk_status broadcast(pk_array **view, pk_queue *queue, const pk_array *array, int rank, const int64_t *sizes) {

@@ -20,12 +20,13 @@
 
 #define PK_MAX_RANK 32
 #define PK_MAX_OPERANDS 32
+#define PK_MAX_STRUCT_BYTES 4096
 
 /* Later releases may add statuses. Everything but PK_OK is a failure. */
 typedef enum pk_status {
     PK_OK = 0,
     PK_ERROR_ARGUMENT = 1,      /* a wrong handle, shape, type or option */
-    PK_ERROR_INDEX = 2,         /* an index outside its axis */
+    PK_ERROR_INDEX = 2,         /* an index outside its axis, in a view or in checked mode */
     PK_ERROR_SOURCE = 3,        /* a mistake in kernel source or in an expression */
     PK_ERROR_LIMIT = 4,         /* beyond a stated limit of the library or the device */
     PK_ERROR_UNSUPPORTED = 5,   /* the device lacks a feature, such as f64 */
@@ -35,7 +36,7 @@ typedef enum pk_status {
     PK_ERROR_DEVICE_LOST = 9,   /* the device faulted; from now on only releasing works */
     PK_ERROR_FORKED = 10,       /* used in a child forked after a backend was loaded */
     PK_ERROR_BACKEND = 11,      /* any other failure in a vendor's library */
-    PK_ERROR_FILE = 12          /* a file could not be read */
+    PK_ERROR_FILE = 12          /* a file could not be read or written */
 } pk_status;
 
 typedef enum pk_dtype {
@@ -52,8 +53,9 @@ typedef enum pk_dtype {
     PK_BF16 = 11,
     PK_F32 = 12,
     PK_F64 = 13,
-    PK_C64 = 14, /* two f32: real, then imaginary */
-    PK_C128 = 15 /* two f64 */
+    PK_C64 = 14,                /* two f32: real, then imaginary */
+    PK_C128 = 15,               /* two f64 */
+    PK_DTYPE_RANGE = 0x7fffffff /* no type; makes room for the values of pk_struct_type */
 } pk_dtype;
 
 typedef struct pk_queue pk_queue;
@@ -75,6 +77,12 @@ PK_API size_t pk_dtype_size(pk_dtype type);
 
 /* The type's name in the kernel language, such as "f32". */
 PK_API const char *pk_dtype_name(pk_dtype type);
+
+/* The element type for arrays of a struct of 1 to PK_MAX_STRUCT_BYTES bytes; for any other size, no type. Such
+ * arrays can be viewed, read, written, copied, and given to a kernel that declares a struct of the same size.
+ * The other operations take numbers, which pk_array_member gives. */
+PK_API pk_dtype pk_struct_type(size_t bytes);
+#define PK_STRUCT(type) pk_struct_type(sizeof(type))
 
 /* PK_COUNTED(type, a, b, c) expands to two arguments: 3, and a pointer to the values. The pointer lasts to
  * the end of the enclosing block in C, and of the full expression in C++. */

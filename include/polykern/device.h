@@ -21,6 +21,7 @@ typedef struct pk_device_info {
     int32_t is_cpu;
     int32_t has_f64;
     int32_t has_atomics64;
+    const char *driver; /* the versions of the vendor's software, for people to read */
 } pk_device_info;
 
 /* The backends built into the library, usable here or not. Beyond the count, the name is NULL. */

@@ -6,7 +6,8 @@
 
 typedef struct pk_map_params {
     size_t size;
-    const char *name; /* stands for the source in messages; default "<map>" */
+    const char *name;          /* stands for the source in messages; default "<map>" */
+    const pk_program *program; /* whose helpers, types and constants the statements may use */
 } pk_map_params;
 
 /* Runs statements of the kernel language for each element, in one kernel:

@@ -12,7 +12,9 @@
 
 #include "array.h"
 #include "common.h"
+#include "compile.h"
 #include "device.h"
+#include "launch.h"
 #include "map.h"
 #include "matvec.h"
 #include "program.h"

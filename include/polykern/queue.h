@@ -11,6 +11,12 @@ typedef struct pk_queue_params {
      * "opencl:<part of a name>", or a comma list of these in order of preference, in any letter case.
      * Default: POLYKERN_BACKEND, or else a GPU's native backend, an OpenCL GPU, an OpenCL CPU. */
     const char *backend;
+    /* 1 checks every index in this queue's kernels. One that is out of bounds touches nothing, and the queue's next
+     * wait, read or write fails with PK_ERROR_INDEX. -1 checks none. Default: POLYKERN_CHECK. */
+    int64_t check;
+    /* "1" prints a table of times on stderr when the queue is released, a file's name writes a trace there, and "0"
+     * does neither. Default: POLYKERN_PROFILE. See docs/profiler.md. */
+    const char *profile;
 } pk_queue_params;
 
 PK_API pk_status pk_queue_create(pk_queue **queue, const pk_queue_params *params);

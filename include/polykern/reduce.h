@@ -27,7 +27,8 @@ typedef struct pk_reduce_params {
     pk_value init;
     /* For PK_CUSTOM: an associative and commutative expression in `a` and `b`, such as "hypot(a, b)". */
     const char *combine;
-    const char *name; /* stands for the expression in messages; default "<reduce>" */
+    const char *name;          /* stands for the expression in messages; default "<reduce>" */
+    const pk_program *program; /* whose helpers, types and constants the expression and `combine` may use */
 } pk_reduce_params;
 
 /* Reduces an expression over operands that broadcast together. `out` has their shape without the reduced

@@ -11,10 +11,11 @@ typedef enum pk_value_kind {
     PK_VALUE_REAL = 3,
     PK_VALUE_COMPLEX = 4,
     PK_VALUE_ARRAY = 5, /* where a number is expected, a 0-d array gives one that stays on the device */
-    PK_VALUE_TYPE = 6   /* for a kernel's type parameter */
+    PK_VALUE_TYPE = 6,  /* for a kernel's type parameter */
+    PK_VALUE_STRUCT = 7 /* `integer` holds the address of a struct on the host */
 } pk_value_kind;
 
-/* This struct never changes. It borrows its array. */
+/* This struct never changes. It borrows its array or struct. */
 typedef struct pk_value {
     pk_value_kind kind;
     pk_dtype type;
@@ -29,6 +30,9 @@ PK_API pk_value pk_real(double value);
 PK_API pk_value pk_complex(double real, double imag);
 PK_API pk_value pk_array_value(const pk_array *array);
 PK_API pk_value pk_type_value(pk_dtype type);
+
+/* A struct for a kernel's parameter: PK_ARG("grid", pk_struct_value(&grid, sizeof grid)). */
+PK_API pk_value pk_struct_value(const void *data, size_t bytes);
 
 /* A named value. This struct never changes. */
 typedef struct pk_arg {

@@ -67,6 +67,14 @@ PK_API pk_status pk_array_conj(pk_array **view, pk_queue *queue, const pk_array 
 PK_API pk_status pk_array_real(pk_array **view, pk_queue *queue, const pk_array *array);
 PK_API pk_status pk_array_imag(pk_array **view, pk_queue *queue, const pk_array *array);
 
+/* One member of each struct: pk_array_member(&mass, q, bodies, offsetof(Body, mass), PK_F32). The offset and the
+ * struct's size must be multiples of the member's size. */
+PK_API pk_status pk_array_member(pk_array **view, pk_queue *queue, const pk_array *array, size_t offset, pk_dtype type);
+
+/* A view that is refused wherever it would be written: as an output, or for a kernel's array that is not const.
+ * So are the views made from it. */
+PK_API pk_status pk_array_read_only(pk_array **view, pk_queue *queue, const pk_array *array);
+
 /* Replaces the last two axes by the elements [i, i + offset]. */
 PK_API pk_status pk_array_diagonal(pk_array **view, pk_queue *queue, const pk_array *array, int64_t offset);
 

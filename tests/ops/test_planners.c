@@ -1,7 +1,6 @@
 /* The planners are pure, so these need no device. */
 #include "core/ops/fold_plan.h"
 #include "core/ops/map_plan.h"
-#include "core/runtime/group_size.h"
 #include "tests/support/harness.h"
 #include "tests/support/numbers.h"
 
@@ -81,20 +80,6 @@ static void a_map_merges_axes_loads_wide_and_tiles_only_crosswise_operands(void 
     assert_int_equal(plan.chunk, 1); /* a costly formula is not unrolled */
 }
 
-static void groups_stay_within_what_the_registers_allow(void **state) {
-    const pk_generated kernel = {0};
-    int64_t group[3];
-    for (int most = 32; most <= 768; most += 32) {
-        const pk_kernel_limits limits = {most, most};
-        OK(pk_group_size(group, &(pk_call){.rank = 3, .range = {1000, 1000, 3}}, &kernel, &limits, &gpu));
-        assert_in_range(group[0] * group[1] * group[2], 32, most);
-        assert_int_equal(group[2], 4);
-        REFUSED(pk_group_size(group, &(pk_call){.rank = 1, .range = {5000}, .group = {1024}}, &kernel, &limits, &gpu),
-                PK_ERROR_LIMIT, "the group has 1024 items, but this kernel can have");
-    }
-}
-
 SUITE(planners, TEST(every_fold_covers_its_terms_with_little_scratch_and_short_runs),
       TEST(a_fold_fills_a_gpu_whatever_the_shape), TEST(gathered_columns_are_masked_sorted_or_left_by_density),
-      TEST(a_map_merges_axes_loads_wide_and_tiles_only_crosswise_operands),
-      TEST(groups_stay_within_what_the_registers_allow));
+      TEST(a_map_merges_axes_loads_wide_and_tiles_only_crosswise_operands));

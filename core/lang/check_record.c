@@ -1,0 +1,185 @@
+/* Structs, their arrays, and vectors: their types, their parts, and filling them from braces. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/base/integer.h"
+#include "core/lang/checker.h"
+
+static ir_type add_record(pk_checker *c, ir_record filled) {
+    ir_record *record = PK_NEW(c->arena, ir_record);
+    *record = filled;
+    record->id = c->next_id++;
+    *c->last_record = record;
+    c->last_record = &record->next;
+    return (ir_type){.record = record};
+}
+
+static bool has_index(ir_type type) {
+    return type.record ? type.record->has_index : type.is_index;
+}
+
+static void check_size(pk_checker *c, int64_t bytes) {
+    if (bytes > PK_MAX_STRUCT_BYTES)
+        pk_fail_at(c->arena, PK_ERROR_LIMIT, c->place, "the limit for a struct is %d bytes", PK_MAX_STRUCT_BYTES);
+}
+
+/* There is one record for each kind of lanes, so that equal types are the same. */
+static ir_type with_lanes(pk_checker *c, ir_record wanted) {
+    const size_t extent_bytes = sizeof wanted.extents[0] * (size_t)wanted.rank;
+    for (const ir_record *r = c->program->records; r; r = r->next)
+        if (r->rank == wanted.rank && r->is_vector == wanted.is_vector && ir_same_type(r->lane, wanted.lane) &&
+            memcmp(r->extents, wanted.extents, extent_bytes) == 0)
+            return (ir_type){.record = r};
+    wanted.extents = memcpy(pk_arena_allocate(c->arena, extent_bytes), wanted.extents, extent_bytes);
+    wanted.bytes = wanted.lane_count * ir_type_bytes(wanted.lane);
+    wanted.alignment = ir_type_alignment(wanted.lane);
+    wanted.has_index = has_index(wanted.lane);
+    check_size(c, wanted.bytes);
+    return add_record(c, wanted);
+}
+
+ir_type pk_vector_of(pk_checker *c, ir_type lane, int64_t count) {
+    if (!lane.dtype)
+        pk_type_error(c, "a vector holds numbers, not %s", ir_type_name(lane));
+    if (count < 1 || count > PK_MAX_CHUNK)
+        pk_type_error(c, "a vector has 1 to %d lanes, not %" PRId64, PK_MAX_CHUNK, count);
+    const char *name = pk_arena_print(c->arena, "%sx%d", ir_type_name(lane), (int)count);
+    return with_lanes(
+        c,
+        (ir_record){.name = name, .lane = lane, .rank = 1, .extents = &count, .lane_count = count, .is_vector = true});
+}
+
+static ir_type array_of(pk_checker *c, ir_type lane, int rank, const int64_t *extents, int64_t length) {
+    const char *name = pk_arena_print(c->arena, "an array of %s", ir_type_name(lane));
+    return with_lanes(c,
+                      (ir_record){.name = name, .lane = lane, .rank = rank, .extents = extents, .lane_count = length});
+}
+
+ir_type pk_opaque_struct(pk_checker *c, int64_t bytes) {
+    const char *name = pk_arena_print(c->arena, "a struct of %d bytes", (int)bytes);
+    for (const ir_record *r = c->program->records; r; r = r->next)
+        if (strcmp(r->name, name) == 0)
+            return (ir_type){.record = r};
+    const ir_type unit = ir_plain(bytes % 4 ? PK_U8 : PK_U32);
+    const int64_t length = bytes / ir_type_bytes(unit);
+    ir_member *contents = PK_NEW(c->arena, ir_member);
+    *contents = (ir_member){"", array_of(c, unit, 1, &length, length), 0};
+    return add_record(
+        c, (ir_record){
+               .name = name, .member_count = 1, .members = contents, .bytes = bytes, .alignment = ir_type_bytes(unit)});
+}
+
+ir_type pk_struct_of(pk_checker *c, const pk_declaration *declaration) {
+    ir_record record = {.name = declaration->name, .alignment = 1};
+    record.members = PK_NEW_ARRAY(c->arena, ir_member, pk_declaration_count(declaration->members));
+    for (const pk_declaration *member = declaration->members; member; member = member->next) {
+        ir_type type = pk_check_type(c, member->type);
+        if (member->rank) {
+            int64_t length;
+            const int64_t *extents = pk_check_extents(c, member, &length);
+            type = array_of(c, type, member->rank, extents, length);
+        }
+        const int64_t offset = pk_round_up(record.bytes, ir_type_alignment(type));
+        record.members[record.member_count++] = (ir_member){member->name, type, offset};
+        record.bytes = offset + ir_type_bytes(type);
+        record.alignment = pk_max(record.alignment, ir_type_alignment(type));
+        record.has_index |= has_index(type);
+        c->place = member->place;
+        check_size(c, record.bytes);
+    }
+    record.bytes = pk_round_up(record.bytes, record.alignment);
+    return add_record(c, record);
+}
+
+int64_t pk_part_count(const ir_record *record) {
+    return record->rank ? record->lane_count : record->member_count;
+}
+
+ir_value pk_part(pk_checker *c, ir_value whole, int64_t part) {
+    const ir_record *record = whole->type.record;
+    if (!record->rank)
+        return ir_member_of(c, whole, pk_arena_print(c->arena, "m%d", (int)part), record->members[part].type);
+    ir_value operands[1 + PK_MAX_RANK] = {whole};
+    for (int axis = record->rank - 1; axis >= 0; part /= record->extents[axis--])
+        operands[1 + axis] = ir_integer(c, pk_index_type(c), part % record->extents[axis]);
+    return ir_make(c, IR_LANE, record->lane, 1 + record->rank, operands);
+}
+
+int pk_find_member(pk_checker *c, ir_type type, const char *name) {
+    static const char lanes[] = "xyzw";
+    const char *lane = ir_is_vector(type) && !name[1] ? strchr(lanes, name[0]) : NULL;
+    if (lane && lane - lanes < type.record->lane_count)
+        return (int)(lane - lanes);
+    pk_speller speller = {.word = name};
+    for (int i = 0; type.record && i < type.record->member_count; i++) {
+        if (strcmp(type.record->members[i].name, name) == 0)
+            return i;
+        pk_speller_offer(&speller, type.record->members[i].name);
+    }
+    pk_type_error(c, "%s has no member '%s'%s", ir_type_name(type), name,
+                  pk_is_complex(type.dtype) ? "; use real() and imag()"
+                  : ir_is_vector(type)      ? "; take one lane at a time, as in v.x or v[0]"
+                                            : pk_speller_suggest(&speller).text);
+}
+
+static void initialise_lanes(pk_checker *c, ir_value target, const pk_node *initial, int axis, int64_t first) {
+    const ir_record *record = target->type.record;
+    if (axis == record->rank) {
+        pk_initialise(c, pk_part(c, target, first), initial);
+        return;
+    }
+    const int count = pk_node_count(initial->list);
+    c->place = initial->place;
+    if (record->is_vector && count != 0 && count != record->lane_count)
+        pk_type_error(c, "%s has %d lanes, but is given %d; one value in parentheses fills them all", record->name,
+                      (int)record->lane_count, count);
+    if (initial->kind != NODE_BRACES || count > record->extents[axis])
+        pk_type_error(c, "expected at most %" PRId64 " values in braces", record->extents[axis]);
+    first *= record->extents[axis];
+    for (const pk_node *item = initial->list; item; item = item->next)
+        initialise_lanes(c, target, item, axis + 1, first++);
+}
+
+static void initialise_members(pk_checker *c, ir_value target, const pk_node *braces) {
+    int member = 0;
+    for (const pk_node *item = braces->list; item; item = item->next, member++) {
+        const bool is_designated = item->kind == NODE_DESIGNATED;
+        c->place = item->place;
+        if (is_designated)
+            member = pk_find_member(c, target->type, item->text);
+        if (member == target->type.record->member_count)
+            pk_error_at(c->arena, braces->place, "these braces do not match %s", ir_type_name(target->type));
+        pk_initialise(c, pk_part(c, target, member), is_designated ? item->a : item);
+    }
+}
+
+void pk_initialise(pk_checker *c, ir_value target, const pk_node *initial) {
+    const ir_type type = target->type;
+    if (initial->kind != NODE_BRACES) {
+        ir_value value = pk_check_expression(c, initial);
+        c->place = initial->place;
+        const bool is_zero = ir_is_constant_integer(value) && value->integer == 0;
+        if (!type.record || !is_zero) /* as in C, {0} suits any struct */
+            pk_store(c, target, value);
+    } else if (type.record && type.record->rank) {
+        initialise_lanes(c, target, initial, 0, 0);
+    } else if (type.record) {
+        initialise_members(c, target, initial);
+    } else if (pk_is_complex(type.dtype) && pk_node_count(initial->list) == 2) {
+        pk_initialise(c, pk_complex_part(c, target, false), initial->list);
+        pk_initialise(c, pk_complex_part(c, target, true), initial->list->next);
+    } else if (initial->list) {
+        pk_error_at(c->arena, initial->place, "these values do not match %s", ir_type_name(type));
+    }
+}
+
+ir_value pk_check_as(pk_checker *c, const pk_node *initial, ir_type type) {
+    if (initial->kind == NODE_BRACES) {
+        ir_value made = ir_declare(c, "made", type, NULL);
+        pk_initialise(c, made, initial);
+        return made;
+    }
+    ir_value value = pk_check_expression(c, initial);
+    c->place = initial->place;
+    return pk_convert(c, value, type);
+}

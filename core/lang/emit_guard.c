@@ -1,0 +1,130 @@
+/* Checked mode: the test before each access, and the message for one that failed.
+ *
+ * Each guarded subscript is a site. The host keeps three strings for it: where it is, the array's name, and the line.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/lang/emitter.h"
+
+enum { STRINGS_PER_SITE = 3, LONGEST_NAME = 128 };
+
+/* The indices of an element or a lane; `extents` is NULL for a global array. */
+typedef struct subscript {
+    const ir_value *indices;
+    const int64_t *extents;
+    int rank;
+} subscript;
+
+static subscript subscript_of(ir_value place) {
+    if (place->kind == IR_ELEMENT)
+        return (subscript){place->operands, place->array->extents, place->count};
+    if (place->kind == IR_LANE)
+        return (subscript){place->operands + 1, place->operands[0]->type.record->extents, place->count - 1};
+    return (subscript){0};
+}
+
+static bool is_surely_inside(subscript s, int axis) {
+    ir_value index = s.indices[axis];
+    return s.extents && index->kind == IR_CONSTANT && index->integer >= 0 && index->integer < s.extents[axis];
+}
+
+static bool has_own_guard(ir_value place) {
+    const subscript s = subscript_of(place);
+    for (int axis = 0; axis < s.rank; axis++)
+        if (!is_surely_inside(s, axis))
+            return !pk_is_library_place(place->place);
+    return false;
+}
+
+static bool is_part(ir_value place) {
+    return place->kind == IR_MEMBER || place->kind == IR_LANE;
+}
+
+bool pk_needs_guard(const pk_emitter *e, ir_value place) {
+    return e->program->request->is_checked &&
+           (has_own_guard(place) || (is_part(place) && pk_needs_guard(e, place->operands[0])));
+}
+
+static int add_site(ir_program *program, ir_value place) {
+    const pk_place_text shown = pk_place_show(place->place);
+    const char *name = place->label ? place->label : place->array ? place->array->name : "the vector";
+    pk_text_print(program->sites, "%s%c%.*s%c%s%c", shown.where, 0, LONGEST_NAME, name, 0, shown.excerpt, 0);
+    return program->site_count++;
+}
+
+static void emit_extent(pk_emitter *e, const ir_array *array, int axis) {
+    for (int first = ir_first_part(array, axis), part = first; part < ir_first_part(array, axis + 1); part++)
+        pk_emit(e, "%s(pk_i64)PK_WORD(%d)", part > first ? " * " : "",
+                ir_word(e->program, (pk_slot){.kind = PK_SLOT_SIZE, .part = part, .argument = array->argument}));
+}
+
+void pk_emit_guard(pk_emitter *e, ir_value place) {
+    const char *separator = "";
+    if (is_part(place) && pk_needs_guard(e, place->operands[0])) {
+        pk_emit_guard(e, place->operands[0]);
+        separator = " && ";
+    }
+    if (!has_own_guard(place))
+        return;
+    const subscript s = subscript_of(place);
+    const int site = add_site(e->program, place);
+    for (int axis = 0; axis < s.rank; axis++, separator = " && ") {
+        pk_emit(e, "%spk_inside(c, %d, %d, ", separator, site, s.rank > 1 ? axis : -1);
+        pk_emit_value(e, s.indices[axis]);
+        pk_emit(e, ", ");
+        if (s.extents)
+            pk_emit(e, "%" PRId64, s.extents[axis]);
+        else
+            emit_extent(e, place->array, axis);
+        pk_emit(e, ")");
+    }
+}
+
+void pk_emit_zero(pk_emitter *e, ir_type type) {
+    if (type.record)
+        pk_emit(e, "pk_zero%d()", type.record->id);
+    else
+        pk_emit(e, pk_is_complex(type.dtype) ? "pk_make_%s(0, 0)" : "(pk_%s)0", ir_type_name(type));
+}
+
+void pk_emit_guard_functions(pk_emitter *e) {
+    for (const ir_record *record = e->program->records; record; record = record->next) {
+        pk_emit(e, "\nPK_FUNCTION ");
+        pk_emit_type(e, (ir_type){.record = record});
+        pk_emit(e, " pk_zero%d(void) {\n    ", record->id);
+        pk_emit_type(e, (ir_type){.record = record});
+        pk_emit(e, " zero = {0};\n    return zero;\n}\n");
+    }
+    pk_emit(
+        e,
+        "\nPK_FUNCTION pk_bool pk_inside(const pk_context *c, pk_i32 site, pk_i32 axis, pk_i64 at, pk_i64 extent) {\n"
+        "    if ((pk_u64)at < (pk_u64)extent)\n"
+        "        return 1;\n"
+        "    if (pk_atomic_swap_if(global, pk_u32, c->fault, 0u, 1u) == 0) {\n"
+        "        c->fault[1] = (pk_i64)PK_WORD(%d);\n"
+        "        c->fault[2] = site, c->fault[3] = axis, c->fault[4] = at, c->fault[5] = extent;\n",
+        ir_word(e->program, (pk_slot){.kind = PK_SLOT_VARIANT}));
+    for (int axis = 0; axis < 3; axis++)
+        pk_emit(e, "        c->fault[%d] = (PK_WORD(%d) + PK_GROUP_ID(%d)) * PK_GROUP_SIZE(%d) + PK_LOCAL_ID(%d);\n",
+                6 + axis, axis, axis, axis, axis);
+    pk_emit(e, "    }\n    return 0;\n}\n");
+}
+
+pk_status pk_fault_explain(const pk_fault *fault, const pk_generated *generated, const char *kernel, int range_rank) {
+    const char *strings[STRINGS_PER_SITE] = {"", "", ""}, *at = pk_text_string(&generated->sites);
+    const char *end = at + generated->sites.length;
+    for (int64_t i = 0; i / STRINGS_PER_SITE <= fault->site && at < end; i++, at += strlen(at) + 1)
+        strings[i % STRINGS_PER_SITE] = at;
+    char axis[48] = "", item[96] = "";
+    if (fault->axis >= 0)
+        snprintf(axis, sizeof axis, "axis %d of ", (int)fault->axis);
+    for (int d = 0; d < range_rank; d++)
+        snprintf(item + strlen(item), sizeof item - strlen(item), "%s%" PRId64, d ? ", " : "",
+                 fault->item[range_rank - 1 - d]);
+    return pk_fail(PK_ERROR_INDEX,
+                   "%s: error: index %" PRId64 " is outside %s'%s', whose extent is %" PRId64
+                   " (kernel '%s', item %s)\n%s",
+                   strings[0], fault->index, axis, strings[1], fault->extent, kernel, item, strings[2]);
+}

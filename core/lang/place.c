@@ -1,0 +1,50 @@
+#include "core/lang/place.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Of a very long line, this much is shown on each side of the place. */
+enum { CONTEXT_BYTES = 100, LONGEST_CHARACTER = 4 };
+
+const pk_source *const pk_library_sources[] = {&pk_source_library_numbers, &pk_source_library_complex,
+                                               &pk_source_library_groups, NULL};
+
+bool pk_is_library_place(pk_place place) {
+    for (const pk_source *const *source = pk_library_sources; *source; source++)
+        if (place.source == *source)
+            return true;
+    return false;
+}
+
+static bool continues_character(char byte) {
+    return (byte & 0xc0) == 0x80;
+}
+
+pk_place_text pk_place_show(pk_place place) {
+    const char *text = place.source->text, *at = text + place.offset;
+    const char *start = place.offset >= 3 && strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
+    int line = 1, column = 1;
+    for (const char *c = start; c < at; c++) {
+        column += !continues_character(*c);
+        if (*c == '\n' || (*c == '\r' && c[1] != '\n')) {
+            line++;
+            column = 1;
+            start = c + 1;
+        }
+    }
+    while (at - start > CONTEXT_BYTES || (start < at && continues_character(*start)))
+        start++;
+    const char *end = at;
+    while (*end && *end != '\n' && *end != '\r' &&
+           end - at < CONTEXT_BYTES + (continues_character(*end) ? LONGEST_CHARACTER : 0))
+        end++;
+
+    char padding[CONTEXT_BYTES + 1] = {0};
+    for (size_t i = 0, length = 0; start + i < at; i++)
+        if (!continues_character(start[i]))
+            padding[length++] = start[i] == '\t' ? '\t' : ' ';
+    pk_place_text shown;
+    snprintf(shown.where, sizeof shown.where, "%.1000s:%d:%d", place.source->name, line, column);
+    snprintf(shown.excerpt, sizeof shown.excerpt, "%.*s\n%s^", (int)(end - start), start, padding);
+    return shown;
+}

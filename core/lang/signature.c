@@ -1,0 +1,87 @@
+/* What a host may know of a module's kernels: their names and parameters. */
+#include <string.h>
+
+#include "core/lang/syntax.h"
+
+static pk_parameter describe(const pk_declaration *declaration) {
+    const pk_node *type = declaration->type;
+    while (type && type->kind == NODE_NAMED_TYPE && type->declaration->kind == DECLARED_TYPEDEF)
+        type = type->declaration->type;
+    const pk_role role = declaration->kind == DECLARED_GENERIC    ? PK_ROLE_TYPE
+                         : declaration->kind == DECLARED_CONSTANT ? PK_ROLE_CONSTANT
+                         : declaration->rank                      ? PK_ROLE_ARRAY
+                                                                  : PK_ROLE_NUMBER;
+    return (pk_parameter){
+        .name = declaration->name,
+        .type_text = declaration->type_text,
+        .default_text = declaration->initial_text,
+        .role = role,
+        .type = type ? type->dtype : (pk_dtype)0,
+        .rank = declaration->rank,
+        .is_written = role == PK_ROLE_ARRAY && !declaration->is_const,
+        .is_index = role != PK_ROLE_ARRAY && type && type->kind == NODE_INDEX,
+        .is_required = role != PK_ROLE_TYPE && !declaration->initial,
+    };
+}
+
+static bool is_module_parameter(const pk_declaration *declaration) {
+    return declaration->is_extern || declaration->kind == DECLARED_CONSTANT || declaration->kind == DECLARED_GENERIC;
+}
+
+/* `shared` holds the externs and generics declared so far. */
+static pk_signature make_signature(pk_module *module, const pk_declaration *kernel, const pk_parameter *shared,
+                                   int shared_count) {
+    const int own = pk_declaration_count(kernel->members), generics = pk_declaration_count(kernel->generics);
+    pk_parameter *list = PK_NEW_ARRAY(&module->arena, pk_parameter, own + generics + shared_count);
+    int count = 0;
+    for (const pk_declaration *d = kernel->members; d; d = d->next)
+        list[count++] = describe(d);
+    for (const pk_declaration *d = kernel->generics; d; d = d->next)
+        list[count++] = describe(d);
+    for (int i = 0; i < shared_count; i++) {
+        for (int k = 0; k < own + generics; k++)
+            if (strcmp(list[k].name, shared[i].name) == 0)
+                pk_error_at(&module->arena, kernel->place,
+                            "'%s' names both a parameter of this kernel and one of the whole program", shared[i].name);
+        list[count++] = shared[i];
+    }
+    return (pk_signature){kernel->name, list, count, own, pk_node_count(kernel->group), module->uses_chunks};
+}
+
+void pk_make_signatures(pk_module *module) {
+    pk_parameter *shared = PK_NEW_ARRAY(&module->arena, pk_parameter, module->slot_count);
+    module->signatures = PK_NEW_ARRAY(&module->arena, pk_signature, module->slot_count);
+    int shared_count = 0;
+    for (const pk_declaration *d = module->declarations; d; d = d->next) {
+        if (d->is_borrowed)
+            continue;
+        if (is_module_parameter(d))
+            shared[shared_count++] = describe(d);
+        else if (d->kind == DECLARED_KERNEL)
+            module->signatures[module->kernel_count++] = make_signature(module, d, shared, shared_count);
+    }
+}
+
+int pk_module_signatures(const pk_module *module, const pk_signature **signatures) {
+    *signatures = module->signatures;
+    return module->kernel_count;
+}
+
+pk_status pk_module_signature(const pk_module *module, const char *kernel, pk_signature *signature) {
+    for (int i = 0; i < module->kernel_count; i++) {
+        if (strcmp(module->signatures[i].name, kernel) == 0) {
+            *signature = module->signatures[i];
+            return PK_OK;
+        }
+    }
+    pk_speller speller = {.word = kernel};
+    pk_text names = {0};
+    for (int i = 0; i < module->kernel_count; i++) {
+        pk_speller_offer(&speller, module->signatures[i].name);
+        pk_text_print(&names, "%s%s", i ? ", " : "", module->signatures[i].name);
+    }
+    pk_set_error("the program has no kernel named '%s'; it has %s%s", kernel, names.length ? names.data : "none",
+                 pk_speller_suggest(&speller).text);
+    pk_text_free(&names);
+    return PK_ERROR_ARGUMENT;
+}
