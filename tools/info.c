@@ -3,7 +3,8 @@
 
 #include "tools/command.h"
 
-static void print_backend(const char *backend) {
+static int print_backend(const void *name) {
+    const char *backend = name;
     int count;
     if (pk_device_count(backend, &count) != PK_OK)
         printf("%-9s unavailable: %s\n", backend, library_message());
@@ -22,14 +23,19 @@ static void print_backend(const char *backend) {
         else
             printf("no sub-groups\n");
     }
+    return 0;
+}
+
+void print_devices(void) {
+    for (int i = 0; i < pk_backend_count(); i++)
+        in_child(print_backend, pk_backend_name(i));
 }
 
 int command_info(int argc, char **argv) {
     if (argc > 0)
         return usage_error("info takes no arguments, but is given '%s'", argv[0]);
     printf("Polykern %s\n\n", pk_version());
-    for (int i = 0; i < pk_backend_count(); i++)
-        print_backend(pk_backend_name(i));
+    print_devices();
     pk_device_info chosen = {.size = sizeof chosen};
     if (pk_device_find(NULL, &chosen) != PK_OK) {
         printf("\nChosen: none\n");

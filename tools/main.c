@@ -7,6 +7,9 @@
 
 static const char usage[] = "usage: polykern info\n"
                             "       polykern matvec FILE.mtx [--rows L] [--cols L] [--transpose] [--x FILE]\n"
+                            "       polykern check FILE.pk... [NAME=VALUE...] [OPTION...]\n"
+                            "       polykern emit --backend NAME FILE.pk [NAME=VALUE...] [OPTION...]\n"
+                            "       polykern selftest\n"
                             "       polykern --help | --version\n";
 
 static const char help[] =
@@ -16,6 +19,16 @@ static const char help[] =
     "  --rows L, --cols L   The view: 0-based indices such as 0,3,4, or start:stop:step.\n"
     "  --transpose          Transposes the view.\n"
     "  --x FILE             A Matrix Market vector, or one value (or 're im') a line. Default: ones.\n"
+    "check    Checks each kernel, and compiles it with every vendor's compiler that is installed. Needs no GPU.\n"
+    "emit     Prints the source that a vendor's compiler gets.\n"
+    "  NAME=VALUE, -D NAME=VALUE   A type or a constant for generic kernels, such as T=f64 or BINS=64.\n"
+    "  --kernel NAME        Only this kernel.\n"
+    "  --use FILE.pk        A program whose helpers the file uses. May be repeated.\n"
+    "  --backend NAME       cuda, hip or opencl; for check, also none.\n"
+    "  --arch NAME          With a backend: sm_90, gfx1030, ...\n"
+    "  --rank N             The dimensions of the range. Default: as few as the kernel needs.\n"
+    "  --checked            The code of checked mode.\n"
+    "selftest Tests the library on every device, or on POLYKERN_BACKEND, and prints a report for a bug ticket.\n"
     "\n"
     "POLYKERN_BACKEND chooses the device: cuda, hip, opencl, cuda:1, opencl:cpu, opencl:gpu, ...\n";
 
@@ -59,6 +72,12 @@ static int run(int argc, char **argv) {
         return command_info(argc - 2, argv + 2);
     if (strcmp(argv[1], "matvec") == 0)
         return command_matvec(argc - 2, argv + 2);
+    if (strcmp(argv[1], "check") == 0)
+        return command_check(argc - 2, argv + 2);
+    if (strcmp(argv[1], "emit") == 0)
+        return command_emit(argc - 2, argv + 2);
+    if (strcmp(argv[1], "selftest") == 0)
+        return command_selftest(argc - 2, argv + 2);
     return usage_error("there is no command '%s'", argv[1]);
 }
 
