@@ -1,12 +1,10 @@
 #include "bench/cublas_peer.h"
 
 #include <cublas_v2.h>
-#include <cuda_runtime_api.h>
-#include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#define CHECK(call) check((int)(call), #call)
+#include "bench/cuda_support.h"
 
 static const char kernels[] =
     "extern \"C\" __global__ void gather(float *to, const float *from, const long long *rows,\n"
@@ -38,39 +36,10 @@ static struct {
     unsigned read_groups;
 } peer;
 
-static void check(int result, const char *call) {
-    if (result != 0) {
-        fprintf(stderr, "%s failed with %d\n", call, result);
-        exit(1);
-    }
-}
-
-static void *on_device(const void *host, size_t bytes) {
-    void *memory;
-    CHECK(cudaMalloc(&memory, bytes));
-    CHECK(host ? cudaMemcpy(memory, host, bytes, cudaMemcpyHostToDevice) : cudaMemset(memory, 0xff, bytes));
-    return memory;
-}
-
 static void load_kernels(int ordinal) {
-    int major, minor;
-    CHECK(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal));
-    CHECK(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal));
-    char option[64];
-    snprintf(option, sizeof option, "-arch=sm_%d%d", major, minor);
-    nvrtcProgram program;
-    size_t size;
-    CHECK(nvrtcCreateProgram(&program, kernels, "peer.cu", 0, NULL, NULL));
-    CHECK(nvrtcCompileProgram(program, 1, (const char *[]){option}));
-    CHECK(nvrtcGetCUBINSize(program, &size));
-    char *code = allocate(size);
-    CHECK(nvrtcGetCUBIN(program, code));
-    cudaLibrary_t library;
-    CHECK(cudaLibraryLoadData(&library, code, NULL, NULL, 0, NULL, NULL, 0));
+    cudaLibrary_t library = compile_cuda(ordinal, kernels);
     CHECK(cudaLibraryGetKernel(&peer.gather, library, "gather"));
     CHECK(cudaLibraryGetKernel(&peer.read, library, "read"));
-    CHECK(nvrtcDestroyProgram(&program));
-    free(code);
 }
 
 void cublas_open(int ordinal, const data *d) {
@@ -118,20 +87,7 @@ static void call(int number) {
 }
 
 static double time_calls(void *state, int first, int count) {
-    cudaEvent_t start, end;
-    float milliseconds;
-    CHECK(cudaEventCreate(&start));
-    CHECK(cudaEventCreate(&end));
-    call(first + count - 1);
-    CHECK(cudaEventRecord(start, NULL));
-    for (int i = 0; i < count; i++)
-        call(first + i);
-    CHECK(cudaEventRecord(end, NULL));
-    CHECK(cudaEventSynchronize(end));
-    CHECK(cudaEventElapsedTime(&milliseconds, start, end));
-    CHECK(cudaEventDestroy(start));
-    CHECK(cudaEventDestroy(end));
-    return milliseconds * 1e-3;
+    return time_cuda(call, first, count);
 }
 
 double cublas_run(const workload *w) {

@@ -1,4 +1,5 @@
 bench_sources = ['main.c', 'ours.c', 'workload.c']
+kernel_sources = ['kernels/cases.c', 'kernels/main.c', 'workload.c']
 peers = []
 if toolkit != '' and fs.exists(toolkit / 'include/cublas_v2.h')
   found = true
@@ -11,8 +12,12 @@ if toolkit != '' and fs.exists(toolkit / 'include/cublas_v2.h')
     peers = []
   else
     peers += declare_dependency(compile_args: ['-DHAVE_CUBLAS', '-isystem', toolkit / 'include'])
-    bench_sources += 'cublas_peer.c'
+    bench_sources += ['cublas_peer.c', 'cuda_support.c']
+    kernel_sources += ['kernels/by_hand.c', 'cuda_support.c']
   endif
 endif
 executable('polykern-bench', bench_sources, include_directories: internal_includes,
+           dependencies: [polykern_dep, libm, peers], build_rpath: toolkit == '' ? '' : toolkit / 'lib64')
+executable('polykern-bench-kernels', kernel_sources, include_directories: internal_includes,
+           c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
            dependencies: [polykern_dep, libm, peers], build_rpath: toolkit == '' ? '' : toolkit / 'lib64')
