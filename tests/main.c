@@ -6,9 +6,14 @@
 #include "tests/support/harness.h"
 
 /* The slowest come first, so that runs side by side end together. */
+/* clang-format off */
 #define DEVICE_SUITES(X) \
-    X(matvec) X(reduce) X(large) X(map) X(command) X(views) X(launch) X(numbers) X(scatter_add) X(queue) X(building)
-#define HOST_SUITES(X) X(compilers) X(declarations) X(layout) X(matrix_market) X(messages) X(planners) X(values)
+    X(matvec) X(reduce) X(examples) X(large) X(map) X(command) X(groups) X(random_kernels) X(numbers) X(views) \
+    X(checked) X(launch) X(scatter_add) X(structs) X(tuning) X(profile) X(maths) X(programs) X(queue) X(building)
+#define HOST_SUITES(X) \
+    X(compilers) X(vendors_language) X(declarations) X(group_size) X(kernel_commands) X(layout) X(matrix_market) \
+    X(messages) X(planners) X(values)
+/* clang-format on */
 
 #define DECLARE(name) extern const test_suite name##_suite;
 DEVICE_SUITES(DECLARE)

@@ -6,22 +6,29 @@
 #include "tests/support/harness.h"
 
 static pk_traits traits;
+static int accesses[2]; /* to y and x, in the latest kernel */
 
 /* Checks a kernel `k` whose parameters are f32 y[:] and const f32 x[:], or fewer. */
 static pk_status check_source(const char *text) {
     const pk_source source = {"test.pk", text};
     const pk_spec vector = {
         .role = PK_ROLE_ARRAY, .type = PK_F32, .even_chunk = 1, .aligned_chunk = 1, .part_count = 1};
-    const pk_request request = {.kernel = "k",
-                                .arguments = (const pk_named_spec[]){{"y", 0, vector}, {"x", 0, vector}},
-                                .argument_count = 2,
-                                .range_rank = 1,
-                                .traits = &traits,
-                                .preludes = (const pk_source *[]){&pk_source_opencl_prelude, NULL}};
+    pk_request request = {.kernel = "k",
+                          .arguments = (const pk_named_spec[]){{"y", 0, vector}, {"x", 0, vector}},
+                          .argument_count = 2,
+                          .range_rank = 1,
+                          .traits = &traits,
+                          .preludes = (const pk_source *[]){&pk_source_opencl_prelude, NULL}};
     pk_module *module;
     pk_generated generated = {0};
     PK_TRY(pk_module_parse(&module, NULL, 0, (const pk_source *[]){&source}, 1));
-    const pk_status status = pk_module_generate(module, &request, &generated);
+    pk_status status = pk_module_generate(module, &request, &generated);
+    request.group[0] = 64;
+    if (generated.outcome == PK_WANTS_GROUP)
+        status = pk_module_generate(module, &request, &generated);
+    accesses[0] = accesses[1] = 0;
+    for (int i = 0; i < generated.buffer_count; i++)
+        accesses[generated.buffers[i].argument] = generated.buffers[i].access;
     pk_generated_free(&generated);
     pk_module_free(module);
     return status;
@@ -97,6 +104,82 @@ static void mistakes_are_named(void **state) {
         REFUSED(check(cases[i][0], cases[i][1]), PK_ERROR_SOURCE, cases[i][2]);
 }
 
+static void what_a_newcomer_types_gets_our_way_of_writing_it(void **state) {
+    static const char *const cases[][3] = {
+        {"", "f32 total = 0; y[0] = totla;", "'totla' is not declared; did you mean 'total'?"},
+        {"", "y[globalId(0)] = 1;", "did you mean 'global_id'?"},
+        {"", "y[0] = sqrtf(2);", "did you mean 'sqrt'?"},
+        {"", "atomicMax(y[0], 1);", "did you mean 'atomic_max'?"},
+        {"", "flaot a = 1;", "did you mean 'float'?"},
+        {"", "retrun;", "did you mean 'return'?"},
+        {"", "y[0] = X[0];", "did you mean 'x'?"},
+        {"", "y[0] = z;", "'z' is not declared\n"},
+        {"kernal j(f32 a[:]) {}", "", "1:1: error: 'kernal' is not a type; did you mean 'kernel'?"},
+        {"struct Body { f32 mass; };", "Body b; y[0] = b.mas;", "Body has no member 'mas'; did you mean 'mass'?"},
+        {"", "int i = blockIdx.x * blockDim.x + threadIdx.x;",
+         "3:9: error: 'blockIdx' is not declared: write group_id(d)"},
+        {"", "y[threadIdx.x] = 1;", "write local_id(d), or global_id(d)"},
+        {"", "y[get_global_id(0)] = 1;", "write global_id(d)"},
+        {"", "__shared__ float tile[16];", "write 'local'"},
+        {"", "__syncthreads();", "write barrier()"},
+        {"", "barrier(CLK_LOCAL_MEM_FENCE);", "takes no flags"},
+        {"", "atomic_add(&y[0], 1);", "leave out the '&'"},
+        {"", "size_t i = 0;", "write 'index'"},
+        {"", "float4 v;", "named like f32x4"},
+        {"", "printf(\"%f\", x[0]);", "a kernel cannot print"},
+        {"", "y[0] = sizeof(x);", "size(A, axis)"},
+        {"", "y[0] = ((f32 *)x)[0];", "no pointers"},
+        {"", "local f32 a[16][16];", "as in tile[16, 16]"},
+        {"", "local f32 a[4, 4]; y[0] = a[1][2];", "as in A[i, j]"},
+        {"", "local f32 a = 0;", "let one item set it"},
+        {"", "f32 a[] = {1, 2};", "needs its extent"},
+        {"", "y[0] = 1 \xe2\x88\x92 2;", "it is not ASCII"},
+        {"__global__ void j(float *a) {}", "", "1:1: error: '__global__' is not a type: write 'kernel name(...)'"},
+        {"template <typename T> __global__ void j(T *a) {}", "", "generics follow the name"},
+        {"static inline f32 f() { return 1; }", "", "leave it out"},
+        {"kernel j(__global float *a) {}", "", "an array parameter is written 'f32 x[:]'"},
+        {"kernel j(float *a) {}", "", "no pointers or references"},
+        {"kernel j(float a[]) {}", "", "':' for each axis"},
+        {"kernel j(float a[:][:]) {}", "", "as in A[:, :]"},
+        {"struct P { f32 a; };", "P p; p->a = 1;", "take a member with '.'"},
+        {"#include <math.h>", "", "need no #include"},
+        {"#define N 16", "", "write 'const i32 N = 16;'"},
+        {"", "#pragma unroll\nfor (;;) {}", "'unroll for (...)'"},
+        {"f32 f(f32 a);", "", "no prototypes"},
+        {"f32 f() { return later(); }\nf32 later() { return 1; }", "", "move its definition above"},
+    };
+    for (int i = 0; i < LENGTH(cases); i++)
+        REFUSED(check(cases[i][0], cases[i][1]), PK_ERROR_SOURCE, cases[i][2]);
+}
+
+static void mistakes_with_vectors_switches_and_group_operations_are_named(void **state) {
+    static const char *const cases[][3] = {
+        {"", "f32x4 a; f32x2 b; a += b;", "f32x4 and f32x2 have different numbers of lanes"},
+        {"", "f32x4 a = {1, 2};", "f32x4 has 4 lanes, but is given 2"},
+        {"", "f32x2 a; y[0] = a.z;", "f32x2 has no member 'z'"},
+        {"", "f32x2 a; y[0] = a[2];", "index 2 is outside 'a'"},
+        {"", "f32x2 a; y[0] = a;", "f32x2 cannot be converted to f32"},
+        {"", "f32x2 a; if (a < 1) return;", "use any(), all() or select()"},
+        {"", "vec<f32, 17> a;", "1 to 16 lanes"},
+        {"", "y[0] = sum(x[0]);", "group_sum works across items"},
+        {"", "y[0] = popcount(x[0]);", "popcount takes integers"},
+        {"", "y[0] = erf(complex(x[0], 1));", "erf takes real numbers"},
+        {"", "atomic_or(y[0], 1);", "atomic_or takes i32, u32, i64 or u64, not f32"},
+        {"", "switch (x[0]) {}", "a switch needs an integer"},
+        {"", "switch (global_id(0)) { case 1: case 2 - 1: ; }", "this label twice"},
+        {"", "switch (global_id(0)) { case 1: continue; }", "inside a loop"},
+        {"", "case 1: ;", "directly inside a switch"},
+        {"", "y[0] = group_reduce(x[0], -);", "expected +, *"},
+        {"", "y[0] = group_reduce(x[0], sqrt);", "'sqrt' must take two values"},
+        {"", "y[0] = subgroup_reduce(x[0], ^);", "test.pk:3:8: error: '^' needs integers"},
+        {"struct P { f32 a; };", "P p; p = subgroup_sum(p);", "test.pk:3:10: error: '+' needs a number, but this is P"},
+        {"T f<T>(T a) { return a % 2; }", "y[0] = f(x[0]);", "^\ntest.pk:3:8: note: in this call of 'f'"},
+        {"", "y[0] = combine(1, 2) + item_number();", "'combine' is not declared"},
+    };
+    for (int i = 0; i < LENGTH(cases); i++)
+        REFUSED(check(cases[i][0], cases[i][1]), PK_ERROR_SOURCE, cases[i][2]);
+}
+
 static void a_barrier_that_only_some_items_reach_is_an_error(void **state) {
     static const char *const cases[][2] = {
         {"", "if (local_id(0) == 0) barrier();"},
@@ -109,6 +192,13 @@ static void a_barrier_that_only_some_items_reach_is_an_error(void **state) {
         {"", "i32 a[2]; a[local_id(0) % 2] = 1; if (a[0]) barrier();"},
         {"", "if (atomic_add(y[0], 1) > 0) barrier();"},
         {"", "y[0] = in_range() ? subgroup_shuffle_xor(x[0], 1) : 0;"},
+        {"", "if (subgroup_id() == 0) barrier();"},
+        {"", "if (subgroup_lane() == 0) y[0] = subgroup_sum(1);"},
+        {"", "if (subgroup_any(in_range())) y[0] = group_sum(1);"},
+        {"", "if (group_scan(1, +) > 3) barrier();"},
+        {"", "switch (local_id(0)) { case 0: barrier(); }"},
+        {"", "i32x2 v; v[local_id(0) % 2] = 1; if (v.x) barrier();"},
+        {"f32 f(f32 a, f32 b) { barrier(); return a; }", "y[0] = group_reduce(x[0], f);"},
         {"void f(index n) { if (n > 0) barrier(); }", "f(local_id(0));"},
         {"void f() { barrier(); }", "if (in_range()) f();"},
         {"void f(inout index n) { n = local_id(0); }", "index n = 0; f(n); if (n) barrier();"},
@@ -125,6 +215,10 @@ static void a_barrier_that_every_item_reaches_is_not(void **state) {
         {"", "local i32 done[1]; do { done[0] = x[local_id(0)] > 0; barrier(); } while (!done[0]);"},
         {"", "y[min(local_id(0), 3)] = 1; if (min(group_id(0), 3)) barrier();"},
         {"", "if (x[0] > 0) barrier();"},
+        {"", "while (group_any(x[global_id(0)] > 0)) barrier();"},
+        {"", "if (group_broadcast(local_id(0), 3) > 1) barrier();"},
+        {"", "if (subgroup_id() == 0 && subgroup_max(local_id(0)) > 1) y[0] = subgroup_sum(1);"},
+        {"", "switch (group_id(0)) { case 0: barrier(); break; default: return; } barrier();"},
         {"void f(index n, inout index m) { if (n > 0) barrier(); m++; }", "index m = local_id(0); f(group_id(0), m);"},
     };
     for (int i = 0; i < LENGTH(cases); i++)
@@ -135,6 +229,18 @@ static void dead_branches_are_not_checked_and_names_may_shadow_built_ins(void **
     OK(check("const bool COMPLEX = false;", "if (COMPLEX) y[0] = complex(1, 2); y[0] = COMPLEX ? y : 1;"));
     OK(check("f32 sin(f32 a) { return a; }",
              "f32 acc = 0, size = 1, local = 2; i32 index = 0; y[index] = sin(acc + size + local);"));
+    OK(check("typedef f32 f32x4; half sum<half>(half vec) { return vec; }",
+             "f32x4 dot = 1, M_PI = 3; y[0] = sum(dot);"));
+}
+
+/* Both arrays are strided. */
+static void the_profiler_learns_how_each_array_is_reached(void **state) {
+    OK(check("", "index i = global_id(0); y[i] = x[group_id(0)];"));
+    assert_int_equal(accesses[0], PK_ACCESS_WRITE | PK_ACCESS_SCATTERED);
+    assert_int_equal(accesses[1], PK_ACCESS_READ);
+    OK(check("void f(f32 a[:], const f32 b[:]) { atomic_add(a[0], size(b, 0)); }", "if (local_id(0) == 0) f(y, x);"));
+    assert_int_equal(accesses[0], PK_ACCESS_READ | PK_ACCESS_WRITE | PK_ACCESS_ATOMIC);
+    assert_int_equal(accesses[1], 0);
 }
 
 static void what_the_device_lacks_is_named(void **state) {
@@ -173,6 +279,9 @@ static void helpers_that_multiply_or_chain_without_end_are_refused(void **state)
 }
 
 SUITE(messages, TEST(an_error_gives_file_line_column_and_the_source_line), TEST(mistakes_are_named),
-      TEST(a_barrier_that_only_some_items_reach_is_an_error), TEST(a_barrier_that_every_item_reaches_is_not),
+      TEST(what_a_newcomer_types_gets_our_way_of_writing_it),
+      TEST(mistakes_with_vectors_switches_and_group_operations_are_named),
+      TEST(the_profiler_learns_how_each_array_is_reached), TEST(a_barrier_that_only_some_items_reach_is_an_error),
+      TEST(a_barrier_that_every_item_reaches_is_not),
       TEST(dead_branches_are_not_checked_and_names_may_shadow_built_ins), TEST(what_the_device_lacks_is_named),
       TEST(limits_are_refused_by_name), TEST(helpers_that_multiply_or_chain_without_end_are_refused));

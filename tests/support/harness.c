@@ -18,6 +18,7 @@ typedef struct kept {
 } kept;
 
 static kept *newest;
+static pk_queue *usual_queue; /* while `q` is another */
 
 void fail_test(const char *file, int line, const char *format, ...) {
     va_list args;
@@ -52,6 +53,11 @@ int release_kept(void **state) {
         pk_program_release(newest->program);
         free(newest);
     }
+    if (usual_queue) {
+        pk_queue_release(q);
+        q = usual_queue;
+        usual_queue = NULL;
+    }
     return 0;
 }
 
@@ -77,6 +83,16 @@ int close_queue(void **state) {
     return is_clean ? 0 : -1;
 }
 
+void use_queue(const pk_queue_params *params) {
+    pk_queue *made;
+    OK(pk_queue_create(&made, params));
+    if (usual_queue)
+        pk_queue_release(q);
+    else
+        usual_queue = q;
+    q = made;
+}
+
 bool is_full_run(void) {
     return pk_environment("PK_TEST_FULL") != NULL;
 }
@@ -99,6 +115,24 @@ pk_program *program_of(const char *source) {
     return block->program;
 }
 
+pk_status run_kernel(const char *source, int64_t count, int64_t group, int arg_count, const pk_arg *args) {
+    return pk_launch(q, program_of(source), "k", PK_SHAPE(count), arg_count, args,
+                     PK_PARAMS(pk_launch_params, .group = {group}));
+}
+
+void *contents_of(const pk_array *array) {
+    const size_t bytes = (size_t)pk_array_count(array) * pk_dtype_size(pk_array_dtype(array));
+    void *data = keep_memory(bytes);
+    OK(pk_array_read(q, array, data, bytes));
+    return data;
+}
+
+pk_array *array_from(pk_dtype type, int rank, const int64_t *shape, const void *data) {
+    pk_array *array;
+    OK(pk_array_create(&array, q, type, rank, shape, data));
+    return keep(array);
+}
+
 pk_array *array_of(pk_dtype type, int rank, const int64_t *shape, const double *values) {
     int64_t count = 1;
     for (int i = 0; i < rank; i++)
@@ -106,9 +140,7 @@ pk_array *array_of(pk_dtype type, int rank, const int64_t *shape, const double *
     void *data = values ? keep_memory((size_t)count * pk_dtype_size(type)) : NULL;
     for (int64_t i = 0; values && i < count; i++)
         store_number(type, data, i, values[i]);
-    pk_array *array;
-    OK(pk_array_create(&array, q, type, rank, shape, data));
-    return keep(array);
+    return array_from(type, rank, shape, data);
 }
 
 pk_array *filled(pk_dtype type, int rank, const int64_t *shape, double value) {

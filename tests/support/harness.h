@@ -35,6 +35,9 @@ extern pk_device_info device;
 int open_queue(void **state);
 int close_queue(void **state);
 
+/* Until the test ends, `q` is another queue of the same device, with these params. */
+void use_queue(const pk_queue_params *params);
+
 /* Whether the slower checks were asked for, by PK_TEST_FULL. */
 bool is_full_run(void);
 
@@ -70,8 +73,16 @@ pk_array *keep(pk_array *array);
 void *keep_memory(size_t bytes); /* zeroed */
 pk_program *program_of(const char *source);
 
+/* Launches the kernel `k` of this source over `count` items, with arguments in order. `group` may be 0. */
+pk_status run_kernel(const char *source, int64_t count, int64_t group, int arg_count, const pk_arg *args);
+#define ARG(x) PK_ARG(NULL, x)
+
+/* All of an array's elements, kept. */
+void *contents_of(const pk_array *array);
+
 /* Kept arrays: from doubles (NULL leaves it unset), and views. */
 pk_array *array_of(pk_dtype type, int rank, const int64_t *shape, const double *values);
+pk_array *array_from(pk_dtype type, int rank, const int64_t *shape, const void *data);
 pk_array *filled(pk_dtype type, int rank, const int64_t *shape, double value);
 pk_array *view_of(const pk_array *array, int count, const pk_index *indices);
 pk_array *derived(pk_status (*make)(pk_array **, pk_queue *, const pk_array *), const pk_array *array);

@@ -8,7 +8,7 @@
 
 enum { GUARD = 64, POISON_BYTE = 0x5b };
 
-static int current_seed;
+int current_seed;
 
 int64_t shape_count(shape s) {
     int64_t count = 1;

@@ -69,5 +69,6 @@ void check_sample(const sample *s, const char *what);
 
 /* Runs a random case for each of some seeds: `quick` of them, or `full` in a full run. PK_TEST_SEED runs one. */
 void for_each_seed(void (*run)(void), int quick, int full);
+extern int current_seed;
 
 #endif

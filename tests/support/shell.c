@@ -64,3 +64,8 @@ void check_outcome(outcome got, int status, const char *in_err, const char *file
         fail_test(file, line, "expected status %d and \"%s\", but got %d and:\n%.900s", status, in_err, got.status,
                   got.err);
 }
+
+void check_contains(const char *text, const char *part, const char *file, int line) {
+    if (!text || !strstr(text, part))
+        fail_test(file, line, "expected \"%s\" in:\n%.900s", part, text ? text : "nothing");
+}

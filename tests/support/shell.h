@@ -9,6 +9,8 @@ typedef struct outcome {
     const char *out, *err; /* kept until the test ends */
 } outcome;
 
+#define POLYKERN BUILD_ROOT "/tools/polykern"
+
 /* Runs a command line with sh. */
 outcome shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -23,5 +25,8 @@ void check_outcome(outcome got, int status, const char *in_err, const char *file
 
 /* The command ended with this status, and its stderr contains this text. */
 #define ENDED(got, status, in_err) check_outcome((got), (status), (in_err), __FILE__, __LINE__)
+
+void check_contains(const char *text, const char *part, const char *file, int line);
+#define CONTAINS(text, part) check_contains((text), (part), __FILE__, __LINE__)
 
 #endif

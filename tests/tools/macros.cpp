@@ -3,7 +3,14 @@
 #include <cstdio>
 #include <polykern/polykern.h>
 
+template <class T> static int count_of(int count, const T *) {
+    return count;
+}
+
 int main() {
+    const bool has_choices = count_of(PK_CHOICES(PK_CHOICE("group", 64, 128), PK_CHOICE("W", 8))) == 2;
+    if (!has_choices || count_of(PK_USES(nullptr)) != 1 || pk_dtype_size(PK_STRUCT(float[3])) != 12)
+        return 1;
     const size_t rows = 2;
     const float host[] = {1, 2, 3, 4, 5, 6};
     float result = 0;

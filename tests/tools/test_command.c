@@ -7,7 +7,6 @@
 #include "tests/support/numbers.h"
 #include "tests/support/shell.h"
 
-#define POLYKERN BUILD_ROOT "/tools/polykern"
 #define NEEDS_F64() SKIP_IF(!device.has_f64, "the device has no f64")
 
 static const char *small_matrix(void) {
