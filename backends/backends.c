@@ -17,6 +17,7 @@ pk_traits pk_typical_traits(void) {
         .name = "a typical GPU",
         .has_f64 = true,
         .has_atomics64 = true,
+        .has_addresses = true,
         .compute_units = 1,
         .subgroup_size = 32,
         .max_group_size = 1024,

@@ -46,7 +46,7 @@ static const struct {
      false},
     {"group reduce and scan", KERNEL("y[i] = group_scan(me, +) + 100000 * group_max(i64(i));"), group_scanned, false},
     {"sub-group shuffles and votes",
-     KERNEL("y[i] = subgroup_shuffle_xor(i, 1) + 1000 * subgroup_shuffle(i, 0) + subgroup_sum(1.0f) +"
+     KERNEL("y[i] = subgroup_shuffle_xor(i, 1) + 1000 * subgroup_shuffle(i, 0) + i32(subgroup_sum(1.0f)) +"
             "  1000000 * popcount(subgroup_ballot(subgroup_lane() % 2 == 0));"),
      shuffled, false},
     {"integer atomics", KERNEL("if (i % 4 < 3) atomic_add(y[i % 4], 1); else atomic_max(y[3], i);"), counted, false},

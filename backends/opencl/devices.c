@@ -138,6 +138,7 @@ pk_status pk_cl_describe(int ordinal, pk_description *description) {
 
 pk_status pk_cl_describe_target(const char *architecture, pk_description *description) {
     *description = (pk_description){pk_typical_traits(), {&pk_source_opencl_prelude}};
+    description->traits.has_addresses = false;
     description->traits.subgroup_size = 1;
     description->traits.argument_bytes = 1024;
     return architecture ? pk_fail(PK_ERROR_ARGUMENT, "OpenCL takes no architecture, but is given '%s'", architecture)

@@ -10,6 +10,7 @@ typedef struct pk_traits {
     char architecture[128];
     char driver[128];
     bool is_cpu, has_f64, has_atomics64;
+    bool has_addresses; /* memory is a plain address, to which the host can add an offset */
     int compute_units;
     int subgroup_size; /* 1 without sub-groups */
     int max_group_size;

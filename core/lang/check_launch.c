@@ -31,6 +31,8 @@ static ir_value query_launch(pk_checker *c, pk_launch_query query, int dimension
         return hardware(c, "PK_LOCAL_ID", axis, IR_VARIES | (axis == 0 ? IR_FOLLOWS_FASTEST_ID : 0));
     case PK_GROUP_SIZE: return fixed ? ir_integer(c, index, fixed) : hardware(c, "PK_GROUP_SIZE", axis, 0);
     case PK_GROUP_ID:
+        if (!c->program->request->may_be_pieces)
+            return hardware(c, "PK_GROUP_ID", axis, 0);
         return pk_binary(c, "+", ir_word_value(c, (pk_slot){.kind = PK_SLOT_FIRST_GROUP, .part = axis}, index),
                          hardware(c, "PK_GROUP_ID", axis, 0));
     default: {

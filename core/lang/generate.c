@@ -39,11 +39,10 @@ typedef struct plumbing {
 
 static void plumb_global(generation *g, plumbing *p, const ir_array *array) {
     const int id = array->argument;
-    const int offset = ir_word(&g->program, (pk_slot){.kind = PK_SLOT_OFFSET, .argument = id});
     const char *constness = array->is_written ? "" : "const ";
     if (array->spec->is_counter) {
         pk_emit(&p->fields, "    pk_i64 a%d;\n", id);
-        pk_emit(&p->setup, "    context.a%d = (pk_i64)PK_WORD(%d);\n", id, offset);
+        pk_emit(&p->setup, "    context.a%d = 0", id);
     } else {
         /* Never on what is written: that would let the compiler move its accesses across barriers. */
         const bool is_restricted = !array->is_written && array->spec->is_unaliased;
@@ -54,8 +53,12 @@ static void plumb_global(generation *g, plumbing *p, const ir_array *array) {
         pk_emit(&p->parameters, "\n    PK_GLOBAL %s", constness);
         pk_emit_type(&p->parameters, array->type);
         pk_emit(&p->parameters, " *%sa%d,", is_restricted ? "PK_RESTRICT " : "", id);
-        pk_emit(&p->setup, "    context.a%d = a%d + (pk_i64)PK_WORD(%d);\n", id, id, offset);
+        pk_emit(&p->setup, "    context.a%d = a%d", id, id);
     }
+    if (array->spec->is_counter || g->program.request->adds_offsets)
+        pk_emit(&p->setup, " + (pk_i64)PK_WORD(%d)",
+                ir_word(&g->program, (pk_slot){.kind = PK_SLOT_OFFSET, .argument = id}));
+    pk_emit(&p->setup, ";\n");
     for (int part = 0; part < array->spec->part_count; part++) {
         const char *entry = list_type(array, part);
         if (!entry)

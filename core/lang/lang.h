@@ -158,6 +158,9 @@ typedef struct pk_request {
     int range_rank;
     int64_t group[3]; /* for a kernel that has asked for its group; else zeros */
     bool may_shrink_group, has_wide_index, is_checked;
+    /* Without these, a short kernel saves a tenth of its instructions. */
+    bool adds_offsets;  /* else each buffer starts at its array's first element */
+    bool may_be_pieces; /* else the range is one launch, which starts at group 0 */
     const pk_traits *traits;
     const pk_source *const *preludes;
 } pk_request;

@@ -174,6 +174,8 @@ static pk_status make_variant(pk_variant *variant, pk_queue *queue, const pk_cal
         .may_shrink_group = may_shrink_group,
         .has_wide_index = pk_needs_wide_index(call),
         .is_checked = queue->checking != NULL,
+        .adds_offsets = pk_needs_offsets(call, pk_queue_traits(queue)),
+        .may_be_pieces = pk_may_need_pieces(call, pk_queue_traits(queue)),
         .traits = pk_queue_traits(queue),
         .preludes = queue->device->description.preludes,
     };
@@ -190,6 +192,8 @@ static pk_status make_variant(pk_variant *variant, pk_queue *queue, const pk_cal
 void pk_key_add_call(pk_text *key, const pk_queue *queue, const pk_call *call) {
     const pk_recipe *recipe = call->recipe;
     const uint64_t head[] = {call->module_id,
+                             pk_needs_offsets(call, pk_queue_traits(queue)),
+                             pk_may_need_pieces(call, pk_queue_traits(queue)),
                              (uint64_t)call->rank,
                              pk_needs_wide_index(call),
                              queue->checking != NULL,

@@ -41,16 +41,37 @@ static pk_status take_callers_group(pk_fit *fit, pk_queue *queue, const pk_call 
                                                                            : compile_for_group(fit, queue, call, false);
 }
 
+/* NVIDIA's OpenCL allows every kernel 256 items, unless its group is compiled in. So where the vendor tells no
+ * occupancy and a larger group would be better, that is tried, and kept if it spills no more. */
+static pk_status try_beyond_limit(pk_fit *fit, pk_queue *queue, const pk_call *call, int64_t items) {
+    const pk_traits *traits = pk_queue_traits(queue);
+    pk_fit larger = {.reason = "from the range, and compiled into the kernel"};
+    pk_group_shape(larger.group, call, items, traits);
+    PK_TRY(compile_for_group(&larger, queue, call, false));
+    const bool is_better = larger.variant->binary->limits.spilled_bytes <= fit->variant->binary->limits.spilled_bytes;
+    pk_variant_release(queue->device, is_better ? fit->variant : larger.variant);
+    if (is_better)
+        *fit = larger;
+    return PK_OK;
+}
+
+static pk_status choose_for_compiled(pk_fit *fit, pk_queue *queue, const pk_call *call) {
+    const pk_traits *traits = pk_queue_traits(queue);
+    const pk_generated *generated = &fit->variant->generated;
+    const pk_residency *residency = &fit->variant->binary->residency;
+    const int64_t largest = largest_group(fit->variant, traits);
+    fit->reason = "from the kernel's limits and the range";
+    pk_group_shape(fit->group, call, pk_group_items(call, generated, residency, largest, traits), traits);
+    if (traits->is_cpu || residency->items[0] > 0 || largest < PK_USUAL_GROUP)
+        return PK_OK;
+    const int64_t wanted = pk_group_items(call, generated, NULL, traits->max_group_size, traits);
+    return wanted > largest ? try_beyond_limit(fit, queue, call, wanted) : PK_OK;
+}
+
 static pk_status choose_group(pk_fit *fit, pk_queue *queue, const pk_call *call) {
     const pk_traits *traits = pk_queue_traits(queue);
-    const pk_variant *variant = fit->variant;
-    if (variant->binary) {
-        fit->reason = "from the kernel's limits and the range";
-        const int64_t items = pk_group_items(call, &variant->generated, &variant->binary->residency,
-                                             largest_group(variant, traits), traits);
-        pk_group_shape(fit->group, call, items, traits);
-        return PK_OK;
-    }
+    if (fit->variant->binary)
+        return choose_for_compiled(fit, queue, call);
     fit->reason = "from the range, and compiled into the kernel";
     for (int64_t items = pk_group_items(call, NULL, NULL, traits->max_group_size, traits);; items /= 2) {
         pk_group_shape(fit->group, call, items, traits);

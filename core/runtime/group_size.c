@@ -5,14 +5,12 @@
 #include "core/base/integer.h"
 
 enum {
-    /* Larger groups rarely fill a GPU better, and leave more of it idle at the end of a launch. */
-    GPU_GROUP = 256,
     /* A CPU's compiler runs again for each size, so it gets one, whatever the range. */
     CPU_GROUP = 64,
     /* Ranges of several dimensions get tiles this wide, which suits both rows and columns of memory. */
     TILE_WIDTH = 32,
-    /* With fewer groups than this for each compute unit, the unit that gets one more finishes much later. */
-    GROUPS_PER_UNIT = 4,
+    /* A smaller group is worth its costs if it leaves the busiest compute unit this percentage of the items. */
+    BETTER_BALANCE = 90,
     /* An occupancy within this percentage of the best is as good. */
     GOOD_OCCUPANCY = 80
 };
@@ -38,6 +36,10 @@ static int64_t with_good_occupancy(int64_t wanted, const pk_residency *residency
     return nearest;
 }
 
+static double busiest_share(int64_t total, int64_t items, const pk_traits *traits) {
+    return (double)items * (double)pk_divide_up(pk_divide_up(pk_max(total, 1), items), traits->compute_units);
+}
+
 int64_t pk_group_items(const pk_call *call, const pk_generated *kernel, const pk_residency *residency, int64_t largest,
                        const pk_traits *traits) {
     largest = pk_power_of_two_below(largest);
@@ -45,14 +47,16 @@ int64_t pk_group_items(const pk_call *call, const pk_generated *kernel, const pk
         return pk_min(CPU_GROUP, largest);
     /* Local arrays of a fixed size cost each group the same to fill and empty, so the fewer groups the better. */
     const bool pays_per_group = kernel && kernel->uses_groups && kernel->local_bytes > 0;
-    int64_t items = pays_per_group ? largest : GPU_GROUP, total = 1;
+    int64_t items = pays_per_group ? largest : PK_USUAL_GROUP, total = 1;
     if (residency)
         items = with_good_occupancy(items, residency);
     for (int d = 0; d < call->rank; d++)
         total *= call->range[d];
-    while (items > PK_SMALLEST_GROUP && total / items < (int64_t)GROUPS_PER_UNIT * traits->compute_units)
-        items /= 2;
-    return pk_min(items, largest);
+    items = pk_min(items, largest);
+    for (int64_t smaller = items / 2; smaller >= PK_SMALLEST_GROUP; smaller /= 2)
+        if (100 * busiest_share(total, smaller, traits) <= BETTER_BALANCE * busiest_share(total, items, traits))
+            items = smaller;
+    return items;
 }
 
 void pk_group_shape(int64_t group[3], const pk_call *call, int64_t items, const pk_traits *traits) {

@@ -6,6 +6,9 @@
 
 enum { PK_SMALLEST_GROUP = 64, PK_GROUP_SIZES = 5 };
 
+/* Larger groups rarely fill a GPU better, and leave more of it idle at the end of a launch. */
+enum { PK_USUAL_GROUP = 256 };
+
 /* The items that one compute unit holds at once, in groups of 64, 128, ... 1024. Zeros if the vendor cannot tell. */
 typedef struct pk_residency {
     int items[PK_GROUP_SIZES];

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/base/dtype.h"
 #include "core/base/integer.h"
 #include "core/base/value.h"
 #include "core/runtime/checking.h"
@@ -73,6 +74,8 @@ static pk_status pack(launch *l) {
             slot.kind == PK_SLOT_DATA ? array->buffer : pk_list_of(&array->layout.axes[slot.part])->buffer;
         PK_TRY(pk_buffer_use(buffer, l->queue));
         l->buffers[i] = buffer->memory;
+        if (slot.kind == PK_SLOT_DATA && pk_queue_traits(l->queue)->has_addresses)
+            l->buffers[i] = (char *)buffer->memory + array->layout.offset * pk_element_bytes(array->layout.type);
     }
     if (!generated->spills)
         return PK_OK;

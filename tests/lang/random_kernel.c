@@ -140,11 +140,12 @@ static scalar short_product(walk *w, int depth) {
     return binary_result("*", a, b);
 }
 
+/* On a constant, ?: has the type of the side that it takes. So here its condition is never one. */
 static scalar conditional(walk *w, int depth) {
     const int kind = choose(w, 3);
-    SAY(w, "(");
+    SAY(w, kind == 0 ? "(bool(" : "(");
     const bool condition = is_true(expression(w, depth));
-    SAY(w, kind == 0 ? " ? " : kind == 1 ? " && " : " || ");
+    SAY(w, kind == 0 ? ") != (trace != trace) ? " : kind == 1 ? " && " : " || ");
     const scalar first = expression(w, depth);
     SAY(w, kind == 0 ? " : " : ")");
     if (kind > 0)

@@ -34,12 +34,13 @@ static void a_size_with_poor_occupancy_is_passed_over(void **state) {
     assert_int_equal(pk_group_items(&large, &plain, &short_of_local_memory, 1024, &traits), 1024);
 }
 
-static void a_small_range_is_spread_over_all_compute_units(void **state) {
+static void a_small_range_gets_smaller_groups_only_if_they_spread_better(void **state) {
+    static const int64_t cases[][2] = {{6400, 64},   {12800, 128}, {19200, 64},
+                                       {25000, 256}, {38400, 128}, {999999, 256}};
     const pk_traits traits = gpu();
-    for (int64_t count = 6400; count < 1 << 22; count *= 3) {
-        const int64_t items = pk_group_items(&(pk_call){.rank = 1, .range = {count}}, &plain, NULL, 1024, &traits);
-        assert_true(items >= 64 && count / items >= traits.compute_units);
-    }
+    for (int i = 0; i < LENGTH(cases); i++)
+        assert_int_equal(pk_group_items(&(pk_call){.rank = 1, .range = {cases[i][0]}}, &plain, NULL, 1024, &traits),
+                         cases[i][1]);
 }
 
 static void a_group_is_shaped_to_its_range(void **state) {
@@ -57,4 +58,4 @@ static void a_group_is_shaped_to_its_range(void **state) {
 }
 
 SUITE(group_size, TEST(groups_stay_within_what_the_registers_allow), TEST(a_size_with_poor_occupancy_is_passed_over),
-      TEST(a_small_range_is_spread_over_all_compute_units), TEST(a_group_is_shaped_to_its_range));
+      TEST(a_small_range_gets_smaller_groups_only_if_they_spread_better), TEST(a_group_is_shaped_to_its_range));
