@@ -17,6 +17,7 @@ embedded = custom_target('embedded sources',
   input: [
     'backends/common/common_prelude.cu',
     'backends/common/ptx_prelude.cu',
+    'backends/cuda/cuda_prelude.cu',
     'backends/hip/hip_prelude.hip',
     'backends/opencl/nvidia_prelude.cl',
     'backends/opencl/opencl_prelude.cl',

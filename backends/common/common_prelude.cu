@@ -12,7 +12,6 @@ typedef unsigned int pk_u32;
 typedef unsigned long long pk_u64;
 typedef float pk_f32;
 #define PK_KERNEL extern "C" __global__ void
-#define PK_KERNEL_WITH_GROUP(x, y, z) PK_KERNEL __launch_bounds__((x) * (y) * (z))
 #define PK_FUNCTION static __device__ inline __attribute__((always_inline))
 #define PK_GLOBAL
 #define PK_LOCAL

@@ -61,7 +61,8 @@ static pk_status count_devices(int *count) {
 }
 
 static pk_status describe_target(const char *architecture, pk_description *description) {
-    *description = (pk_description){pk_typical_traits(), {&pk_source_ptx_prelude, &pk_source_common_prelude}};
+    *description = (pk_description){pk_typical_traits(),
+                                    {&pk_source_cuda_prelude, &pk_source_ptx_prelude, &pk_source_common_prelude}};
     pk_traits *traits = &description->traits;
     snprintf(traits->architecture, sizeof traits->architecture, "%s", architecture ? architecture : "sm_80");
     const size_t digits = strncmp(traits->architecture, "sm_", 3) ? 0 : strspn(traits->architecture + 3, "0123456789");

@@ -1,5 +1,8 @@
 // The intrinsics that HIP spells its own way. hipRTC has no headers, and no _sync shuffles before ROCm 6.2.
 
+//@ PK_KERNEL_WITH_GROUP
+#define PK_KERNEL_WITH_GROUP(x, y, z) PK_KERNEL __launch_bounds__((x) * (y) * (z))
+
 //@ pk_half_bits
 typedef union {
     pk_u16 bits;

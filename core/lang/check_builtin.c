@@ -115,6 +115,10 @@ bool pk_builtin_has(const pk_builtin *builtin, pk_builtin_flag flag) {
     return builtin && builtin->flags & flag;
 }
 
+bool pk_builtin_is_pure(const pk_builtin *builtin) {
+    return builtin->apply || builtin->check == pk_check_launch_query || builtin->check == pk_check_size;
+}
+
 void pk_builtin_offer_names(pk_speller *speller) {
     for (size_t i = 0; i < PK_LENGTH(builtins); i++)
         if (!pk_builtin_has(&builtins[i], PK_FOR_LIBRARY))

@@ -81,8 +81,8 @@ static void check_indices(pk_checker *c, const pk_node *node, const char *name, 
     int axis = 0;
     for (const pk_node *index = node->list; index; index = index->next, axis++) {
         ir_value value = pk_check_index(c, index);
-        indices[axis] =
-            to_write || (c->program->request->is_checked && value->depth > 0) ? ir_snapshot(c, value) : value;
+        const bool is_fixed = (to_write && !c->is_plain_store) || (c->program->request->is_checked && value->depth > 0);
+        indices[axis] = is_fixed ? ir_snapshot(c, value) : value;
         if (is_surely_outside(c, value, shape->extents ? &shape->extents[axis] : NULL, shape->space == IR_LOCAL))
             pk_error_at(c->arena, index->place, "index %" PRId64 " is outside '%s'", value->integer, name);
     }
@@ -150,12 +150,16 @@ ir_value pk_check_target(pk_checker *c, const pk_node *node) {
     return binding->value;
 }
 
-static ir_value check_assignment(pk_checker *c, const pk_node *node) {
-    ir_value target = pk_check_target(c, node->a);
+static ir_value check_assigned(pk_checker *c, const pk_node *node, ir_type type) {
     ir_value value = !node->b                       ? ir_number(c, pk_integer(1), PK_NO_TYPE)
-                     : node->b->kind == NODE_BRACES ? pk_check_as(c, node->b, target->type)
+                     : node->b->kind == NODE_BRACES ? pk_check_as(c, node->b, type)
                                                     : pk_check_expression(c, node->b);
     c->place = node->place;
+    return value;
+}
+
+static ir_value check_assignment(pk_checker *c, const pk_node *node) {
+    ir_value target = pk_check_target(c, node->a), value = check_assigned(c, node, target->type);
     ir_value before = node->is_postfix ? ir_snapshot(c, pk_load(c, target)) : pk_load(c, target);
     if (node->text[0])
         value = pk_binary(c, node->text, before, value);
@@ -164,6 +168,31 @@ static ir_value check_assignment(pk_checker *c, const pk_node *node) {
         value = ir_snapshot(c, value);
     pk_store(c, target, value);
     return node->is_postfix ? before : target->kind == IR_VARIABLE ? target : value;
+}
+
+static bool may_assign(const pk_node *node) {
+    if (!node)
+        return false;
+    if (node->kind == NODE_ASSIGN || node->kind == NODE_STEP || node->kind == NODE_CALL ||
+        (node->kind == NODE_BUILTIN && !pk_builtin_is_pure(node->builtin)))
+        return true;
+    for (const pk_node *item = node->list; item; item = item->next)
+        if (may_assign(item))
+            return true;
+    return may_assign(node->a) || may_assign(node->b) || may_assign(node->c);
+}
+
+/* The usual statement needs no temporaries, and so comes out much as it was written. */
+void pk_check_effect(pk_checker *c, const pk_node *node) {
+    if ((node->kind != NODE_ASSIGN && node->kind != NODE_STEP) || may_assign(node->a) || may_assign(node->b)) {
+        pk_check_expression(c, node);
+        return;
+    }
+    c->is_plain_store = true;
+    ir_value target = pk_check_target(c, node->a);
+    c->is_plain_store = false;
+    ir_value value = check_assigned(c, node, target->type);
+    pk_store(c, target, node->text[0] ? pk_binary(c, node->text, pk_load(c, target), value) : value);
 }
 
 /* One side of a conditional: a value, and the statements that must run before it, only if it is chosen. */

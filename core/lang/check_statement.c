@@ -178,7 +178,7 @@ void pk_check_statements(pk_checker *c, const pk_node *list) {
         case NODE_IF: check_if(c, node); break;
         case NODE_LOOP: check_loop(c, node); break;
         case NODE_RETURN: check_return(c, node); break;
-        case NODE_EVALUATE: pk_check_expression(c, node->a); break; /* its effects are statements by now */
+        case NODE_EVALUATE: pk_check_effect(c, node->a); break;
         default: add_jump(c, node->kind == NODE_BREAK); break;
         }
     }

@@ -50,7 +50,8 @@ typedef struct pk_checker {
     ir_record **last_record;
     int next_id, depth;
     bool has_asked_group_size;
-    pk_place place; /* of the operation being checked, for messages */
+    bool is_plain_store; /* nothing in this statement can change what its target's indices read */
+    pk_place place;      /* of the operation being checked, for messages */
 } pk_checker;
 
 #define pk_type_error(c, ...) pk_error_at((c)->arena, (c)->place, __VA_ARGS__)
@@ -131,6 +132,7 @@ ir_value pk_binary(pk_checker *c, const char *symbol, ir_value a, ir_value b);
 
 /* check_expression.c */
 ir_value pk_check_expression(pk_checker *c, const pk_node *node);
+void pk_check_effect(pk_checker *c, const pk_node *node); /* an expression whose value is not used */
 ir_value pk_check_index(pk_checker *c, const pk_node *node);
 int64_t pk_check_constant(pk_checker *c, const pk_node *node, const char *what);
 const pk_binding *pk_check_array(pk_checker *c, const pk_node *node, bool to_write);

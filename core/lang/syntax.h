@@ -146,6 +146,7 @@ typedef enum pk_builtin_flag {
 /* The built-in function with this name, or NULL. */
 const struct pk_builtin *pk_builtin_find(const char *name);
 bool pk_builtin_has(const struct pk_builtin *builtin, pk_builtin_flag flag);
+bool pk_builtin_is_pure(const struct pk_builtin *builtin); /* false where in doubt */
 void pk_builtin_offer_names(pk_speller *speller);
 
 #endif
