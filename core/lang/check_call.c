@@ -188,7 +188,7 @@ void pk_check_body(pk_checker *c) {
     if (function->cost > MAX_COST)
         pk_fail_at(c->arena, PK_ERROR_LIMIT, declaration->place,
                    "with its helpers inlined, '%s' is beyond the limit of %d operations", declaration->name, MAX_COST);
-    function->private_bytes += frame->callee_private_bytes;
+    function->private_bytes += frame->callee_private_bytes + frame->large_value_bytes;
     function->id = c->next_id++;
     pk_check_uniformity(c->arena, function);
     *c->last_function = function;

@@ -5,7 +5,7 @@
 
 enum {
     MAX_PRIVATE_BYTES = 64 << 10,
-    SMALL_STRUCT_BYTES = 1024 /* a variable beyond this counts as a private array does */
+    SMALL_STRUCT_BYTES = 1024 /* a variable beyond this limits the group as a private array does */
 };
 
 static void initialise_array(pk_checker *c, const ir_array *array, const pk_node *initial, ir_value *indices,
@@ -14,9 +14,9 @@ static void initialise_array(pk_checker *c, const ir_array *array, const pk_node
         pk_initialise(c, pk_element(c, array, indices), initial);
         return;
     }
-    const bool is_zero =
-        axis > 0 && initial->kind == NODE_NUMBER && !initial->number->integer && !initial->number->real;
-    if (!is_zero && (initial->kind != NODE_BRACES || pk_node_count(initial->list) > array->extents[axis]))
+    if (axis > 0 && pk_is_written_zero(initial))
+        return;
+    if (initial->kind != NODE_BRACES || pk_node_count(initial->list) > array->extents[axis])
         pk_error_at(c->arena, initial->place, "expected at most %" PRId64 " values in braces", array->extents[axis]);
     int i = 0;
     for (const pk_node *item = initial->list; item; item = item->next) {
@@ -98,7 +98,7 @@ static ir_value declare_variable(pk_checker *c, const pk_declaration *declaratio
         return value;
     const ir_type type = value ? value->type : pk_check_type(c, declaration->type);
     if (type.record && type.record->bytes > SMALL_STRUCT_BYTES)
-        reserve_memory(c, declaration, type.record->bytes);
+        c->frame->large_value_bytes += type.record->bytes;
     return ir_declare(c, declaration->name, type, value);
 }
 

@@ -122,6 +122,12 @@ int pk_find_member(pk_checker *c, ir_type type, const char *name) {
                                             : pk_speller_suggest(&speller).text);
 }
 
+bool pk_is_written_zero(const pk_node *initial) {
+    if (initial->kind == NODE_BRACES && pk_node_count(initial->list) == 1)
+        return pk_is_written_zero(initial->list);
+    return initial->kind == NODE_NUMBER && initial->number->integer == 0 && initial->number->real == 0;
+}
+
 static void initialise_lanes(pk_checker *c, ir_value target, const pk_node *initial, int axis, int64_t first) {
     const ir_record *record = target->type.record;
     if (axis == record->rank) {
@@ -130,6 +136,8 @@ static void initialise_lanes(pk_checker *c, ir_value target, const pk_node *init
     }
     const int count = pk_node_count(initial->list);
     c->place = initial->place;
+    if (pk_is_written_zero(initial))
+        return;
     if (record->is_vector && count != 0 && count != record->lane_count)
         pk_type_error(c, "%s has %d lanes, but is given %d; one value in parentheses fills them all", record->name,
                       (int)record->lane_count, count);
@@ -141,6 +149,7 @@ static void initialise_lanes(pk_checker *c, ir_value target, const pk_node *init
 }
 
 static void initialise_members(pk_checker *c, ir_value target, const pk_node *braces) {
+    bool *is_given = PK_NEW_ARRAY(c->arena, bool, target->type.record->member_count);
     int member = 0;
     for (const pk_node *item = braces->list; item; item = item->next, member++) {
         const bool is_designated = item->kind == NODE_DESIGNATED;
@@ -149,18 +158,21 @@ static void initialise_members(pk_checker *c, ir_value target, const pk_node *br
             member = pk_find_member(c, target->type, item->text);
         if (member == target->type.record->member_count)
             pk_error_at(c->arena, braces->place, "these braces do not match %s", ir_type_name(target->type));
+        if (is_given[member])
+            pk_type_error(c, "'%s' is given twice", target->type.record->members[member].name);
+        is_given[member] = true;
         pk_initialise(c, pk_part(c, target, member), is_designated ? item->a : item);
     }
 }
 
 void pk_initialise(pk_checker *c, ir_value target, const pk_node *initial) {
     const ir_type type = target->type;
+    if (pk_is_written_zero(initial))
+        return;
     if (initial->kind != NODE_BRACES) {
         ir_value value = pk_check_expression(c, initial);
         c->place = initial->place;
-        const bool is_zero = ir_is_constant_integer(value) && value->integer == 0;
-        if (!type.record || !is_zero) /* as in C, {0} suits any struct */
-            pk_store(c, target, value);
+        pk_store(c, target, value);
     } else if (type.record && type.record->rank) {
         initialise_lanes(c, target, initial, 0, 0);
     } else if (type.record) {

@@ -22,7 +22,7 @@ static void require_same_lanes(pk_checker *c, ir_type a, ir_type b) {
 }
 
 ir_value pk_lanewise(pk_checker *c, pk_lane_function function, const void *state, int count, const ir_value *values) {
-    ir_value operands[PK_MOST_LANE_OPERANDS], results[PK_MAX_CHUNK];
+    ir_value operands[PK_MOST_LANE_OPERANDS], results[PK_MAX_CHUNK] = {0};
     ir_type vector = {0};
     for (int k = 0; k < count; k++) {
         require_same_lanes(c, vector, values[k]->type);
@@ -48,7 +48,7 @@ ir_value pk_lanewise(pk_checker *c, pk_lane_function function, const void *state
 ir_value pk_to_vector(pk_checker *c, ir_value value, ir_type type) {
     require_same_lanes(c, value->type, type);
     value = cheap_to_repeat(c, value);
-    ir_value lanes[PK_MAX_CHUNK];
+    ir_value lanes[PK_MAX_CHUNK] = {0};
     for (int64_t i = 0; i < type.record->lane_count; i++)
         lanes[i] = lane_of(c, value, i);
     return assemble(c, type, lanes);

@@ -29,7 +29,7 @@ typedef struct pk_frame {
     pk_binding *bindings;
     ir_statement **tail; /* where the next statement goes */
     bool is_reachable, has_break, has_continue, has_result_type;
-    int64_t callee_private_bytes;
+    int64_t callee_private_bytes, large_value_bytes;
     ir_value continues;       /* directly inside a switch: the flag that hands `continue` on to the loop around it */
     const pk_node *operation; /* in the library: what combine() stands for */
     pk_own_copy *copies;
@@ -113,6 +113,7 @@ int64_t pk_part_count(const ir_record *record); /* members, or lanes in row-majo
 ir_value pk_part(pk_checker *c, ir_value whole, int64_t part);
 int pk_find_member(pk_checker *c, ir_type type, const char *name);          /* its part; fails if there is none */
 void pk_initialise(pk_checker *c, ir_value target, const pk_node *initial); /* the target holds zeros */
+bool pk_is_written_zero(const pk_node *initial); /* 0 or {0}, which as in C suits anything in braces */
 ir_value pk_check_as(pk_checker *c, const pk_node *initial, ir_type type);
 
 /* check_vector.c: applies a function of numbers to each lane. Values that are no vectors stand for all lanes. */

@@ -41,10 +41,11 @@ static pk_node *parse_operator(pk_parser *p) {
 
 static pk_node *parse_list(pk_parser *p, const char *close, bool has_operator) {
     pk_node *list = NULL;
-    for (pk_node **last = &list; !pk_accept(p, close); last = &(*last)->next) {
-        if (last != &list && !pk_accept(p, ","))
+    int position = 0;
+    for (pk_node **last = &list; !pk_accept(p, close); last = &(*last)->next, position++) {
+        if (position > 0 && !pk_accept(p, ","))
             pk_expected(p, pk_arena_print(p->arena, "',' or '%s'", close));
-        *last = has_operator && list && !list->next ? parse_operator(p) : pk_parse_expression(p);
+        *last = has_operator && position == 1 ? parse_operator(p) : pk_parse_expression(p);
     }
     return list;
 }

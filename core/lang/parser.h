@@ -39,12 +39,12 @@ bool pk_at_free_word(pk_parser *p, const char *word);
 bool pk_accept_free_word(pk_parser *p, const char *word);
 
 const char *pk_copy_word(pk_parser *p);
-pk_node *pk_new_node(pk_parser *p, pk_node_kind kind);
+pk_node *pk_new_node(pk_parser *p, pk_node_kind kind) __attribute__((returns_nonnull));
 void pk_nest(pk_parser *p);
 void pk_unnest(pk_parser *p);
 
 /* Reads a name, and makes a declaration that pk_declare then brings into scope. */
-pk_declaration *pk_parse_name(pk_parser *p, pk_declaration_kind kind);
+pk_declaration *pk_parse_name(pk_parser *p, pk_declaration_kind kind) __attribute__((returns_nonnull));
 void pk_declare(pk_parser *p, pk_declaration *declaration);
 pk_declaration *pk_lookup(pk_parser *p); /* the current token */
 void pk_open_scope(pk_parser *p);

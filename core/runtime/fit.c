@@ -13,9 +13,11 @@ static int64_t largest_group(const pk_variant *variant, const pk_traits *traits)
 }
 
 static pk_status compile_for_group(pk_fit *fit, pk_queue *queue, const pk_call *call, bool may_shrink) {
+    pk_variant *variant;
+    PK_TRY(pk_variant_get(&variant, queue, call, fit->group, may_shrink));
     pk_variant_release(queue->device, fit->variant);
-    fit->variant = NULL;
-    return pk_variant_get(&fit->variant, queue, call, fit->group, may_shrink);
+    fit->variant = variant;
+    return PK_OK;
 }
 
 static pk_status take_declared_group(pk_fit *fit, const pk_call *call) {
@@ -47,7 +49,9 @@ static pk_status try_beyond_limit(pk_fit *fit, pk_queue *queue, const pk_call *c
     const pk_traits *traits = pk_queue_traits(queue);
     pk_fit larger = {.reason = "from the range, and compiled into the kernel"};
     pk_group_shape(larger.group, call, items, traits);
-    PK_TRY(compile_for_group(&larger, queue, call, false));
+    pk_variant *variant;
+    PK_TRY(pk_variant_get(&variant, queue, call, larger.group, false));
+    larger.variant = variant;
     const bool is_better = larger.variant->binary->limits.spilled_bytes <= fit->variant->binary->limits.spilled_bytes;
     pk_variant_release(queue->device, is_better ? fit->variant : larger.variant);
     if (is_better)
@@ -84,7 +88,9 @@ static pk_status choose_group(pk_fit *fit, pk_queue *queue, const pk_call *call)
 pk_status pk_call_fit(pk_fit *fit, pk_queue *queue, const pk_call *call) {
     const pk_traits *traits = pk_queue_traits(queue);
     *fit = (pk_fit){.group = {1, 1, 1}};
-    PK_TRY(pk_variant_get(&fit->variant, queue, call, NULL, false));
+    pk_variant *general;
+    PK_TRY(pk_variant_get(&general, queue, call, NULL, false));
+    fit->variant = general;
     PK_TRY(fit->variant->generated.group[0] ? take_declared_group(fit, call)
            : call->group[0]                 ? take_callers_group(fit, queue, call)
                                             : choose_group(fit, queue, call));

@@ -152,7 +152,7 @@ void pk_profile_compiled(pk_queue *queue, const char *kernel, int64_t began) {
         return;
     const int64_t now = pk_nanoseconds();
     queue->profile->compile_seconds += (double)(now - began) * 1e-9;
-    pk_trace_slice(&queue->profile->trace, true, "compile", kernel, began, now, "");
+    pk_trace_slice(&queue->profile->trace, PK_TRACK_COMPILER, "compile", kernel, began, now, "");
 }
 
 void pk_profile_detail(pk_queue *queue, const char *detail) {
@@ -200,7 +200,7 @@ static void trace_work(pk_trace *trace, const timing *t, int64_t start, int64_t 
                  ",\"occupancy %%\":%.0f",
                  launch->group[0], launch->group[1], launch->group[2], launch->registers, launch->local_bytes,
                  launch->occupancy < 0 ? -1 : 100 * launch->occupancy);
-    pk_trace_slice(trace, false, t->work.binary ? "kernel" : "transfer", t->work.name, start, end, arguments);
+    pk_trace_slice(trace, PK_TRACK_DEVICE, t->work.binary ? "kernel" : "transfer", t->work.name, start, end, arguments);
 }
 
 /* Reads the timings of the oldest public call, up to `last`, and waits if they are not done. */
@@ -226,7 +226,7 @@ static void read_operation(pk_queue *queue, const timing *last) {
     }
     pk_tally_add(&operation->tally, sum.seconds, sum.bytes, sum.compile_seconds);
     if (!is_users)
-        pk_trace_slice(&profile->trace, false, "operation", operation->name, began, ended, "");
+        pk_trace_slice(&profile->trace, PK_TRACK_OPERATIONS, "operation", operation->name, began, ended, "");
 }
 
 static void read_timings(pk_queue *queue, int most_unread) {

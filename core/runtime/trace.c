@@ -12,7 +12,7 @@
 /* Stays open for the life of the process, as a later queue adds to it. */
 typedef struct pk_trace_file {
     FILE *stream;
-    int track_count;
+    int queue_count;
     struct pk_trace_file *next;
     char path[];
 } trace_file;
@@ -64,28 +64,30 @@ pk_status pk_trace_open(pk_trace *trace, const char *path, const char *device) {
     pthread_mutex_lock(&lock);
     const pk_status status = find_file(&trace->file, path);
     if (status == PK_OK)
-        trace->track = 2 * ++trace->file->track_count;
+        trace->first_track = PK_TRACK_COUNT * ++trace->file->queue_count;
     pthread_mutex_unlock(&lock);
-    for (int is_host = 0; is_host < 2 && status == PK_OK; is_host++) {
+    for (int track = 0; track < PK_TRACK_COUNT && status == PK_OK; track++) {
         pk_text_print(&trace->unwritten,
                       ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%d,\"name\":\"thread_name\",\"args\":{\"name\":",
-                      trace->track + is_host);
-        add_string(&trace->unwritten, is_host ? "compiling" : device);
+                      trace->first_track + track);
+        add_string(&trace->unwritten, track == PK_TRACK_DEVICE     ? device
+                                      : track == PK_TRACK_COMPILER ? "compiling"
+                                                                   : "operations");
         pk_text_print(&trace->unwritten, "}}");
     }
     return status;
 }
 
-void pk_trace_slice(pk_trace *trace, bool is_on_host, const char *category, const char *name, int64_t start,
-                    int64_t end, const char *arguments) {
+void pk_trace_slice(pk_trace *trace, pk_track track, const char *category, const char *name, int64_t start, int64_t end,
+                    const char *arguments) {
     if (!trace->file)
         return;
     const int64_t length = pk_max(end - start, 0);
     pk_text_print(&trace->unwritten,
                   ",\n{\"ph\":\"X\",\"pid\":1,\"tid\":%d,\"ts\":%" PRId64 ".%03d,\"dur\":%" PRId64
                   ".%03d,\"cat\":\"%s\",\"name\":",
-                  trace->track + is_on_host, start / 1000, (int)(start % 1000), length / 1000, (int)(length % 1000),
-                  category);
+                  trace->first_track + (int)track, start / 1000, (int)(start % 1000), length / 1000,
+                  (int)(length % 1000), category);
     add_string(&trace->unwritten, name);
     pk_text_print(&trace->unwritten, ",\"args\":{%s}}", arguments);
 }

@@ -24,7 +24,8 @@ static pk_array *apply(const char *kernel, pk_dtype type, int count, const numbe
 static void check_near(pk_dtype type, number got, number wanted, double ulps, number at, int function) {
     const bool is_single = type == PK_F32 || type == PK_C64;
     wanted = rounded_to(type, wanted);
-    const double allowed = ulps * ((is_single ? FLT_EPSILON : DBL_EPSILON) * cabs(wanted) + FLT_TRUE_MIN * is_single);
+    const double allowed =
+        ulps * ((is_single ? FLT_EPSILON : DBL_EPSILON) * cabs(wanted) + (is_single ? FLT_TRUE_MIN : 0));
     if (!same_number(got, wanted) && !(isfinite(allowed) && cabs(got - wanted) <= allowed))
         FAIL("function %d of %g%+gi in %s is %.17g%+.17gi, not %.17g%+.17gi", function, creal(at), cimag(at),
              pk_dtype_name(type), creal(got), cimag(got), creal(wanted), cimag(wanted));
@@ -47,7 +48,7 @@ static void check_complex_functions(pk_dtype type) {
             csqrtl(z),  cexpl(z),   clogl(z),  clogl(z) / logl(2), clogl(z) / logl(10),
             csinl(z),   ccosl(z),   ctanl(z),  csinhl(z),          ccoshl(z),
             ctanhl(z),  casinl(z),  cacosl(z), catanl(z),          casinhl(z),
-            cacoshl(z), catanhl(z), z * z * z, 1 / (z * z),        cpowl(z, CMPLXL(0.5, -0.25)),
+            cacoshl(z), catanhl(z), z * z * z, 1 / (z * z),        cpowl(z, CMPLX(0.5, -0.25)),
             cargl(z)};
         for (int k = 0; k < COMPLEX_RESULTS; k++)
             check_near(type, load_number(type, got, i * COMPLEX_RESULTS + k), (number)wanted[k], ALLOWED_ULPS,

@@ -160,6 +160,7 @@ static void mistakes_with_vectors_switches_and_group_operations_are_named(void *
         {"", "f32x2 a; y[0] = a[2];", "index 2 is outside 'a'"},
         {"", "f32x2 a; y[0] = a;", "f32x2 cannot be converted to f32"},
         {"", "f32x2 a; if (a < 1) return;", "use any(), all() or select()"},
+        {"struct P { f32 a, b; };", "P p = {1, .a = 0};", "'a' is given twice"},
         {"", "vec<f32, 17> a;", "1 to 16 lanes"},
         {"", "y[0] = sum(x[0]);", "group_sum works across items"},
         {"", "y[0] = popcount(x[0]);", "popcount takes integers"},
@@ -229,6 +230,7 @@ static void dead_branches_are_not_checked_and_names_may_shadow_built_ins(void **
     OK(check("const bool COMPLEX = false;", "if (COMPLEX) y[0] = complex(1, 2); y[0] = COMPLEX ? y : 1;"));
     OK(check("f32 sin(f32 a) { return a; }",
              "f32 acc = 0, size = 1, local = 2; i32 index = 0; y[index] = sin(acc + size + local);"));
+    OK(check("struct P { f32x4 v; f32 m[2, 2]; };", "P p = {0}, all[2, 2] = {0}; f32x4 v = {0}; f32 m[2, 2] = {0};"));
     OK(check("typedef f32 f32x4; half sum<half>(half vec) { return vec; }",
              "f32x4 dot = 1, M_PI = 3; y[0] = sum(dot);"));
 }

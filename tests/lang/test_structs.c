@@ -1,7 +1,6 @@
 /* Structs, vectors, tables and switch. */
-#include <complex.h>
-
 #include "tests/support/harness.h"
+#include "tests/support/numbers.h"
 
 typedef struct Inner {
     int8_t tag;

@@ -1,4 +1,4 @@
-"""Counts a trace's tracks and slices, and fails if two pieces of work on one track overlap."""
+"""Counts a trace's tracks and slices, and fails if two slices on one track overlap."""
 
 import json
 import sys
@@ -9,10 +9,9 @@ events = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
 slices = [event for event in events if event["ph"] == "X"]
 ends = {}
 for event in slices:
-    if event["cat"] != "operation":
-        start = round(event["ts"] * 1000)
-        assert start >= ends.get(event["tid"], 0), event
-        ends[event["tid"]] = start + round(event["dur"] * 1000)
+    start = round(event["ts"] * 1000)
+    assert start >= ends.get(event["tid"], 0), event
+    ends[event["tid"]] = start + round(event["dur"] * 1000)
 
 print(sum(event["name"] == "thread_name" for event in events), "tracks")
 for (category, name), count in Counter((event["cat"], event["name"]) for event in slices).items():

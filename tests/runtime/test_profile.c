@@ -70,7 +70,7 @@ static void the_trace_is_json_with_every_call_in_order_even_before_the_queue_is_
     SKIP_WITHOUT_TOOL(shell("python3 --version").status != 0, "there is no Python to read the JSON");
     const outcome got = shell("python3 " SOURCE_ROOT "/tests/runtime/read_trace.py %s", path);
     ENDED(got, 0, "");
-    CONTAINS(got.out, "4 tracks\n");
+    CONTAINS(got.out, "6 tracks\n");
     CONTAINS(got.out, "kernel k: 1500\n");
     CONTAINS(got.out, "operation pk_map \"quoted\\  : 1\n");
     CONTAINS(got.out, "compile k:");

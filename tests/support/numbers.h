@@ -5,6 +5,12 @@
 #include <complex.h>
 #include <polykern/common.h>
 
+/* glibc defines these for gcc alone. */
+#ifndef CMPLX
+#define CMPLX(re, im) __builtin_complex((double)(re), (double)(im))
+#define CMPLXF(re, im) __builtin_complex((float)(re), (float)(im))
+#endif
+
 typedef double complex number;
 
 /* Integers wrap, and must be within 2^53. Floating types round to nearest, ties to even. */
