@@ -36,8 +36,9 @@ static void reserve_memory(pk_checker *c, const pk_declaration *declaration, int
         pk_give_up(c->arena, PK_OK);
     }
     pk_fail_at(c->arena, PK_ERROR_LIMIT, declaration->place,
-               "with '%s', %s arrays need %" PRId64 " bytes, but the limit is %" PRId64,
-               pk_is_library_place(declaration->place) ? "this group operation" : declaration->name,
+               "with %s, %s arrays need %" PRId64 " bytes, but the limit is %" PRId64,
+               pk_is_library_place(declaration->place) ? "this group operation"
+                                                       : pk_arena_print(c->arena, "'%s'", declaration->name),
                declaration->is_local ? "local" : "private", *total, limit);
 }
 

@@ -65,9 +65,11 @@ static void check_teams(const char *kernel, int64_t count, int64_t group, int64_
 
 static void groups_of_any_size_reduce_and_scan_in_order(void **state) {
     static const int64_t groups[] = {0, 37, 96, 1, 32, 1024};
+    /* Without sub-groups, each of the ten operations keeps a value for every item. */
+    const int64_t largest = pk_min(device.max_group_size, device.subgroup_size > 1 ? 1024 : device.local_memory / 80);
     seed_random(1);
     for (int i = 0; i < (is_full_run() || !device.is_cpu ? LENGTH(groups) : 2); i++)
-        check_teams("across_group", 2500, pk_min(groups[i], device.max_group_size), 0);
+        check_teams("across_group", 2500, pk_min(groups[i], largest), 0);
 }
 
 static void subgroups_reduce_and_scan_in_order(void **state) {
