@@ -9,7 +9,8 @@
 /* clang-format off */
 #define DEVICE_SUITES(X) \
     X(matvec) X(reduce) X(examples) X(large) X(map) X(command) X(groups) X(random_kernels) X(numbers) X(views) \
-    X(checked) X(launch) X(scatter_add) X(structs) X(tuning) X(profile) X(maths) X(programs) X(queue) X(building)
+    X(barriers) X(checked) X(launch) X(scatter_add) X(structs) X(tuning) X(profile) X(maths) X(programs) \
+    X(queue) X(building)
 #define HOST_SUITES(X) \
     X(compilers) X(vendors_language) X(declarations) X(group_size) X(kernel_commands) X(layout) X(matrix_market) \
     X(messages) X(planners) X(values)

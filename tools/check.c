@@ -156,7 +156,11 @@ static bool visit_kernels(job *s, const pk_program *program, const char *file, k
         instance k = {.program = program, .file = file, .kernel = kernel.name};
         gather_generics(s, &k, kernel.parameter_count);
         s->is_kernel_known = true;
-        passes &= guess_types(&k, &s->options.params) ? act(s, &k) : report(s, file, kernel.name);
+        const bool is_sound = guess_types(&k, &s->options.params);
+        passes &= is_sound ? act(s, &k) : report(s, file, kernel.name);
+        if (!is_sound && k.count > k.given_count)
+            fprintf(stderr, "%s: note: that is %s with %s=f32; give another type to see its mistakes\n", file, k.kernel,
+                    k.generics[k.given_count].name);
     }
     if (first == count && passes && act == compile_kernel)
         printf("%s: no kernels; its helpers pass, as far as they can be checked without a call\n", file);

@@ -32,7 +32,8 @@ void pk_speller_offer(pk_speller *speller, const char *candidate) {
     const int own = (int)strnlen(speller->word, LONGEST_WORD + 1), other = (int)strnlen(candidate, LONGEST_WORD + 1);
     /* One slip for every three letters: between shorter names, any guess would be wild. */
     const int64_t allowed = pk_min(pk_max(own, other) / 3, MOST_SLIPS);
-    if (own > LONGEST_WORD || other > LONGEST_WORD || pk_abs(own - other) > allowed)
+    if (strcmp(speller->word, candidate) == 0 || own > LONGEST_WORD || other > LONGEST_WORD ||
+        pk_abs(own - other) > allowed)
         return;
     const int distance = count_slips(speller->word, own, candidate, other);
     if (distance <= allowed && (!speller->best || distance < speller->distance)) {

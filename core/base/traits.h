@@ -10,7 +10,8 @@ typedef struct pk_traits {
     char architecture[128];
     char driver[128];
     bool is_cpu, has_f64, has_atomics64;
-    bool has_addresses; /* memory is a plain address, to which the host can add an offset */
+    bool has_addresses;    /* memory is a plain address, to which the host can add an offset */
+    bool needs_item_loops; /* its compiler is not trusted with barriers: see core/lang/item_loops.h */
     int compute_units;
     int subgroup_size; /* 1 without sub-groups */
     int max_group_size;

@@ -114,7 +114,9 @@ static ir_variable *bind_parameter(pk_checker *c, const pk_declaration *paramete
     if (ir_is_void(own) || ((given->array || parameter->is_inout) && !ir_same_type(own, type)))
         pk_type_error(c, "'%s' takes %s for '%s', but this is %s", c->frame->declaration->name, ir_type_name(type),
                       parameter->name, ir_type_name(own));
-    *binding = (pk_binding){.is_bound = true, .is_read_only = parameter->is_const || stays_weak, .type = type};
+    const bool is_formulas_input = !parameter->type && !parameter->is_inout; /* a write to it would be lost */
+    *binding = (pk_binding){
+        .is_bound = true, .is_read_only = parameter->is_const || stays_weak || is_formulas_input, .type = type};
     if (given->array && given->array->rank != parameter->rank)
         pk_type_error(c, "'%s' takes an array of rank %d for '%s', but this has rank %d", c->frame->declaration->name,
                       parameter->rank, parameter->name, given->array->rank);
@@ -262,6 +264,8 @@ static ir_value call(pk_checker *c, pk_frame *callee, const char *label, pk_pass
 static void bind_explicit_generics(pk_checker *c, pk_frame *callee, const pk_node *list) {
     const pk_declaration *generic = callee->declaration->generics;
     for (; list; list = list->next, generic = generic->next) {
+        while (generic && generic->kind == DECLARED_GENERIC && generic->next && !pk_is_type_node(list))
+            generic = generic->next; /* a constant passes over the types, which are then inferred */
         if (!generic)
             pk_error_at(c->arena, list->place, "'%s' has no more generics", callee->declaration->name);
         pk_binding *binding = &callee->bindings[generic->slot];

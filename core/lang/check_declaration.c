@@ -17,7 +17,8 @@ static void initialise_array(pk_checker *c, const ir_array *array, const pk_node
     if (axis > 0 && pk_is_written_zero(initial))
         return;
     if (initial->kind != NODE_BRACES || pk_node_count(initial->list) > array->extents[axis])
-        pk_error_at(c->arena, initial->place, "expected at most %" PRId64 " values in braces", array->extents[axis]);
+        pk_error_at(c->arena, initial->place, "expected at most %" PRId64 " values in braces%s", array->extents[axis],
+                    array->rank > 1 ? "; each axis has its own, as in {{1, 2}, {3, 4}}" : "");
     int i = 0;
     for (const pk_node *item = initial->list; item; item = item->next) {
         indices[axis] = ir_integer(c, pk_index_type(c), i++);
@@ -31,7 +32,7 @@ static void reserve_memory(pk_checker *c, const pk_declaration *declaration, int
     *total += bytes;
     if (*total <= limit)
         return;
-    if (declaration->is_local && c->program->request->may_shrink_group) {
+    if (declaration->is_local && c->program->sees_group && c->program->request->may_shrink_group) {
         c->program->outcome = PK_WANTS_SMALLER_GROUP;
         pk_give_up(c->arena, PK_OK);
     }

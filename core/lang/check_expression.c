@@ -65,7 +65,7 @@ void pk_store(pk_checker *c, ir_value target, ir_value value) {
 
 /* A group that the library chose differs between devices, so nothing computed from it may decide an error. */
 static bool is_surely_outside(const pk_checker *c, ir_value index, const int64_t *extent, bool is_sized_by_group) {
-    if (index->kind != IR_CONSTANT || (c->program->request->group[0] && (is_sized_by_group || index->integer < 0)))
+    if (index->kind != IR_CONSTANT || (c->program->sees_group && (is_sized_by_group || index->integer < 0)))
         return false;
     return index->integer < 0 || (extent && index->integer >= *extent);
 }
@@ -132,7 +132,8 @@ static const pk_binding *check_name(pk_checker *c, const pk_node *node) {
     c->place = node->place;
     const pk_binding *binding = pk_binding_of(c, node->declaration);
     if (binding->array)
-        pk_type_error(c, "'%s' is an array, and needs an index here", node->declaration->name);
+        pk_type_error(c, "'%s' is an array, and needs an index here; arrays are used one element at a time",
+                      node->declaration->name);
     return binding;
 }
 
@@ -278,6 +279,11 @@ static ir_value check_chain(pk_checker *c, const pk_node *node) {
 }
 
 static ir_value check_cast(pk_checker *c, const pk_node *node) {
+    if (node->a->kind == NODE_VOID) {
+        if (node->b->kind != NODE_NAME)
+            pk_check_effect(c, node->b);
+        return ir_nothing(c);
+    }
     const ir_type type = pk_check_type(c, node->a);
     if (node->b->kind == NODE_BRACES)
         return pk_check_as(c, node->b, type);

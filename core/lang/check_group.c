@@ -1,4 +1,6 @@
 /* Built-in functions that the items of a group or a sub-group call together. Most are in library_groups.pk. */
+#include <string.h>
+
 #include "core/lang/builtin.h"
 
 static ir_expression *group_operation(pk_checker *c, const pk_node *call, const char *intrinsic, ir_type type,
@@ -111,6 +113,14 @@ static ir_value promoted(pk_checker *c, ir_value value) {
     return ir_is_vector(value->type) ? pk_unary(c, "+", value) : value->type.record ? value : pk_promote(c, value);
 }
 
+static ir_value agreed(pk_checker *c, const pk_node *call, ir_value value) {
+    ir_expression *made = ir_make(c, IR_INTRINSIC, value->type, 1, &value);
+    made->text = "";
+    made->label = call->text;
+    made->must_agree = true;
+    return made;
+}
+
 ir_value pk_check_collective(pk_checker *c, const pk_node *call) {
     const pk_collective kind = (pk_collective)call->builtin->variant;
     const pk_node *second = call->list->next;
@@ -124,7 +134,9 @@ ir_value pk_check_collective(pk_checker *c, const pk_node *call) {
     values[0] = ir_snapshot(c, values[0]);
     if (kind == PK_MOVES)
         values[1] = check_item(c, second);
-    else if (second && second->next)
+    if (strcmp(call->text, "group_broadcast") == 0)
+        values[1] = agreed(c, call, values[1]);
+    if (kind == PK_COMBINES && second && second->next)
         values[1] = pk_check_as(c, second->next, values[0]->type);
     c->place = call->place;
     return pk_call_helper(c, &callee, call->text, values[1] ? 2 : 1, values);

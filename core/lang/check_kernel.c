@@ -2,15 +2,17 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/lang/checker.h"
+#include "core/base/integer.h"
+#include "core/lang/item_loops.h"
 
 static void check_group(pk_checker *c) {
     const int rank = c->program->request->range_rank, count = pk_node_count(c->kernel->group);
     if (count && count != rank)
         pk_give_up(c->arena, pk_fail(PK_ERROR_ARGUMENT, "the range has %d dimension%s, but the kernel's group has %d",
                                      rank, rank == 1 ? "" : "s", count));
-    int64_t group[3], items = 1;
-    memcpy(group, c->program->request->group, sizeof group);
+    int64_t group[3] = {0}, items = 1;
+    if (c->program->sees_group)
+        memcpy(group, c->program->request->group, sizeof group);
     int dimension = 0;
     for (const pk_node *node = c->kernel->group; node; node = node->next, dimension++) {
         group[dimension] = pk_check_constant(c, node, "a group's size");
@@ -42,6 +44,24 @@ typedef struct check_job {
     const pk_spec *operands;
 } check_job;
 
+/* Spread variables are on the stack too. The limit for private arrays leaves this many times as much room. */
+enum { STACK_MARGIN = 4 };
+
+static void run_group_in_one_item(pk_checker *c, ir_function *kernel) {
+    int64_t spread_bytes = 0;
+    pk_require_group(c);
+    c->program->has_item_loops = true;
+    for (ir_function *function = c->program->functions; function; function = function->next) {
+        if (function->group_operations[IR_GROUP]) {
+            pk_flatten_barriers(c, function, function == kernel);
+            pk_add_item_loops(c, function);
+        }
+        for (const ir_variable *v = function->spread; v; v = v->next)
+            spread_bytes += ir_type_bytes(v->type) * pk_max(v->length, 1);
+    }
+    kernel->private_bytes = pk_max(kernel->private_bytes, spread_bytes / STACK_MARGIN);
+}
+
 static void check_kernel(void *state) {
     check_job *job = state;
     pk_checker *c = &job->checker;
@@ -67,6 +87,10 @@ static void check_kernel(void *state) {
         ir_begin(c, &test->body);
         ir_add(c, IR_RETURN, NULL);
     }
+    if (!c->kernel->group)
+        memcpy(c->program->group, c->program->request->group, sizeof c->program->group);
+    if (c->traits->needs_item_loops && frame.function->group_operations[IR_GROUP])
+        run_group_in_one_item(c, frame.function);
     job->function = frame.function;
     c->frame = NULL;
 }
@@ -178,7 +202,7 @@ static void check_helpers(void *state) {
 pk_status pk_module_check_helpers(const pk_module *module, const pk_traits *traits) {
     pk_arena arena = {0};
     const pk_request request = {.traits = traits, .range_rank = 3, .group = {4, 4, 4}};
-    ir_program program = {.arena = &arena, .request = &request, .group = {4, 4, 4}};
+    ir_program program = {.arena = &arena, .request = &request, .group = {4, 4, 4}, .sees_group = true};
     pk_checker checker;
     start(&checker, module, &program);
     const pk_status status = pk_arena_run(&arena, check_helpers, &checker);

@@ -47,10 +47,11 @@ ir_value pk_check_launch_query(pk_checker *c, const pk_node *call) {
     pk_require_kernel(c, call);
     const int64_t dimension = pk_check_constant(c, call->list, "a dimension");
     const int rank = c->program->request->range_rank;
-    if (dimension < 0 || dimension >= rank) {
+    if (dimension < 0 || dimension > 2)
+        pk_type_error(c, "there is no dimension %" PRId64 ": a range can have the dimensions 0, 1 and 2", dimension);
+    if (dimension >= rank) {
         c->program->outcome = PK_WANTS_DIMENSION;
-        pk_type_error(c, "there is no dimension %" PRId64 ": the kernel is launched over a range of %d", dimension,
-                      rank);
+        pk_type_error(c, "there is no dimension %" PRId64 ": the kernel's range has only %d", dimension, rank);
     }
     c->has_asked_group_size |= call->builtin->variant == PK_GROUP_SIZE;
     return query_launch(c, (pk_launch_query)call->builtin->variant, (int)dimension);

@@ -30,6 +30,7 @@ static void emit_cast(pk_emitter *e, ir_type type) {
 
 void pk_emit_variable(pk_emitter *e, const ir_variable *variable) {
     pk_emit_name(e, 'v', variable->id, variable->name);
+    pk_emit(e, "%s", variable->is_spread ? "[item]" : "");
 }
 
 static void emit_real(pk_emitter *e, ir_value value) {
@@ -170,8 +171,12 @@ static void emit_call(pk_emitter *e, ir_value call) {
     pk_emit(e, "(c");
     int i = 0;
     for (const ir_variable *p = call->function->parameters; p; p = p->next) {
-        pk_emit(e, p->is_pointer && !p->length ? ", &" : ", ");
-        pk_emit_value(e, call->operands[i++]);
+        ir_value operand = call->operands[i++];
+        pk_emit(e, p->is_pointer && !p->length && !p->is_spread ? ", &" : ", ");
+        if (p->is_spread)
+            pk_emit_name(e, 'v', operand->variable->id, operand->variable->name);
+        else
+            pk_emit_value(e, operand);
     }
     pk_emit(e, ")");
 }
@@ -187,7 +192,7 @@ void pk_emit_value(pk_emitter *e, ir_value value) {
     case IR_ATOMIC: emit_guarded(e, value, operands[0], emit_atomic); break;
     case IR_CALL: emit_call(e, value); break;
     case IR_VARIABLE: {
-        const bool is_inout = value->variable->is_pointer && !value->variable->length;
+        const bool is_inout = value->variable->is_pointer && !value->variable->length && !value->variable->is_spread;
         pk_emit(e, "%s", is_inout ? "(*" : "");
         pk_emit_variable(e, value->variable);
         pk_emit(e, "%s", is_inout ? ")" : "");

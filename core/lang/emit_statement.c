@@ -23,18 +23,44 @@ static void emit_block(pk_emitter *e, const ir_statement *list) {
     pk_emit(e, "}");
 }
 
-static void emit_declaration(pk_emitter *e, const ir_statement *s) {
-    const ir_variable *variable = s->variable;
+static const char *zeros_of(const ir_variable *variable) {
+    return variable->length || variable->type.record || pk_is_complex(variable->type.dtype) ? "{0}" : "0";
+}
+
+static void emit_declarator(pk_emitter *e, const ir_variable *variable, const char *before, const char *after) {
     pk_emit_type(e, variable->type);
-    pk_emit(e, " ");
-    pk_emit_variable(e, variable);
+    pk_emit(e, " %s", before);
+    pk_emit_name(e, 'v', variable->id, variable->name);
+    pk_emit(e, "%s", after);
     if (variable->length)
         pk_emit(e, "[%" PRId64 "]", variable->length);
+}
+
+/* A spread variable is declared at the top of its function, and here only set. */
+static void emit_declaration(pk_emitter *e, const ir_statement *s) {
+    const ir_variable *variable = s->variable;
+    if (variable->is_spread && !s->value) {
+        pk_emit(e, "for (int k = 0; k < %d; k++) { ", (int)pk_max(variable->length, 1));
+        pk_emit_type(e, variable->type);
+        pk_emit(e, " zero = {0}; ");
+        pk_emit_variable(e, variable);
+        pk_emit(e, "%s = zero; }", variable->length ? "[k]" : "");
+        return;
+    }
+    if (variable->is_spread)
+        pk_emit_variable(e, variable);
+    else
+        emit_declarator(e, variable, "", "");
     pk_emit(e, " = ");
     if (s->value)
         pk_emit_value(e, s->value);
     else
-        pk_emit(e, variable->length || variable->type.record || pk_is_complex(variable->type.dtype) ? "{0}" : "0");
+        pk_emit(e, "%s", zeros_of(variable));
+}
+
+static void emit_each_item(pk_emitter *e, const ir_statement *s) {
+    pk_emit(e, "for (pk_u32 item = 0; ((pk_context *)c)->item = item, item < PK_ITEMS; item++)");
+    emit_block(e, s->body);
 }
 
 static void emit_assignment(pk_emitter *e, const ir_statement *s) {
@@ -121,6 +147,8 @@ static void emit_if(pk_emitter *e, const ir_statement *s) {
         pk_emit(e, " else");
         emit_block(e, s->other);
     }
+    if (s->count)
+        pk_emit(e, " past%d:;", s->count);
 }
 
 void pk_emit_statements(pk_emitter *e, const ir_statement *list) {
@@ -134,6 +162,8 @@ void pk_emit_statements(pk_emitter *e, const ir_statement *list) {
         case IR_STORE: emit_move(e, s); break;
         case IR_IF: emit_if(e, s); break;
         case IR_LOOP: emit_loop(e, s); break;
+        case IR_EACH_ITEM: emit_each_item(e, s); break;
+        case IR_LEAVE: pk_emit(e, "goto past%d", s->count); break;
         case IR_BREAK: pk_emit(e, "break"); break;
         case IR_CONTINUE: pk_emit(e, "continue"); break;
         case IR_RETURN:
@@ -142,7 +172,8 @@ void pk_emit_statements(pk_emitter *e, const ir_statement *list) {
                 pk_emit_value(e, s->value);
             break;
         }
-        const bool ends_in_brace = s->kind == IR_LOAD || s->kind == IR_STORE || s->kind == IR_IF || s->kind == IR_LOOP;
+        const bool ends_in_brace = s->kind == IR_LOAD || s->kind == IR_STORE || s->kind == IR_IF ||
+                                   s->kind == IR_LOOP || s->kind == IR_EACH_ITEM;
         pk_emit(e, ends_in_brace ? "\n" : ";\n");
     }
 }
@@ -155,11 +186,20 @@ void pk_emit_function(pk_emitter *e, const ir_function *function) {
     pk_emit(e, "(const pk_context *c");
     for (const ir_variable *p = function->parameters; p; p = p->next) {
         pk_emit(e, ", ");
-        pk_emit_type(e, p->type);
-        pk_emit(e, p->is_pointer ? " *" : " ");
-        pk_emit_variable(e, p);
+        if (p->is_spread) {
+            emit_declarator(e, p, "(*", ")");
+        } else {
+            pk_emit_type(e, p->type);
+            pk_emit(e, p->is_pointer ? " *" : " ");
+            pk_emit_variable(e, p);
+        }
     }
-    pk_emit(e, ")");
-    emit_block(e, function->body);
-    pk_emit(e, "\n");
+    pk_emit(e, ") {\n%s", function->is_spread ? "    const pk_u32 item = 0; // speaks for the group\n" : "");
+    for (const ir_variable *variable = function->spread; variable; variable = variable->next) {
+        pk_emit(e, "    ");
+        emit_declarator(e, variable, "", "[PK_ITEMS]");
+        pk_emit(e, ";\n");
+    }
+    emit_nested(e, function->body);
+    pk_emit(e, "}\n");
 }

@@ -134,10 +134,27 @@ static void emit_context(generation *g, pk_emitter *e, const char *fields) {
         pk_emit(e, "#define PK_WORD(n) (c->words.at[n])\n");
 }
 
+/* The hardware's groups have one item, so these take the place of the prelude's. */
+static void emit_item_macros(pk_emitter *e) {
+    const int rank = e->program->request->range_rank;
+    int sizes[3];
+    for (int axis = 0; axis < 3; axis++)
+        sizes[axis] = axis < rank ? (int)e->program->group[rank - 1 - axis] : 1;
+    pk_emit(e, "#undef PK_GROUP_SIZE\n#undef PK_LOCAL_ID\n#define PK_ITEMS %du\n", sizes[0] * sizes[1] * sizes[2]);
+    pk_emit(e, "#define PK_GROUP_SIZE(axis) ((axis) == 0 ? %du : (axis) == 1 ? %du : %du)\n", sizes[0], sizes[1],
+            sizes[2]);
+    pk_emit(
+        e,
+        "#define PK_LOCAL_ID(axis) (c->item / ((axis) == 0 ? 1u : (axis) == 1 ? %du : %du) %% PK_GROUP_SIZE(axis))\n",
+        sizes[0], sizes[0] * sizes[1]);
+}
+
 static void emit_entry(generation *g, pk_emitter *e, const char *parameters, const char *setup) {
     const int64_t *group = g->program.group;
     const int rank = g->program.request->range_rank;
-    if (group[0])
+    if (g->program.has_item_loops)
+        pk_emit(e, "\nPK_KERNEL_WITH_GROUP(1, 1, 1)");
+    else if (group[0])
         pk_emit(e, "\nPK_KERNEL_WITH_GROUP(%d, %d, %d)", (int)group[rank - 1], rank > 1 ? (int)group[rank - 2] : 1,
                 rank > 2 ? (int)group[0] : 1);
     else
@@ -167,6 +184,8 @@ static void emit_code(void *state) {
         for (const ir_array *array = program->arrays; array; array = array->next)
             if (array->space == IR_LOCAL && local_alignment(array) == alignment)
                 plumb_local(&p, array);
+    if (program->has_item_loops)
+        pk_emit(&p.fields, "    pk_u32 item;\n");
     if (program->request->is_checked) {
         plumb_fault(g, &p);
         pk_emit_guard_functions(&functions);
@@ -180,6 +199,8 @@ static void emit_code(void *state) {
     pk_emit(&code, "\ntypedef pk_i%d pk_index;\n", program->request->has_wide_index ? 64 : 32);
     emit_records(&code);
     emit_context(g, &code, pk_text_string(&g->fields));
+    if (program->has_item_loops)
+        emit_item_macros(&code);
     pk_text_add(&g->code, g->functions.data, g->functions.length);
     emit_entry(g, &code, pk_text_string(&g->parameters), pk_text_string(&g->setup));
 }
@@ -202,7 +223,14 @@ static pk_status emit_source(generation *g) {
 
 static pk_status generate(const pk_module *module, generation *g) {
     pk_generated *generated = g->generated;
+    /* Only a kernel that needs it sees its group as a constant, so the others get the same errors in every group. */
+    const ir_program fresh = g->program;
     PK_TRY(pk_check_kernel(module, &g->program, &g->kernel));
+    if (g->program.outcome == PK_WANTS_GROUP && fresh.request->group[0]) {
+        g->program = fresh;
+        g->program.sees_group = true;
+        PK_TRY(pk_check_kernel(module, &g->program, &g->kernel));
+    }
     if (g->program.outcome != PK_GENERATED)
         return PK_OK;
     PK_TRY(emit_source(g));
@@ -222,6 +250,7 @@ static pk_status generate(const pk_module *module, generation *g) {
     generated->uses_groups = ir_uses_groups(g->kernel);
     generated->uses_subgroups = g->program.uses_subgroups;
     generated->private_bytes = g->kernel->private_bytes;
+    generated->has_item_loops = g->program.has_item_loops;
     generated->local_bytes = g->program.local_bytes;
     return PK_OK;
 }

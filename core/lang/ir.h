@@ -53,6 +53,8 @@ typedef struct ir_variable {
     int64_t length;  /* elements, if it is a private or local array */
     bool is_pointer; /* an inout parameter, or a private array that was passed in */
     ir_variation variation;
+    bool is_spread; /* it has a value for each item of the group: see item_loops.h */
+    const struct ir_statement *only_loop;
     struct ir_variable *next;
 } ir_variable;
 
@@ -102,8 +104,8 @@ typedef struct ir_expression {
     ir_variable *variable;
     const ir_array *array;
     const struct ir_function *function;
-    const char *label; /* for messages: the built-in that was called, or the array that was indexed */
-    bool is_group_operation;
+    const char *label;                   /* for messages: the built-in that was called, or the array that was indexed */
+    bool is_group_operation, must_agree; /* the latter: its operand must be the same for the whole group */
     ir_team team;
     pk_place place;
 } ir_expression;
@@ -111,13 +113,15 @@ typedef struct ir_expression {
 typedef const ir_expression *ir_value;
 
 typedef enum ir_statement_kind {
-    IR_DECLARE,  /* variable = value, or zeros */
-    IR_ASSIGN,   /* target = value */
-    IR_EVALUATE, /* value */
-    IR_LOAD,     /* `count` elements from the aligned element `value`, into the private `variable` at `at` */
-    IR_STORE,    /* the other way */
-    IR_IF,       /* if (value) body else other */
-    IR_LOOP,     /* loop { before; if (!value) break; body; other }, where `continue` goes to `other` */
+    IR_DECLARE,   /* variable = value, or zeros */
+    IR_ASSIGN,    /* target = value */
+    IR_EVALUATE,  /* value */
+    IR_LOAD,      /* `count` elements from the aligned element `value`, into the private `variable` at `at` */
+    IR_STORE,     /* the other way */
+    IR_IF,        /* if (value) body else other */
+    IR_LOOP,      /* loop { before; if (!value) break; body; other }, where `continue` goes to `other` */
+    IR_EACH_ITEM, /* body, for each item of the group in turn */
+    IR_LEAVE,     /* to just after the IR_IF that has the same `count` */
     IR_BREAK,
     IR_CONTINUE,
     IR_RETURN
@@ -132,6 +136,7 @@ typedef struct ir_statement {
     ir_variable *variable;
     struct ir_statement *before, *body, *other, *next;
     ir_variation exits; /* of a loop: what decides which items go round again */
+    pk_place culprit;   /* and a condition that makes those differ */
 } ir_statement;
 
 typedef struct ir_function {
@@ -141,6 +146,8 @@ typedef struct ir_function {
     ir_variable *parameters;
     ir_statement *body;
     bool has_effects;
+    bool is_spread;      /* it is called once for the whole group */
+    ir_variable *spread; /* its spread variables, other than its parameters */
     int64_t cost, private_bytes;
     /* Set by pk_check_uniformity. */
     const char *group_operations[IR_TEAM_COUNT]; /* one of each kind that it reaches, if any */
@@ -157,7 +164,8 @@ typedef struct ir_program {
     pk_slot *words;
     int word_count, word_capacity;
     int64_t group[3];
-    bool uses_subgroups;
+    bool uses_subgroups, has_item_loops;
+    bool sees_group; /* the request's group is a constant to the checker */
     pk_outcome outcome;
     int site_count;
     int64_t local_bytes;

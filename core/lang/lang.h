@@ -183,6 +183,7 @@ typedef struct pk_generated {
     bool spills;
     int64_t group[3]; /* if the kernel fixes it, for each dimension; else zeros */
     bool uses_groups, uses_subgroups;
+    bool has_item_loops; /* one item of the device runs each whole group */
     int64_t private_bytes, local_bytes;
     pk_text sites; /* see pk_fault_explain */
 } pk_generated;

@@ -130,6 +130,13 @@ static pk_node *parse_position(pk_parser *p) {
     return node;
 }
 
+/* A formula's operand that is assigned to is an output. */
+static void note_assignment(const pk_parser *p, const pk_node *target) {
+    if (p->formula && p->formula->is_statements && target->kind == NODE_NAME && !target->declaration->type &&
+        !target->declaration->is_const)
+        target->declaration->is_inout = true;
+}
+
 static pk_node *parse_call(pk_parser *p, pk_node *call, bool may_be_generic) {
     pk_advance(p);
     if (may_be_generic)
@@ -138,6 +145,10 @@ static pk_node *parse_call(pk_parser *p, pk_node *call, bool may_be_generic) {
         pk_error_at(p->arena, call->place, "'%s' is %sa function, and needs its arguments in parentheses", call->text,
                     call->builtin ? "not declared as a variable: it is " : "");
     call->list = parse_list(p, ")", pk_builtin_has(call->builtin, PK_TAKES_OPERATOR));
+    const pk_declaration *parameter = call->declaration ? call->declaration->members : NULL;
+    for (const pk_node *given = call->list; given; given = given->next, parameter = parameter ? parameter->next : NULL)
+        if (parameter ? parameter->is_inout : given != call->list && pk_builtin_has(call->builtin, PK_ASSIGNS_SECOND))
+            note_assignment(p, given);
     return call;
 }
 
@@ -207,13 +218,6 @@ static pk_node *parse_primary(pk_parser *p) {
     if (pk_at(p, "("))
         pk_error_at(p->arena, node->place, "'%s' is not a function here", named->name);
     return node;
-}
-
-/* A formula's operand that is assigned to is an output. */
-static void note_assignment(const pk_parser *p, const pk_node *target) {
-    if (p->formula && p->formula->is_statements && target->kind == NODE_NAME && !target->declaration->type &&
-        !target->declaration->is_const)
-        target->declaration->is_inout = true;
 }
 
 static pk_node *parse_step(pk_parser *p, pk_node *operand) {

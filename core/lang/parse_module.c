@@ -29,6 +29,9 @@ static pk_declaration *parse_generic(pk_parser *p) {
 /* `[const | inout] type name [:, :]` */
 static pk_declaration *parse_parameter(pk_parser *p) {
     const bool is_const = pk_accept(p, "const"), is_inout = !is_const && pk_accept_free_word(p, "inout");
+    if (pk_at_free_word(p, "local"))
+        pk_syntax_error(p, "a parameter is never marked 'local'; declare such an array inside, as in "
+                           "'local f32 a[group_size(0)];'");
     pk_node *type = pk_parse_type(p);
     const char *type_text = text_since(p, type->place);
     pk_declaration *parameter = pk_parse_name(p, DECLARED_VARIABLE);

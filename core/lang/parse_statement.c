@@ -23,6 +23,17 @@ void pk_parse_extents(pk_parser *p, pk_declaration *array) {
         pk_syntax_error(p, "write all extents in one pair of brackets, as in tile[16, 16]");
 }
 
+/* a[] = {1, 2} is a[2] = {1, 2}. */
+static void count_extent(pk_parser *p, pk_declaration *array) {
+    if (!array->initial || array->initial->kind != NODE_BRACES)
+        pk_error_at(p->arena, array->place, "this array needs its extent, as in a[16]");
+    pk_value *count = PK_NEW(p->arena, pk_value);
+    *count = pk_integer(pk_node_count(array->initial->list));
+    array->rank = 1;
+    array->extents = pk_new_node(p, NODE_NUMBER);
+    array->extents->number = count;
+}
+
 pk_node *pk_parse_variables(pk_parser *p) {
     const bool is_const = pk_accept(p, "const"), is_local = pk_accept_free_word(p, "local");
     pk_node *type = pk_parse_type(p), *list = NULL, **last = &list;
@@ -32,10 +43,13 @@ pk_node *pk_parse_variables(pk_parser *p) {
         variable->type = type;
         variable->is_const = is_const;
         variable->is_local = is_local;
-        if (pk_accept(p, "["))
+        const bool is_array = pk_accept(p, "["), is_counted = is_array && pk_accept(p, "]");
+        if (is_array && !is_counted)
             pk_parse_extents(p, variable);
         if (pk_accept(p, "="))
             variable->initial = pk_parse_initial(p);
+        if (is_counted)
+            count_extent(p, variable);
         if (is_local && variable->initial)
             pk_error_at(p->arena, variable->place,
                         "what is local has no initial value; let one item set it, and then call barrier()");
@@ -52,6 +66,8 @@ pk_declaration *pk_parse_typedef(pk_parser *p) {
     pk_node *type = pk_parse_type(p);
     pk_declaration *alias = pk_parse_name(p, DECLARED_TYPEDEF);
     alias->type = type;
+    if (pk_at(p, "["))
+        pk_syntax_error(p, "an array type has no name; use a vector such as f32x3, or a struct with an array in it");
     pk_declare(p, alias);
     pk_expect(p, ";");
     return alias;

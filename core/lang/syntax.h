@@ -140,7 +140,8 @@ typedef enum pk_builtin_flag {
     PK_TAKES_TYPE = 1,     /* in angle brackets */
     PK_TAKES_OPERATOR = 2, /* as its second argument */
     PK_MOVES_CHUNKS = 4,
-    PK_FOR_LIBRARY = 8 /* programs cannot see it */
+    PK_FOR_LIBRARY = 8, /* programs cannot see it */
+    PK_ASSIGNS_SECOND = 16
 } pk_builtin_flag;
 
 /* The built-in function with this name, or NULL. */

@@ -11,6 +11,7 @@ typedef struct analysis {
     ir_variation returns; /* what decides which items have returned so far */
     ir_variation skips;   /* the same for `continue`, in this turn of the innermost loop */
     ir_statement *loop;
+    pk_place culprit; /* the latest condition that differs between items, and still has a hold on them */
     bool changed, is_settled;
 } analysis;
 
@@ -24,16 +25,22 @@ static void widen(analysis *a, ir_variation *variation, ir_variation more) {
     *variation |= more;
 }
 
+static bool differs(ir_variation variation, ir_team team) {
+    return variation & (team == IR_GROUP ? IR_VARIES | IR_VARIES_BY_SUBGROUP : IR_VARIES);
+}
+
 static void require_uniform(analysis *a, ir_value where, ir_team team, ir_variation control) {
     const char *operation = where->label ? where->label : where->function->group_operations[team];
-    if (control & (team == IR_GROUP ? IR_VARIES | IR_VARIES_BY_SUBGROUP : IR_VARIES)) {
+    if (differs(control, team)) {
+        const char *cause = a->culprit.source && !pk_is_library_place(a->culprit)
+                                ? pk_arena_print(a->arena, ", but the condition at %s may differ between items",
+                                                 pk_place_show(a->culprit).where)
+                                : "";
         if (!where->label)
-            pk_error_at(a->arena, where->place, "only some items of a group would reach the %s in '%s'", operation,
-                        where->function->name);
-        pk_error_at(a->arena, where->place,
-                    "only some items of a group reach this %s; all of %s must, so no 'if', loop or 'return' on the "
-                    "way may depend on the item",
-                    operation, team == IR_GROUP ? "them" : "a sub-group's");
+            pk_error_at(a->arena, where->place, "only some items of a group would reach the %s in '%s'; all must%s",
+                        operation, where->function->name, cause[0] ? cause : ", but an argument differs between items");
+        pk_error_at(a->arena, where->place, "only some items of a group reach this %s; all%s must%s", operation,
+                    team == IR_GROUP ? "" : " of a sub-group", cause);
     }
     a->function->group_operations[team] = operation;
     a->function->must_be_uniform[team] |= control;
@@ -83,6 +90,10 @@ static ir_variation visit_value(analysis *a, ir_value value, ir_variation contro
         if (value->kind == IR_ELEMENT && value->array->space == IR_GLOBAL && own & IR_FOLLOWS_FASTEST_ID)
             followed_kinds |= 1 << (value->array->spec->parts[ir_first_part(value->array, i + 1) - 1] & PK_PART_KIND);
     }
+    if (value->must_agree && differs(variation, IR_GROUP))
+        pk_error_at(a->arena, value->place, "this differs between items, but %s needs all to name the same one",
+                    value->label);
+    a->function->must_be_uniform[IR_GROUP] |= value->must_agree ? variation : 0;
     if (a->is_settled && followed_kinds & 1 << PK_PART_STRIDED && !(followed_kinds & 1 << PK_PART_UNIT))
         *value->array->access |= PK_ACCESS_SCATTERED;
     return variation;
@@ -103,22 +114,41 @@ static void visit_statements(analysis *a, ir_statement *list, ir_variation outer
 static void visit_loop(analysis *a, ir_statement *loop, ir_variation control) {
     ir_statement *outer_loop = a->loop;
     const ir_variation outer_skips = a->skips, earlier_returns = a->returns;
+    const pk_place outer_culprit = a->culprit;
+    a->culprit = loop->culprit.source ? loop->culprit : outer_culprit;
     a->loop = loop;
     a->skips = 0;
     visit_statements(a, loop->before, control);
-    widen(a, &loop->exits, visit_value(a, loop->value, control | loop->exits));
+    const ir_variation test = visit_value(a, loop->value, control | loop->exits);
+    a->culprit = differs(test, IR_GROUP) ? loop->value->place : a->culprit;
+    widen(a, &loop->exits, test);
     visit_statements(a, loop->body, control);
     a->skips = 0;
     visit_statements(a, loop->other, control);
     widen(a, &loop->exits, a->returns & ~earlier_returns);
+    loop->culprit = a->culprit;
+    a->culprit = differs(a->returns, IR_GROUP) ? a->culprit : outer_culprit;
     a->loop = outer_loop;
     a->skips = outer_skips;
 }
 
+static ir_variation jumps(const analysis *a) {
+    return a->returns | a->skips | (a->loop ? a->loop->exits : 0);
+}
+
+static void visit_if(analysis *a, const ir_statement *s, ir_variation outer, ir_variation inner) {
+    const pk_place outer_culprit = a->culprit;
+    if (differs(inner & ~outer, IR_GROUP))
+        a->culprit = s->value->place;
+    visit_statements(a, s->body, inner);
+    visit_statements(a, s->other, inner);
+    if (!differs(jumps(a), IR_GROUP))
+        a->culprit = outer_culprit;
+}
+
 static void visit_statements(analysis *a, ir_statement *list, ir_variation outer) {
     for (ir_statement *s = list; s; s = s->next) {
-        const ir_variation control =
-            (outer | a->returns | a->skips | (a->loop ? a->loop->exits : 0)) & ~IR_FOLLOWS_FASTEST_ID;
+        const ir_variation control = (outer | jumps(a)) & ~IR_FOLLOWS_FASTEST_ID;
         if (s->kind == IR_LOOP) {
             visit_loop(a, s, control);
             continue;
@@ -128,10 +158,7 @@ static void visit_statements(analysis *a, ir_statement *list, ir_variation outer
         case IR_DECLARE:
         case IR_LOAD: widen(a, &s->variable->variation, variation); break;
         case IR_ASSIGN: visit_assignment(a, s->target, variation); break;
-        case IR_IF:
-            visit_statements(a, s->body, variation);
-            visit_statements(a, s->other, variation);
-            break;
+        case IR_IF: visit_if(a, s, control, variation); break;
         case IR_BREAK: widen(a, a->loop ? &a->loop->exits : &a->returns, control); break;
         case IR_CONTINUE: a->skips |= control; break;
         case IR_RETURN:

@@ -103,7 +103,7 @@ static pk_status dispatch_pieces(launch *l, pk_dispatch *dispatch, int axis) {
     for (int64_t first = 0; first < count; first += step) {
         l->words[axis] = (uint64_t)first;
         dispatch->groups[axis] = (uint32_t)pk_min(step, count - first);
-        dispatch->group_size[axis] = (uint32_t)size;
+        dispatch->group_size[axis] = l->fit.variant->generated.has_item_loops ? 1 : (uint32_t)size;
         PK_TRY(dispatch_pieces(l, dispatch, axis - 1));
     }
     return PK_OK;

@@ -47,7 +47,8 @@ static void print_cause(pk_text *out, const pk_work *work, const pk_traits *trai
     const int64_t groups = launch->group_count[0] * launch->group_count[1] * launch->group_count[2];
     const int64_t items = launch->group[0] * launch->group[1] * launch->group[2];
     if (groups < traits->compute_units)
-        pk_text_print(out, "%" PRId64 " groups cannot keep %d compute units busy. Spread the work over more items.",
+        pk_text_print(out,
+                      "It has fewer groups (%" PRId64 ") than compute units (%d). Spread the work over more items.",
                       groups, traits->compute_units);
     else if (work->scattered[0])
         pk_text_print(out,

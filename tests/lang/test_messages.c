@@ -131,8 +131,16 @@ static void what_a_newcomer_types_gets_our_way_of_writing_it(void **state) {
         {"", "y[0] = ((f32 *)x)[0];", "no pointers"},
         {"", "local f32 a[16][16];", "as in tile[16, 16]"},
         {"", "local f32 a[4, 4]; y[0] = a[1][2];", "as in A[i, j]"},
+        {"kernel j(local f32 a[:]) {}", "", "declare such an array inside"},
+        {"", "y[global_id(3)] = 1;", "the dimensions 0, 1 and 2"},
+        {"", "f32 m[2, 2] = {1, 2, 3, 4};", "as in {{1, 2}, {3, 4}}"},
+        {"", "typedef f32 row[3];", "use a vector"},
+        {"", "if (local_id(0) > 1) y[0] = 1;\nif (!in_range()) return;\nbarrier();", "the condition at test.pk:4:"},
+        {"", "index j = local_id(0);\nfor (j = 0; j < 4; j++)\nbarrier();", "the condition at test.pk:4:"},
+        {"", "for (;;) {\nbarrier();\nif (local_id(0)) break; }", "the condition at test.pk:5:"},
+        {"", "y[0] = group_broadcast(1, local_id(0));", "needs all to name the same one"},
         {"", "local f32 a = 0;", "let one item set it"},
-        {"", "f32 a[] = {1, 2};", "needs its extent"},
+        {"", "f32 a[];", "needs its extent"},
         {"", "y[0] = 1 \xe2\x88\x92 2;", "it is not ASCII"},
         {"__global__ void j(float *a) {}", "", "1:1: error: '__global__' is not a type: write 'kernel name(...)'"},
         {"template <typename T> __global__ void j(T *a) {}", "", "generics follow the name"},
@@ -231,6 +239,8 @@ static void dead_branches_are_not_checked_and_names_may_shadow_built_ins(void **
     OK(check("f32 sin(f32 a) { return a; }",
              "f32 acc = 0, size = 1, local = 2; i32 index = 0; y[index] = sin(acc + size + local);"));
     OK(check("struct P { f32x4 v; f32 m[2, 2]; };", "P p = {0}, all[2, 2] = {0}; f32x4 v = {0}; f32 m[2, 2] = {0};"));
+    OK(check("const f32 t[] = {1, 2}; T times<T, i32 N>(T a) { return N * a; }",
+             "(void)x; y[size(t, 0)] = times<2>(t[1]);"));
     OK(check("typedef f32 f32x4; half sum<half>(half vec) { return vec; }",
              "f32x4 dot = 1, M_PI = 3; y[0] = sum(dot);"));
 }

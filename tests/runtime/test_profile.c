@@ -40,7 +40,7 @@ static void a_row_has_every_figure_and_a_hint_only_if_it_is_slow(void **state) {
     work.scattered[0] = 'B';
     CONTAINS(table_for(work, 1e-3, 1e8), "elements of 'B' that are far apart");
     work.launch.group_count[0] = work.launch.group_count[1] = 3;
-    CONTAINS(table_for(work, 1e-3, 1e8), "9 groups cannot keep 100 compute units busy");
+    CONTAINS(table_for(work, 1e-3, 1e8), "fewer groups (9) than compute units (100)");
 }
 
 static void the_table_comes_when_the_queue_is_released_and_only_if_asked_for(void **state) {

@@ -49,6 +49,19 @@ static void map_and_reduce_use_a_programs_helpers(void **state) {
     REFUSED(pk_map(q, "x = me()", PK_ARGS(PK_ARG("x", x)), params), PK_ERROR_SOURCE, "local_id is for kernels");
 }
 
+static void what_a_map_passes_to_be_assigned_is_an_output(void **state) {
+    pk_array *x = VECTOR(PK_F32, 1.5, 8), *whole = VECTOR(PK_F32, 9, 9), *exponent = VECTOR(PK_I32, 9, 9);
+    const pk_map_params *params =
+        PK_PARAMS(pk_map_params, .program = program_of("void add(f32 step, inout f32 a) { a += step; }"));
+    OK(pk_map(q, "add(modf(x, w) + frexp(x, e), x)", PK_ARGS(PK_ARG("x", x), PK_ARG("w", whole), PK_ARG("e", exponent)),
+              params));
+    HOLDS(x, 2.75, 8.5);
+    HOLDS(whole, 1, 8);
+    HOLDS(exponent, 1, 4);
+    REFUSED(pk_reduce(q, SCALAR(PK_F32, 0), PK_SUM, "modf(x, x)", PK_ARGS(PK_ARG("x", x)), NULL), PK_ERROR_SOURCE,
+            "cannot be assigned to");
+}
+
 static void check_parameter(const pk_program *program, int index, pk_parameter_info wanted) {
     pk_parameter_info got = {.size = sizeof got};
     OK(pk_program_parameter(program, "second", index, &got));
@@ -103,4 +116,5 @@ static void a_read_only_view_is_refused_wherever_it_would_be_written(void **stat
 }
 
 SUITE(programs, TEST(programs_share_helpers_and_each_source_counts_once), TEST(map_and_reduce_use_a_programs_helpers),
-      TEST(a_host_can_list_kernels_and_parameters), TEST(a_read_only_view_is_refused_wherever_it_would_be_written));
+      TEST(what_a_map_passes_to_be_assigned_is_an_output), TEST(a_host_can_list_kernels_and_parameters),
+      TEST(a_read_only_view_is_refused_wherever_it_would_be_written));

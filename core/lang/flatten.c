@@ -1,0 +1,191 @@
+/* A variable says why an item is skipping statements, or is 0 while it runs them. Each stretch between barriers goes
+ * under a test of that. A loop with barriers is left only at the end of a turn. A helper with barriers is always
+ * called, and gets two more parameters: whether to skip, and the place for its result. */
+#include "core/lang/item_loops.h"
+
+enum { RUNNING, RETURNED };
+
+typedef struct flattener {
+    pk_checker *c;
+    ir_value skipping, result;
+    int breaking, continuing; /* the reasons of the innermost loop with barriers */
+} flattener;
+
+static bool is_barrier_or_its_call(ir_value value) {
+    return value && (value->kind == IR_CALL ? value->function->group_operations[IR_GROUP] != NULL
+                                            : value->is_group_operation && value->team == IR_GROUP);
+}
+
+static bool any_has_barrier(const ir_statement *list);
+
+/* A call with effects is never part of a larger expression. */
+bool pk_has_barrier(const ir_statement *s) {
+    return is_barrier_or_its_call(s->value) || any_has_barrier(s->before) || any_has_barrier(s->body) ||
+           any_has_barrier(s->other);
+}
+
+static bool any_has_barrier(const ir_statement *list) {
+    for (; list; list = list->next)
+        if (pk_has_barrier(list))
+            return true;
+    return false;
+}
+
+static int new_reason(const flattener *f) {
+    return RETURNED + 1 + f->c->next_id++;
+}
+
+static void set_reason(const flattener *f, int reason) {
+    ir_assign(f->c, f->skipping, ir_integer(f->c, f->skipping->type, reason));
+}
+
+static ir_value has_reason(const flattener *f, int reason) {
+    return pk_binary(f->c, "==", f->skipping, ir_integer(f->c, f->skipping->type, reason));
+}
+
+/* if (skipping == from && condition) skipping = to; */
+static void change_reason(const flattener *f, int from, ir_value condition, int to) {
+    ir_statement **outer = ir_begin(f->c, &ir_add(f->c, IR_IF, has_reason(f, from))->body);
+    if (condition)
+        ir_begin(f->c, &ir_add(f->c, IR_IF, condition)->body);
+    set_reason(f, to);
+    ir_end(f->c, outer);
+}
+
+/* Skipped, it stays zero and reads nothing. */
+static ir_value if_running(const flattener *f, ir_value value) {
+    ir_value copy = ir_declare(f->c, "t", value->type, NULL);
+    ir_statement **outer = ir_begin(f->c, &ir_add(f->c, IR_IF, has_reason(f, RUNNING))->body);
+    ir_assign(f->c, copy, value);
+    ir_end(f->c, outer);
+    return copy;
+}
+
+/* A jump out of a stretch becomes a reason, and a jump to the stretch's end. */
+static void replace_jumps(const flattener *f, ir_statement **list, int stretch, bool is_in_own_loop) {
+    for (ir_statement *s; (s = *list); list = &s->next) {
+        const bool is_loop_jump = s->kind == IR_BREAK || s->kind == IR_CONTINUE;
+        if (s->kind == IR_RETURN || (is_loop_jump && !is_in_own_loop)) {
+            *list = NULL;
+            ir_statement **outer = ir_begin(f->c, list);
+            if (s->value)
+                ir_assign(f->c, f->result, s->value);
+            set_reason(f, s->kind == IR_RETURN ? RETURNED : s->kind == IR_BREAK ? f->breaking : f->continuing);
+            ir_add(f->c, IR_LEAVE, NULL)->count = stretch;
+            ir_end(f->c, outer);
+            return;
+        }
+        ir_statement **parts[] = {&s->before, &s->body, &s->other};
+        for (size_t i = 0; i < PK_LENGTH(parts); i++)
+            replace_jumps(f, parts[i], stretch, is_in_own_loop || s->kind == IR_LOOP);
+    }
+}
+
+/* Takes statements up to the next with a barrier, and returns that. Declarations stay outside the test, where later
+ * stretches see them. */
+static ir_statement *add_stretch(const flattener *f, ir_statement *s) {
+    ir_statement *body = NULL, **last = &body;
+    for (ir_statement *next; s && !pk_has_barrier(s); s = next) {
+        next = s->next;
+        if (s->kind == IR_DECLARE) {
+            ir_add(f->c, IR_DECLARE, NULL)->variable = s->variable;
+            if (!s->value)
+                continue;
+            s->kind = IR_ASSIGN;
+            s->target = ir_variable_value(f->c, s->variable);
+        }
+        s->next = NULL;
+        *last = s;
+        last = &s->next;
+    }
+    ir_statement *test = ir_add(f->c, IR_IF, has_reason(f, RUNNING));
+    test->body = body;
+    test->count = new_reason(f);
+    replace_jumps(f, &test->body, test->count, false);
+    return s;
+}
+
+static void add_call(const flattener *f, const ir_statement *s) {
+    pk_checker *c = f->c;
+    ir_value call = s->value, *operands = PK_NEW_ARRAY(c->arena, ir_value, call->count + 2);
+    int count = 0;
+    for (const ir_variable *p = call->function->parameters; count < call->count; count++, p = p->next)
+        operands[count] = p->is_pointer ? call->operands[count] : if_running(f, call->operands[count]);
+    ir_value skips = pk_convert(c, pk_unary(c, "!", has_reason(f, RUNNING)), f->skipping->type);
+    operands[count++] = ir_declare(c, "skips", skips->type, skips);
+    if (s->variable) {
+        ir_add(c, IR_DECLARE, NULL)->variable = s->variable;
+        operands[count++] = ir_variable_value(c, s->variable);
+    }
+    ir_expression *told = ir_make(c, IR_CALL, ir_plain(PK_NO_TYPE), count, operands);
+    told->function = call->function;
+    ir_add(c, IR_EVALUATE, told);
+}
+
+static void add_flattened(const flattener *f, ir_statement *list);
+
+static void add_if(const flattener *f, const ir_statement *s) {
+    ir_value is_taken = if_running(f, s->value);
+    const int reason = new_reason(f);
+    for (int is_else = 0; is_else < 2; is_else++) {
+        change_reason(f, RUNNING, is_else ? is_taken : pk_unary(f->c, "!", is_taken), reason);
+        add_flattened(f, is_else ? s->other : s->body);
+        change_reason(f, reason, NULL, RUNNING);
+    }
+}
+
+static void add_loop(const flattener *outer, const ir_statement *s) {
+    pk_checker *c = outer->c;
+    flattener f = *outer;
+    f.breaking = new_reason(&f);
+    f.continuing = new_reason(&f);
+    ir_statement **after = ir_begin(c, &ir_add(c, IR_LOOP, ir_integer(c, ir_plain(PK_BOOL), true))->body);
+    add_flattened(&f, s->before);
+    change_reason(&f, RUNNING, pk_unary(c, "!", s->value), f.breaking);
+    add_flattened(&f, s->body);
+    change_reason(&f, f.continuing, NULL, RUNNING);
+    add_flattened(&f, s->other);
+    /* All items agree on this, so it is asked once for the group. */
+    ir_expression *is_over = ir_make(c, IR_CAST, f.skipping->type, 1, &f.skipping);
+    is_over->is_group_operation = true;
+    ir_begin(c, &ir_add(c, IR_IF, is_over)->body);
+    ir_add(c, IR_BREAK, NULL);
+    ir_end(c, after);
+    change_reason(&f, f.breaking, NULL, RUNNING);
+}
+
+static void add_flattened(const flattener *f, ir_statement *list) {
+    for (ir_statement *s = list; s; s = s->next) {
+        if (!pk_has_barrier(s) && !(s = add_stretch(f, s)))
+            return;
+        if (s->kind == IR_IF)
+            add_if(f, s);
+        else if (s->kind == IR_LOOP)
+            add_loop(f, s);
+        else if (s->value->kind == IR_CALL)
+            add_call(f, s);
+        else
+            ir_add(f->c, IR_EVALUATE, s->value);
+    }
+}
+
+static ir_value add_parameter(pk_checker *c, ir_function *function, const char *name, ir_type type) {
+    ir_variable **last = &function->parameters;
+    while (*last)
+        last = &(*last)->next;
+    *last = ir_new_variable(c, name, type);
+    return ir_variable_value(c, *last);
+}
+
+void pk_flatten_barriers(pk_checker *c, ir_function *function, bool is_kernel) {
+    const ir_type i32 = ir_plain(PK_I32);
+    ir_statement *original = function->body;
+    function->body = NULL;
+    ir_begin(c, &function->body);
+    flattener f = {.c = c};
+    f.skipping = is_kernel ? ir_declare(c, "skipping", i32, NULL) : add_parameter(c, function, "skipping", i32);
+    if (!ir_is_void(function->result))
+        f.result = add_parameter(c, function, "result", function->result);
+    function->result = ir_plain(PK_NO_TYPE);
+    add_flattened(&f, original);
+}
