@@ -17,7 +17,8 @@ typedef struct pk_compile_params {
 
 /* Checks the kernel's types; or, if `kernel` is NULL, those of the helpers that take only values of fixed types.
  * With a backend, its compiler then compiles the kernel, or the status is PK_ERROR_UNAVAILABLE if that is not
- * installed. OpenCL's compiler is its first device's. */
+ * installed. OpenCL's compiler is its first device's. Debian's HIP compiler aborts a process that also loads PoCL:
+ * see docs/backends.md. */
 PK_API pk_status pk_program_check(const pk_program *program, const char *kernel, int count, const pk_arg *generics,
                                   const pk_compile_params *params);
 
