@@ -97,8 +97,8 @@ static void plan_gpu_columns(pk_fold_plan *plan, const pk_fold_problem *p, int64
     plan->kernel = "fold_columns";
     plan->lane_bits = log2_of(lanes);
     plan->items = groups * group;
-    /* Each slab adds a whole row of partial results, so with wide loads these stop at one round of the device. */
-    split(plan, p, groups, plan->width > 1 ? wanted / 2 : wanted, lanes * plan->width, group / lanes);
+    /* With narrow loads, the last few groups cannot keep the memory busy, so each gets less to do. */
+    split(plan, p, groups, plan->width > 1 ? wanted : 2 * wanted, lanes * plan->width, group / lanes);
 }
 
 static void plan_cpu(pk_fold_plan *plan, const pk_fold_problem *p, int64_t wanted) {

@@ -82,14 +82,19 @@ bool pk_needs_wide_index(const pk_call *call) {
     return false;
 }
 
+/* More variants would gain nothing for a CPU, nor for the built-in kernels, whose items are long. */
+static bool takes_general_code(const pk_call *call, const pk_traits *traits) {
+    return traits->is_cpu || call->recipe;
+}
+
 bool pk_needs_offsets(const pk_call *call, const pk_traits *traits) {
-    if (traits->has_addresses)
-        return false;
+    if (traits->has_addresses || takes_general_code(call, traits))
+        return !traits->has_addresses;
     const pk_arguments *arguments = call->arguments;
     for (const pk_argument *given = arguments->items; given < arguments->items + arguments->count; given++)
         if (given->role == PK_ROLE_ARRAY && given->value.array->layout.offset != 0)
             return true;
-    return traits->is_cpu;
+    return false;
 }
 
 /* The group is not known yet, so this allows for any. */
@@ -97,5 +102,5 @@ bool pk_may_need_pieces(const pk_call *call, const pk_traits *traits) {
     for (int d = 0; d < call->rank; d++)
         if (call->range[d] > pk_min(traits->max_groups[call->rank - 1 - d], traits->max_items - traits->max_group_size))
             return true;
-    return traits->is_cpu;
+    return takes_general_code(call, traits);
 }

@@ -9,7 +9,7 @@ void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argum
 /* Whether `index` needs 64 bits. */
 bool pk_needs_wide_index(const pk_call *call);
 
-/* See pk_request. A CPU, which gains nothing and compiles slowly, always gets the general code. */
+/* See pk_request. */
 bool pk_needs_offsets(const pk_call *call, const pk_traits *traits);
 bool pk_may_need_pieces(const pk_call *call, const pk_traits *traits);
 
