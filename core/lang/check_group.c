@@ -132,10 +132,10 @@ ir_value pk_check_collective(pk_checker *c, const pk_node *call) {
     if (kind != PK_MOVES)
         values[0] = kind == PK_ORS || kind == PK_ANDS ? pk_truth(c, values[0]) : promoted(c, values[0]);
     values[0] = ir_snapshot(c, values[0]);
-    if (kind == PK_MOVES)
-        values[1] = check_item(c, second);
-    if (strcmp(call->text, "group_broadcast") == 0)
-        values[1] = agreed(c, call, values[1]);
+    if (kind == PK_MOVES) {
+        ir_value item = check_item(c, second);
+        values[1] = strcmp(call->text, "group_broadcast") == 0 ? agreed(c, call, item) : item;
+    }
     if (kind == PK_COMBINES && second && second->next)
         values[1] = pk_check_as(c, second->next, values[0]->type);
     c->place = call->place;

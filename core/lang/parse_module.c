@@ -180,9 +180,11 @@ static pk_declaration *parse_members(pk_parser *p) {
 /* `struct Name {...}`, or after typedef `struct [Name] {...} Alias;` */
 static void parse_struct(pk_parser *p, bool is_typedef) {
     pk_expect(p, "struct");
-    pk_declaration *record = is_typedef && pk_at(p, "{") ? NULL : pk_parse_name(p, DECLARED_STRUCT);
-    pk_declaration *members = parse_members(p), *alias = is_typedef ? pk_parse_name(p, DECLARED_STRUCT) : NULL;
-    record = record ? record : alias;
+    const bool is_unnamed = is_typedef && pk_at(p, "{");
+    pk_declaration *record = is_unnamed ? NULL : pk_parse_name(p, DECLARED_STRUCT), *members = parse_members(p);
+    pk_declaration *alias = is_typedef && !is_unnamed ? pk_parse_name(p, DECLARED_STRUCT) : NULL;
+    if (!record)
+        record = pk_parse_name(p, DECLARED_STRUCT);
     record->members = members;
     pk_declare(p, record);
     if (alias && strcmp(alias->name, record->name) != 0) {
