@@ -114,6 +114,7 @@ pk_status pk_cl_describe(int ordinal, pk_description *description) {
         (pk_description){.traits = {
                              .is_cpu = is_cpu,
                              .needs_item_loops = is_cpu,
+                             .needs_hidden_constants = is_cpu,
                              .compute_units = (int)number(device, PK_CL_DEVICE_MAX_COMPUTE_UNITS),
                              .max_group_size = (int)pk_min(number(device, PK_CL_DEVICE_MAX_WORK_GROUP_SIZE), INT32_MAX),
                              /* OpenCL states no limits, so keep to those of the GPUs beneath it. */

@@ -10,8 +10,9 @@ typedef struct pk_traits {
     char architecture[128];
     char driver[128];
     bool is_cpu, has_f64, has_atomics64;
-    bool has_addresses;    /* memory is a plain address, to which the host can add an offset */
-    bool needs_item_loops; /* its compiler is not trusted with barriers: see core/lang/item_loops.h */
+    bool has_addresses;          /* memory is a plain address, to which the host can add an offset */
+    bool needs_item_loops;       /* its compiler is not trusted with barriers: see core/lang/item_loops.h */
+    bool needs_hidden_constants; /* its maths library goes wrong if the compiler knows an argument */
     int compute_units;
     int subgroup_size; /* 1 without sub-groups */
     int max_group_size;

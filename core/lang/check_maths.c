@@ -1,4 +1,6 @@
 /* Built-in functions of real and complex numbers. */
+#include <string.h>
+
 #include "core/lang/builtin.h"
 
 /* What a call into the vendor's maths library adds to a formula's cost. */
@@ -28,10 +30,32 @@ static bool to_floating(pk_checker *c, const pk_builtin *builtin, int count, ir_
     return mixed->is_weak;
 }
 
+/* PoCL's maths library casts its arguments to integers, and ignores the result where they are too large. If the
+ * compiler knows such an argument, as in rint(1e10f), it takes the cast for a fault and may drop the whole kernel. */
+static ir_value hidden(pk_checker *c, ir_value value) {
+    const ir_type bits = ir_plain(value->type.dtype == PK_F32 ? PK_U32 : PK_U64);
+    ir_value zero = ir_word_value(c, (pk_slot){.kind = PK_SLOT_ZERO}, bits);
+    return pk_bit_cast(c, pk_binary(c, "^", pk_bit_cast(c, value, bits), zero), value->type);
+}
+
+static bool is_one_instruction(const char *name) {
+    static const char *const names[] = {"fabs", "copysign", "fmin", "fmax", "fma", "sqrt"};
+    for (size_t i = 0; i < PK_LENGTH(names); i++)
+        if (strcmp(names[i], name) == 0)
+            return true;
+    return false;
+}
+
+static ir_value call_vendor(pk_checker *c, const char *macro, const char *name, int count, const ir_value *values) {
+    const bool hides = c->traits->needs_hidden_constants && !is_one_instruction(name);
+    ir_value operands[PK_MOST_LANE_OPERANDS];
+    for (int i = 0; i < count; i++)
+        operands[i] = hides && pk_is_float(values[i]->type.dtype) ? hidden(c, values[i]) : values[i];
+    return ir_intrinsic(c, pk_arena_print(c->arena, "%s(%s)", macro, name), values[0]->type, count, operands);
+}
+
 static ir_value call_maths(pk_checker *c, const char *name, int count, const ir_value *values) {
-    const ir_type type = values[0]->type;
-    return ir_intrinsic(c, pk_arena_print(c->arena, "PK_MATH_F%d(%s)", type.dtype == PK_F32 ? 32 : 64, name), type,
-                        count, values);
+    return call_vendor(c, values[0]->type.dtype == PK_F32 ? "PK_MATH_F32" : "PK_MATH_F64", name, count, values);
 }
 
 /* The library's complex functions take each number as its two parts. */
@@ -52,7 +76,7 @@ ir_value pk_apply_maths(pk_checker *c, const pk_builtin *builtin, ir_value *valu
     c->frame->function->cost += kind & PK_MATHS_IS_COSTLY ? MATHS_COST : 0;
     ir_value result = pk_is_complex(type.dtype) ? call_complex(c, builtin->text, count, values)
                       : kind & PK_MATHS_IS_FAST && type.dtype == PK_F32
-                          ? ir_intrinsic(c, pk_arena_print(c->arena, "PK_FAST(%s)", builtin->text), type, count, values)
+                          ? call_vendor(c, "PK_FAST", builtin->text, count, values)
                           : call_maths(c, builtin->text, count, values);
     return ir_with_weakness(c, kind & PK_MATHS_GIVES_INTEGER ? pk_convert(c, result, ir_plain(PK_I64)) : result,
                             is_weak);

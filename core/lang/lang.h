@@ -115,6 +115,7 @@ typedef enum pk_slot_kind {
     PK_SLOT_FIRST_GROUP, /* `part` is the hardware's axis; always the first three words */
     PK_SLOT_RANGE,       /* `part` is the dimension */
     PK_SLOT_GROUP_COUNT,
+    PK_SLOT_ZERO,    /* which the vendor's compiler cannot know */
     PK_SLOT_NUMBER,  /* `part` is 1 for the imaginary part */
     PK_SLOT_MEMBER,  /* of a struct, at the byte offset `part` */
     PK_SLOT_VARIANT, /* in checked mode, a number by which the host knows this variant */

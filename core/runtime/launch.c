@@ -39,7 +39,7 @@ static uint64_t array_word(const pk_layout *layout, pk_slot slot) {
 
 static pk_status pack_word(const launch *l, pk_slot slot, uint64_t *word) {
     const pk_argument *argument = &l->call->arguments->items[slot.argument];
-    if (slot.kind == PK_SLOT_FIRST_GROUP) {
+    if (slot.kind == PK_SLOT_FIRST_GROUP || slot.kind == PK_SLOT_ZERO) {
         *word = 0;
     } else if (slot.kind == PK_SLOT_RANGE || slot.kind == PK_SLOT_GROUP_COUNT) {
         *word = (uint64_t)(slot.kind == PK_SLOT_RANGE ? l->call->range : l->fit.group_count)[slot.part];

@@ -160,6 +160,16 @@ static void the_fast_functions_and_the_constants_are_near(void **state) {
         check_near(PK_F32, got[k], wanted[k], k < 4 ? 1024 : ALLOWED_ULPS, a, k);
 }
 
-SUITE(maths, TEST(complex_functions_agree_with_c_on_both_sides_of_their_cuts),
+static void huge_constant_arguments_give_what_variable_ones_do(void **state) {
+    pk_array *y = filled(PK_F32, PK_SHAPE(9), 77);
+    OK(run_kernel("kernel k(f32 y[:]) { f32 big = 0x1p32; y[0] = rint(big); y[1] = floor(-0x1p100f); y[2] = round(big);"
+                  "  y[3] = exp(big); y[4] = fmod(big, 3); y[5] = pow(-1, big); y[6] = ceil(INFINITY); y[7] = sin(NAN);"
+                  "  y[8] = trunc(big); }",
+                  1, 0, PK_ARGS(ARG(y))));
+    HOLDS(y, 0x1p32, -0x1p100, 0x1p32, INFINITY, 1, 1, INFINITY, NAN, 0x1p32);
+}
+
+SUITE(maths, TEST(huge_constant_arguments_give_what_variable_ones_do),
+      TEST(complex_functions_agree_with_c_on_both_sides_of_their_cuts),
       TEST(complex_functions_keep_the_whole_range_and_exact_powers), TEST(real_functions_agree_with_c),
       TEST(the_fast_functions_and_the_constants_are_near));
