@@ -86,11 +86,7 @@ static ir_array *declare_array(pk_checker *c, const pk_declaration *declaration)
 static ir_value initial_value(pk_checker *c, const pk_declaration *declaration) {
     if (declaration->type->kind != NODE_AUTO)
         return pk_check_as(c, declaration->initial, pk_check_type(c, declaration->type));
-    ir_value value = pk_check_expression(c, declaration->initial);
-    c->place = declaration->initial->place;
-    if (ir_is_void(value->type))
-        pk_type_error(c, "this has no value");
-    return pk_convert(c, value, pk_settled_type(value));
+    return pk_check_settled(c, declaration->initial);
 }
 
 /* A constant at file scope is an expression that is copied to wherever it is used. */

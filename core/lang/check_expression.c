@@ -325,3 +325,11 @@ ir_value pk_check_expression(pk_checker *c, const pk_node *node) {
     pk_ascend(c);
     return ir_with_weakness(c, value, value->is_weak);
 }
+
+ir_value pk_check_settled(pk_checker *c, const pk_node *node) {
+    ir_value value = pk_check_expression(c, node);
+    c->place = node->place;
+    if (ir_is_void(value->type))
+        pk_type_error(c, "this has no value");
+    return pk_convert(c, value, pk_settled_type(value));
+}

@@ -64,11 +64,7 @@ static void shuffle(pk_checker *c, const pk_node *call, ir_value target, ir_valu
 
 static ir_value check_value(pk_checker *c, const pk_node *call) {
     pk_require_kernel(c, call);
-    ir_value value = pk_check_expression(c, call->list);
-    c->place = call->list->place;
-    if (ir_is_void(value->type))
-        pk_type_error(c, "this has no value");
-    return pk_convert(c, value, pk_settled_type(value));
+    return pk_check_settled(c, call->list);
 }
 
 static ir_value check_item(pk_checker *c, const pk_node *node) {

@@ -133,7 +133,8 @@ ir_value pk_binary(pk_checker *c, const char *symbol, ir_value a, ir_value b);
 
 /* check_expression.c */
 ir_value pk_check_expression(pk_checker *c, const pk_node *node);
-void pk_check_effect(pk_checker *c, const pk_node *node); /* an expression whose value is not used */
+ir_value pk_check_settled(pk_checker *c, const pk_node *node); /* a value, in its settled type */
+void pk_check_effect(pk_checker *c, const pk_node *node);      /* an expression whose value is not used */
 ir_value pk_check_index(pk_checker *c, const pk_node *node);
 int64_t pk_check_constant(pk_checker *c, const pk_node *node, const char *what);
 const pk_binding *pk_check_array(pk_checker *c, const pk_node *node, bool to_write);

@@ -130,7 +130,7 @@ void pk_emit_place(pk_emitter *e, ir_value place, int access) {
 }
 
 bool pk_is_held_as_parts(ir_value place) {
-    return (place->kind == IR_MEMBER || place->kind == IR_LANE) && pk_is_complex(place->type.dtype);
+    return ir_is_part(place) && pk_is_complex(place->type.dtype);
 }
 
 static void emit_read(pk_emitter *e, ir_value place) {

@@ -38,13 +38,9 @@ static bool has_own_guard(ir_value place) {
     return false;
 }
 
-static bool is_part(ir_value place) {
-    return place->kind == IR_MEMBER || place->kind == IR_LANE;
-}
-
 bool pk_needs_guard(const pk_emitter *e, ir_value place) {
     return e->program->request->is_checked &&
-           (has_own_guard(place) || (is_part(place) && pk_needs_guard(e, place->operands[0])));
+           (has_own_guard(place) || (ir_is_part(place) && pk_needs_guard(e, place->operands[0])));
 }
 
 static int add_site(ir_program *program, ir_value place) {
@@ -62,7 +58,7 @@ static void emit_extent(pk_emitter *e, const ir_array *array, int axis) {
 
 void pk_emit_guard(pk_emitter *e, ir_value place) {
     const char *separator = "";
-    if (is_part(place) && pk_needs_guard(e, place->operands[0])) {
+    if (ir_is_part(place) && pk_needs_guard(e, place->operands[0])) {
         pk_emit_guard(e, place->operands[0]);
         separator = " && ";
     }

@@ -188,9 +188,13 @@ int64_t ir_type_bytes(ir_type type);
 int64_t ir_type_alignment(ir_type type); /* inside a struct */
 const char *ir_type_name(ir_type type);
 
+static inline bool ir_is_part(ir_value value) {
+    return value->kind == IR_MEMBER || value->kind == IR_LANE;
+}
+
 /* What is left of `a[i].b[k]` without its members and lanes. */
 static inline ir_value ir_root(ir_value value) {
-    while (value->kind == IR_MEMBER || value->kind == IR_LANE)
+    while (ir_is_part(value))
         value = value->operands[0];
     return value;
 }

@@ -31,10 +31,14 @@ static bool at_c_integer(const pk_parser *p) {
     return pk_at(p, "unsigned") || pk_at(p, "signed") || pk_at(p, "long") || pk_at(p, "short") || pk_at(p, "char");
 }
 
+bool pk_declares_type(const pk_declaration *d) {
+    return d->kind == DECLARED_GENERIC || d->kind == DECLARED_TYPEDEF || d->kind == DECLARED_STRUCT;
+}
+
 bool pk_at_type(pk_parser *p) {
     const pk_declaration *named = pk_lookup(p);
     if (named)
-        return named->kind == DECLARED_GENERIC || named->kind == DECLARED_TYPEDEF || named->kind == DECLARED_STRUCT;
+        return pk_declares_type(named);
     if (pk_at(p, "acc") || pk_at(p, "vec")) {
         const pk_token next = pk_peek(p);
         return pk_token_is(&next, "<");

@@ -17,10 +17,6 @@ static bool is_defined_later(const pk_parser *p, const char *word) {
     return false;
 }
 
-static bool declares_type(const pk_declaration *d) {
-    return d->kind == DECLARED_GENERIC || d->kind == DECLARED_TYPEDEF || d->kind == DECLARED_STRUCT;
-}
-
 static pk_suggestion suggest(const pk_parser *p, const char *word, bool wants_type) {
     static const char *const type_words[] = {"float", "double", "int",   "index",  "auto",   "void",
                                              "const", "local",  "inout", "kernel", "struct", "typedef"};
@@ -28,7 +24,7 @@ static pk_suggestion suggest(const pk_parser *p, const char *word, bool wants_ty
                                               "unroll", "true",  "false", "M_PI", "INFINITY", "NAN"};
     pk_speller speller = {.word = word};
     for (const pk_declaration *d = p->in_scope; d; d = d->next_in_scope)
-        if (wants_type ? declares_type(d) : d->kind != DECLARED_KERNEL)
+        if (wants_type ? pk_declares_type(d) : d->kind != DECLARED_KERNEL)
             pk_speller_offer(&speller, d->name);
     if (!wants_type)
         pk_builtin_offer_names(&speller);

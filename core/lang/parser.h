@@ -53,6 +53,7 @@ void pk_close_scope(pk_parser *p);
 /* Fails at the current token, which should have been a type, or else an expression. */
 _Noreturn void pk_unknown_word(pk_parser *p, bool wants_type);
 
+bool pk_declares_type(const pk_declaration *declaration);
 bool pk_at_type(pk_parser *p);
 pk_node *pk_parse_type(pk_parser *p);
 void pk_close_angle(pk_parser *p);
