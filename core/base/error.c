@@ -36,6 +36,8 @@ const char *pk_status_name(pk_status status) {
         "PK_ERROR_FORKED",
         "PK_ERROR_BACKEND",
         "PK_ERROR_FILE",
+        "PK_ERROR_CAPTURE",
+        "PK_ERROR_OTHER_RANK",
     };
     return (size_t)status < PK_LENGTH(names) ? names[status] : "an unknown status";
 }

@@ -1,5 +1,8 @@
 /* Arrays in device memory, and transfers. An array's type and shape never change, so a `const pk_array *`
- * says nothing about its elements. Any queue of the array's device may use it; order them with events. */
+ * says nothing about its elements.
+ *
+ * Threads: arrays may be shared. Any queue of the array's device may use it; where one writes, order them with events.
+ */
 #ifndef POLYKERN_ARRAY_H
 #define POLYKERN_ARRAY_H
 
@@ -34,5 +37,13 @@ PK_API pk_status pk_fill(pk_queue *queue, pk_array *out, pk_value value);
 
 /* out = in, with broadcasting and conversion as in pk_map. */
 PK_API pk_status pk_copy(pk_queue *queue, pk_array *out, const pk_array *in);
+
+/* pk_copy between the device and a host array (see native.h), without waiting. Leave the host's elements alone until
+ * the queue has passed this point. They must have no gaps, and unless they are pinned the vendor may wait anyway. */
+PK_API pk_status pk_copy_async(pk_queue *queue, pk_array *out, const pk_array *in);
+
+/* pk_copy between any two devices, also of different backends, in order with both queues. Between different devices
+ * it goes through the host in pieces, and waits. */
+PK_API pk_status pk_copy_between(pk_queue *out_queue, pk_array *out, pk_queue *in_queue, const pk_array *in);
 
 #endif

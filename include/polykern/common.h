@@ -1,4 +1,6 @@
-/* Statuses, element types, handles, and the conventions for shapes and params. */
+/* Statuses, element types, handles, and the conventions for shapes and params.
+ *
+ * Threads: any thread may call these at any time. */
 #ifndef POLYKERN_COMMON_H
 #define POLYKERN_COMMON_H
 
@@ -36,7 +38,9 @@ typedef enum pk_status {
     PK_ERROR_DEVICE_LOST = 9,   /* the device faulted; from now on only releasing works */
     PK_ERROR_FORKED = 10,       /* used in a child forked after a backend was loaded */
     PK_ERROR_BACKEND = 11,      /* any other failure in a vendor's library */
-    PK_ERROR_FILE = 12          /* a file could not be read or written */
+    PK_ERROR_FILE = 12,         /* a file could not be read or written */
+    PK_ERROR_CAPTURE = 13,      /* the call cannot be part of a graph capture or a recording */
+    PK_ERROR_OTHER_RANK = 14    /* a call that several processes make together failed in another of them */
 } pk_status;
 
 typedef enum pk_dtype {
@@ -62,6 +66,9 @@ typedef struct pk_queue pk_queue;
 typedef struct pk_event pk_event;
 typedef struct pk_array pk_array;
 typedef struct pk_program pk_program;
+
+/* Gives something that the library has borrowed back to its owner. It may release handles, but not queue work. */
+typedef void (*pk_release_function)(void *data);
 
 /* What went wrong in this thread's latest failed call; "" before any. Valid until its next call. */
 PK_API const char *pk_last_error(void);

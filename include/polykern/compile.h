@@ -1,7 +1,9 @@
 /* Checking a kernel, and seeing the source that a vendor's compiler gets for it. Neither needs a GPU or arrays.
  *
  * Arrays are taken to be dense and row-major. `generics` gives types and constants by name; a type that has no
- * default and is not given is f32. */
+ * default and is not given is f32.
+ *
+ * Threads: any thread may call these at any time. */
 #ifndef POLYKERN_COMPILE_H
 #define POLYKERN_COMPILE_H
 

@@ -1,5 +1,7 @@
-/* Which backends and devices there are. Any thread may call these at any time. Vendor libraries are loaded
- * when first needed, and the strings returned here last as long as the process. */
+/* Which backends and devices there are. Vendor libraries are loaded when first needed, and the strings returned here
+ * last as long as the process.
+ *
+ * Threads: any thread may call these at any time. */
 #ifndef POLYKERN_DEVICE_H
 #define POLYKERN_DEVICE_H
 
@@ -35,5 +37,12 @@ PK_API pk_status pk_device_count(const char *backend, int *count);
 /* Describes the device that pk_queue_create would open for this selector (see queue.h), without opening it.
  * NULL or "" means POLYKERN_BACKEND, or else the best device. */
 PK_API pk_status pk_device_find(const char *selector, pk_device_info *info);
+
+/* Names the file of a vendor's library, as POLYKERN_<LIBRARY>_LIBRARY does: "cuda", "nvrtc", "hip", "hiprtc" or
+ * "opencl". A process loads each once, so this is for programs, and is refused once that one has been looked for. */
+PK_API pk_status pk_library_set_path(const char *library, const char *path);
+
+/* Adds a folder in which vendors' libraries are looked for, after all the usual places. */
+PK_API pk_status pk_library_add_folder(const char *folder);
 
 #endif

@@ -1,4 +1,6 @@
-/* Running a program's kernels, and choosing their groups. docs/launches.md has the full rules. */
+/* Running a program's kernels, and choosing their groups. docs/launches.md has the full rules.
+ *
+ * Threads: each call follows the rule of its queue. Many may launch one kernel at once. */
 #ifndef POLYKERN_LAUNCH_H
 #define POLYKERN_LAUNCH_H
 

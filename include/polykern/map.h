@@ -1,4 +1,6 @@
-/* Element-wise work. docs/operations.md has the full rules. */
+/* Element-wise work. docs/operations.md has the full rules.
+ *
+ * Threads: each call follows the rule of its queue. */
 #ifndef POLYKERN_MAP_H
 #define POLYKERN_MAP_H
 

@@ -1,4 +1,6 @@
-/* The matrix-vector product on any views. docs/operations.md has the full rules. */
+/* The matrix-vector product on any views. docs/operations.md has the full rules.
+ *
+ * Threads: each call follows the rule of its queue. */
 #ifndef POLYKERN_MATVEC_H
 #define POLYKERN_MATVEC_H
 

@@ -4,8 +4,8 @@
  *  - Handles are opaque and counted. Whoever creates or retains one releases it. Releasing NULL does nothing,
  *    and releasing something that queued work still uses is safe.
  *  - A call that is refused changes nothing, and sets the handle that it would have made to NULL.
- *  - Pointers to shapes, lists, strings and host data are not kept after a call returns.
- *  - A queue serves one thread at a time. Every other handle may be shared between threads.
+ *  - Pointers to shapes, lists, strings and host data are not kept after a call returns, except by wrapping.
+ *  - A queue, a plan or a recording serves one thread at a time. Every other handle may be shared between threads.
  */
 #ifndef POLYKERN_POLYKERN_H
 #define POLYKERN_POLYKERN_H
@@ -14,11 +14,16 @@
 #include "common.h"
 #include "compile.h"
 #include "device.h"
+#include "dlpack.h"
+#include "index_set.h"
 #include "launch.h"
 #include "map.h"
 #include "matvec.h"
+#include "native.h"
+#include "plan.h"
 #include "program.h"
 #include "queue.h"
+#include "recording.h"
 #include "reduce.h"
 #include "value.h"
 #include "view.h"

@@ -1,4 +1,6 @@
-/* Your own kernels, in the language of docs/language.md. A program belongs to no device, and never changes. */
+/* Your own kernels, in the language of docs/language.md. A program belongs to no device, and never changes.
+ *
+ * Threads: a program may be shared, and any thread may call these at any time. */
 #ifndef POLYKERN_PROGRAM_H
 #define POLYKERN_PROGRAM_H
 

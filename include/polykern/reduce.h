@@ -1,4 +1,6 @@
-/* Reductions, fused with a map. docs/operations.md has the full rules. */
+/* Reductions, fused with a map. docs/operations.md has the full rules.
+ *
+ * Threads: each call follows the rule of its queue. */
 #ifndef POLYKERN_REDUCE_H
 #define POLYKERN_REDUCE_H
 

@@ -1,4 +1,6 @@
-/* Values handed to kernels and operations: numbers, arrays and types. */
+/* Values handed to kernels and operations: numbers, arrays and types.
+ *
+ * Threads: any thread may call these at any time. */
 #ifndef POLYKERN_VALUE_H
 #define POLYKERN_VALUE_H
 

@@ -1,5 +1,7 @@
 /* Views: other ways to see an array's memory. None copies an element. A view is an array like any other, keeps
- * the memory alive, and is released with pk_array_release. */
+ * the memory alive, and is released with pk_array_release.
+ *
+ * Threads: each call follows the rule of its queue. Views may be shared. */
 #ifndef POLYKERN_VIEW_H
 #define POLYKERN_VIEW_H
 
@@ -8,11 +10,12 @@
 typedef enum pk_index_kind {
     PK_INDEX_WHOLE = 0,
     PK_INDEX_REVERSED = 1,
-    PK_INDEX_AT = 2,      /* start; drops the axis */
-    PK_INDEX_RANGE = 3,   /* start, stop, step */
-    PK_INDEX_LIST = 4,    /* type, count, list, base */
-    PK_INDEX_ARRAY = 5,   /* array, base */
-    PK_INDEX_NEW_AXIS = 6 /* adds an axis of size 1, and uses none up */
+    PK_INDEX_AT = 2,       /* start; drops the axis */
+    PK_INDEX_RANGE = 3,    /* start, stop, step */
+    PK_INDEX_LIST = 4,     /* type, count, list, base */
+    PK_INDEX_ARRAY = 5,    /* array, base */
+    PK_INDEX_NEW_AXIS = 6, /* adds an axis of size 1, and uses none up */
+    PK_INDEX_SET = 7       /* list, which leads to a pk_index_set */
 } pk_index_kind;
 
 /* What to take from one axis. This struct never changes. */
@@ -37,7 +40,7 @@ PK_API pk_index pk_index_range(int64_t start, int64_t stop, int64_t step);
 /* A list on the host, of any integer type, in any order, with repeats. `base` is 0, or 1 for 1-based. */
 PK_API pk_index pk_index_list(pk_dtype type, int64_t count, const void *list, int64_t base);
 
-/* The same from a 1-d array on the device. Making the view waits, to check the indices. */
+/* The same from a 1-d array on the device. Making the view waits, to check the indices; an index set does not. */
 PK_API pk_index pk_index_array(const pk_array *array, int64_t base);
 
 #define PK_WHOLE pk_index_whole()

@@ -1,0 +1,59 @@
+/* Prepared operations. Preparing checks, compiles and allocates, and runs nothing. Running a plan never allocates,
+ * compiles or waits, and works inside your own graph capture. docs/plans.md has the full rules.
+ *
+ * Threads: a plan owns scratch, so one thread at a time may run it, and runs on different queues must be ordered. Any
+ * thread may retain and release it. */
+#ifndef POLYKERN_PLAN_H
+#define POLYKERN_PLAN_H
+
+#include "launch.h"
+#include "map.h"
+#include "matvec.h"
+#include "reduce.h"
+
+typedef struct pk_plan pk_plan;
+
+/* Each takes the arguments of its operation, and keeps them. The comment gives the names by which a run replaces them.
+ */
+
+/* The operands' own. */
+PK_API pk_status pk_map_prepare(pk_plan **plan, pk_queue *queue, const char *statements, int count,
+                                const pk_arg *operands, const pk_map_params *params);
+
+/* "out", "init", and the operands' own, which must differ from those. */
+PK_API pk_status pk_reduce_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, pk_reduce_op op,
+                                   const char *expression, int count, const pk_arg *operands,
+                                   const pk_reduce_params *params);
+
+/* "y", "A", "x", "alpha", "beta". */
+PK_API pk_status pk_matvec_prepare(pk_plan **plan, pk_queue *queue, pk_array *y, const pk_array *A, const pk_array *x,
+                                   const pk_matvec_params *params);
+
+/* "out", and "in", "value" or "values". */
+PK_API pk_status pk_copy_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, const pk_array *in);
+PK_API pk_status pk_fill_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, pk_value value);
+PK_API pk_status pk_scatter_add_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, const pk_array *values,
+                                        const pk_scatter_add_params *params);
+
+/* Those of the kernel's parameters. Constants and types stay as they were prepared. Any tuning is done now. */
+PK_API pk_status pk_launch_prepare(pk_plan **plan, pk_queue *queue, const pk_program *program, const char *kernel,
+                                   int rank, const int64_t *range, int count, const pk_arg *args,
+                                   const pk_launch_params *params);
+
+typedef struct pk_plan_run_params {
+    size_t size;
+    /* For a kernel: a range no larger than the prepared one. `.rank = PK_SHAPE(n)` sets both fields. */
+    int64_t rank;
+    const int64_t *range;
+} pk_plan_run_params;
+
+/* Runs on any queue of the plan's device. `args` replace prepared arguments by name, for this run only:
+ *     pk_plan_run(q, plan, PK_ARGS(PK_ARG("x", other), PK_ARG("alpha", 0.5)), NULL);
+ * An array keeps its type and rank, and may have any offset, other strides and smaller extents. */
+PK_API pk_status pk_plan_run(pk_queue *queue, pk_plan *plan, int count, const pk_arg *args,
+                             const pk_plan_run_params *params);
+
+PK_API pk_plan *pk_plan_retain(pk_plan *plan);
+PK_API void pk_plan_release(pk_plan *plan);
+
+#endif
