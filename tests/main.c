@@ -13,7 +13,7 @@
     X(queue) X(building)
 #define HOST_SUITES(X) \
     X(compilers) X(vendors_language) X(declarations) X(group_size) X(kernel_commands) X(layout) X(matrix_market) \
-    X(messages) X(planners) X(values)
+    X(disk_cache) X(messages) X(planners) X(values)
 /* clang-format on */
 
 #define DECLARE(name) extern const test_suite name##_suite;

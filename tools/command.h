@@ -10,6 +10,7 @@ int command_info(int argc, char **argv);
 int command_matvec(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_emit(int argc, char **argv);
+int command_cache(int argc, char **argv);
 int command_selftest(int argc, char **argv);
 
 /* The devices of every backend, as `polykern info` lists them. */

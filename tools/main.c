@@ -9,6 +9,7 @@ static const char usage[] = "usage: polykern info\n"
                             "       polykern matvec FILE.mtx [--rows L] [--cols L] [--transpose] [--x FILE]\n"
                             "       polykern check FILE.pk... [NAME=VALUE...] [OPTION...]\n"
                             "       polykern emit --backend NAME FILE.pk [NAME=VALUE...] [OPTION...]\n"
+                            "       polykern cache info|clear\n"
                             "       polykern selftest\n"
                             "       polykern --help | --version\n";
 
@@ -28,9 +29,11 @@ static const char help[] =
     "  --arch NAME          With a backend: sm_90, gfx1030, ...\n"
     "  --rank N             The dimensions of the range. Default: as few as the kernel needs.\n"
     "  --checked            The code of checked mode.\n"
+    "cache    Shows the folder, size and limit of the disk cache of compiled kernels, or empties it.\n"
     "selftest Tests the library on every device, or on POLYKERN_BACKEND, and prints a report for a bug ticket.\n"
     "\n"
-    "POLYKERN_BACKEND chooses the device: cuda, hip, opencl, cuda:1, opencl:cpu, opencl:gpu, ...\n";
+    "POLYKERN_BACKEND chooses the device: cuda, hip, opencl, cuda:1, opencl:cpu, opencl:gpu, ...\n"
+    "POLYKERN_CACHE_DIR names the cache's folder, and POLYKERN_CACHE_LIMIT its size: 500M, 2G, or 0 for none.\n";
 
 static void print_complaint(const char *format, va_list args) {
     fputs("polykern: ", stderr);
@@ -76,6 +79,8 @@ static int run(int argc, char **argv) {
         return command_check(argc - 2, argv + 2);
     if (strcmp(argv[1], "emit") == 0)
         return command_emit(argc - 2, argv + 2);
+    if (strcmp(argv[1], "cache") == 0)
+        return command_cache(argc - 2, argv + 2);
     if (strcmp(argv[1], "selftest") == 0)
         return command_selftest(argc - 2, argv + 2);
     return usage_error("there is no command '%s'", argv[1]);

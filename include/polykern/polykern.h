@@ -11,6 +11,7 @@
 #define POLYKERN_POLYKERN_H
 
 #include "array.h"
+#include "cache.h"
 #include "common.h"
 #include "compile.h"
 #include "device.h"
