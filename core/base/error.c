@@ -21,6 +21,10 @@ void pk_set_error(const char *format, ...) {
     memcpy(message, fresh, strlen(fresh) + 1);
 }
 
+void pk_set_last_error(const char *text) {
+    pk_set_error("%s", text ? text : "");
+}
+
 const char *pk_status_name(pk_status status) {
     static const char *const names[] = {
         "PK_OK",

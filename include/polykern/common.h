@@ -73,6 +73,9 @@ typedef void (*pk_release_function)(void *data);
 /* What went wrong in this thread's latest failed call; "" before any. Valid until its next call. */
 PK_API const char *pk_last_error(void);
 
+/* Sets that message, for code that is layered on the library and reports as it does. A long one is cut short. */
+PK_API void pk_set_last_error(const char *text);
+
 /* The enumerator's name, such as "PK_ERROR_INDEX". */
 PK_API const char *pk_status_name(pk_status status);
 
