@@ -146,17 +146,33 @@ sources = files(
   'core/runtime/view.c',
 )
 
-polykern = library('polykern', sources, embedded, include_directories: internal_includes,
-                   dependencies: system_libraries, gnu_symbol_visibility: 'hidden', soversion: '0', install: true)
-polykern_dep = declare_dependency(link_with: polykern, include_directories: public_includes)
+# Where Ninja once built libpolykern.so.0 as a file, it would delete the link of that name at every reconfiguration.
+run_command('sed', '-i', '/\\tlibpolykern.so.0\\t/d', meson.current_build_dir() / '.ninja_log', check: false)
+
+# A subproject is linked into its parent, and leaves nothing to install, unless the parent asks for a shared library.
+library_kind = get_option('default_library')
+if meson.is_subproject() and library_kind == 'both'
+  library_kind = 'static'
+endif
+# Whoever links the archive keeps its names to itself, so that another copy in the process is never called instead.
+private_copy_args = cc.get_supported_link_arguments('-Wl,--exclude-libs,libpolykern.a')
+
+# The shared library calls only its own functions, and is never unloaded, since vendors' threads may call back into it.
+polykern = build_target('polykern', sources, embedded, include_directories: internal_includes,
+                        target_type: library_kind == 'static' ? 'static_library' : 'library',
+                        dependencies: system_libraries, gnu_symbol_visibility: 'hidden',
+                        link_args: cc.get_supported_link_arguments('-Wl,-Bsymbolic-functions', '-Wl,-z,nodelete'),
+                        version: meson.project_version(), install: library_kind == 'shared' or not meson.is_subproject())
+polykern_dep = declare_dependency(link_with: polykern, include_directories: public_includes,
+                                  link_args: library_kind == 'static' ? private_copy_args : [],
+                                  variables: {'fortran_source': meson.current_source_dir() / 'bindings/fortran/polykern.f90'})
 meson.override_dependency('polykern', polykern_dep)
-install_subdir('include/polykern', install_dir: get_option('includedir'))
-import('pkgconfig').generate(polykern, description: 'Kernels written once, for CUDA, HIP and OpenCL')
 
 if meson.is_subproject()
   subdir_done()
 endif
 
+subdir('packaging')
 fs = import('fs')
 toolkit = get_option('nvidia_toolkit')
 cmocka = dependency('cmocka', required: get_option('tests'))
