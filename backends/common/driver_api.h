@@ -10,7 +10,10 @@
 
 #ifndef PK_REAL_VENDOR_TYPES
 typedef int pk_gpu_result, pk_gpu_device, pk_gpu_attribute, pk_gpu_function_attribute, pk_rtc_result;
+typedef int pk_gpu_pointer_attribute, pk_gpu_capture_status, pk_gpu_capture_mode;
 typedef void *pk_gpu_stream, *pk_gpu_event, *pk_gpu_module, *pk_gpu_function, *pk_rtc_program;
+typedef void *pk_gpu_graph, *pk_gpu_graph_node, *pk_gpu_ready_graph;
+typedef uint64_t pk_gpu_capture_number;
 typedef char *pk_gpu_address; /* a 64-bit integer to CUDA, a pointer to HIP */
 typedef const void *pk_gpu_host_source;
 typedef const char *const *pk_rtc_strings;
@@ -25,6 +28,10 @@ typedef const char *const *pk_rtc_strings;
     X(PK_GPU_ILLEGAL_ADDRESS, 700, CUDA_ERROR_ILLEGAL_ADDRESS, hipErrorIllegalAddress) \
     X(PK_GPU_TIMEOUT, 702, CUDA_ERROR_LAUNCH_TIMEOUT, hipErrorLaunchTimeOut) \
     X(PK_GPU_LAUNCH_FAILED, 719, CUDA_ERROR_LAUNCH_FAILED, hipErrorLaunchFailure) \
+    X(PK_GPU_FIRST_CAPTURE_ERROR, 900, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, hipErrorStreamCaptureUnsupported) \
+    X(PK_GPU_LAST_CAPTURE_ERROR, 908, CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD, hipErrorStreamCaptureWrongThread) \
+    X(PK_GPU_CAPTURE_RELAXED, 2, CU_STREAM_CAPTURE_MODE_RELAXED, hipStreamCaptureModeRelaxed) \
+    X(PK_GPU_DEVICE_POINTER, 3, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, HIP_POINTER_ATTRIBUTE_DEVICE_POINTER) \
     X(PK_GPU_NON_BLOCKING, 1, CU_STREAM_NON_BLOCKING, hipStreamNonBlocking) \
     X(PK_GPU_SHARED_BYTES, 1, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) \
     X(PK_GPU_STACK_BYTES, 3, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) \
@@ -63,6 +70,13 @@ enum { PK_GPU_FIRST_HARDWARE_FAULT = 714 };
     X(event_elapsed, cuEventElapsedTime, hipEventElapsedTime, (float *, pk_gpu_event, pk_gpu_event)) \
     X(allocate, cuMemAlloc_v2, hipMalloc, (pk_gpu_address *, size_t)) \
     X(free, cuMemFree_v2, hipFree, (pk_gpu_address)) \
+    X(pointer_attribute, cuPointerGetAttribute, hipPointerGetAttribute, \
+      (void *, pk_gpu_pointer_attribute, pk_gpu_address)) \
+    X(pin, cuMemHostAlloc, hipHostMalloc, (void **, size_t, unsigned)) \
+    X(unpin, cuMemFreeHost, hipHostFree, (void *)) \
+    X(is_capturing, cuStreamIsCapturing, hipStreamIsCapturing, (pk_gpu_stream, pk_gpu_capture_status *)) \
+    X(swap_capture_mode, cuThreadExchangeStreamCaptureMode, hipThreadExchangeStreamCaptureMode, \
+      (pk_gpu_capture_mode *)) \
     X(write, cuMemcpyHtoDAsync_v2, hipMemcpyHtoDAsync, \
       (pk_gpu_address, pk_gpu_host_source, size_t, pk_gpu_stream)) \
     X(read, cuMemcpyDtoHAsync_v2, hipMemcpyDtoHAsync, (void *, pk_gpu_address, size_t, pk_gpu_stream)) \
@@ -78,6 +92,19 @@ enum { PK_GPU_FIRST_HARDWARE_FAULT = 714 };
     X(launch, cuLaunchKernel, hipModuleLaunchKernel, \
       (pk_gpu_function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, pk_gpu_stream, \
        void **, void **))
+
+/* A driver from before CUDA 11.4 lacks some of these. */
+#define PK_GPU_GRAPH_CALLS(X) \
+    X(capture_info, cuStreamGetCaptureInfo_v2, hipStreamGetCaptureInfo_v2, \
+      (pk_gpu_stream, pk_gpu_capture_status *, pk_gpu_capture_number *, pk_gpu_graph *, const pk_gpu_graph_node **, \
+       size_t *)) \
+    X(capture_begin, cuStreamBeginCapture_v2, hipStreamBeginCapture, (pk_gpu_stream, pk_gpu_capture_mode)) \
+    X(capture_end, cuStreamEndCapture, hipStreamEndCapture, (pk_gpu_stream, pk_gpu_graph *)) \
+    X(graph_destroy, cuGraphDestroy, hipGraphDestroy, (pk_gpu_graph)) \
+    X(instantiate, cuGraphInstantiateWithFlags, hipGraphInstantiateWithFlags, \
+      (pk_gpu_ready_graph *, pk_gpu_graph, unsigned long long)) \
+    X(launch, cuGraphLaunch, hipGraphLaunch, (pk_gpu_ready_graph, pk_gpu_stream)) \
+    X(destroy, cuGraphExecDestroy, hipGraphExecDestroy, (pk_gpu_ready_graph))
 
 #define PK_RTC_CALLS(X) \
     X(create, nvrtcCreateProgram, hiprtcCreateProgram, \
@@ -102,6 +129,10 @@ enum { PK_GPU_CONSTANTS(PK_GPU_CONSTANT) };
 typedef struct pk_gpu_calls {
     PK_GPU_CALLS(PK_GPU_FIELD)
 } pk_gpu_calls;
+
+typedef struct pk_gpu_graph_calls {
+    PK_GPU_GRAPH_CALLS(PK_GPU_FIELD)
+} pk_gpu_graph_calls;
 
 typedef struct pk_rtc_calls {
     PK_RTC_CALLS(PK_RTC_FIELD)

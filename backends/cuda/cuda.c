@@ -9,12 +9,17 @@
 
 #define SHARED_SYMBOL(field, cuda, hip, parameters) {#cuda, offsetof(pk_gpu_calls, field)},
 #define OWN_SYMBOL(field, cuda, hip, parameters) {#cuda, offsetof(pk_cuda_calls, field)},
+#define GRAPH_SYMBOL(field, cuda, hip, parameters) {#cuda, offsetof(pk_gpu_graph_calls, field)},
+#define OBJECT_SYMBOL(field, cuda, hip, parameters) {#cuda, offsetof(pk_cuda_object_calls, field)},
 #define ATTRIBUTE(field, cuda_value, cuda, hip_value, hip) .field = (cuda_value),
 static const pk_symbol shared_symbols[] = {PK_GPU_CALLS(SHARED_SYMBOL)};
 static const pk_symbol own_symbols[] = {PK_CUDA_CALLS(OWN_SYMBOL)};
+static const pk_symbol graph_symbols[] = {PK_GPU_GRAPH_CALLS(GRAPH_SYMBOL)};
+static const pk_symbol object_symbols[] = {PK_CUDA_OBJECT_CALLS(OBJECT_SYMBOL)};
 
 extern const pk_backend pk_cuda_backend;
 static pk_cuda_calls cuda;
+static pk_cuda_object_calls objects;
 
 static const char *error_name(pk_gpu_result result) {
     const char *name = NULL;
@@ -45,9 +50,11 @@ static pk_gpu_driver driver = {
 
 static pk_status start_driver(int *count, int *version) {
     void *library;
-    PK_TRY(pk_library_open(&library, "POLYKERN_CUDA_LIBRARY", (const char *[]){"libcuda.so.1", NULL}));
+    PK_TRY(pk_library_open(&library, "cuda", (const char *[]){"libcuda.so.1", NULL}));
     PK_TRY(pk_library_bind(library, shared_symbols, PK_LENGTH(shared_symbols), &driver.calls));
     PK_TRY(pk_library_bind(library, own_symbols, PK_LENGTH(own_symbols), &cuda));
+    driver.has_graphs = pk_library_bind(library, graph_symbols, PK_LENGTH(graph_symbols), &driver.graphs) == PK_OK &&
+                        pk_library_bind(library, object_symbols, PK_LENGTH(object_symbols), &objects) == PK_OK;
     PK_TRY(pk_gpu_count_devices(&driver, count));
     return pk_gpu_check(&driver, cuda.version(version), "tell its version");
 }
@@ -89,17 +96,81 @@ static pk_status describe(int ordinal, pk_description *description) {
 }
 
 /* The primary context is the one that the host program's CUDA runtime uses too. It is never reset. */
-static pk_status open_device(int ordinal, void **context) {
-    pk_cuda_context primary;
-    PK_TRY(pk_gpu_check(&driver, cuda.retain_primary(&primary, ordinal), "open the device"));
-    return pk_gpu_open(&driver, &pk_cuda_backend, ordinal, primary, context);
+static pk_status open_device(const pk_stream_home *home, void **context) {
+    pk_cuda_context native = home->context;
+    if (!native)
+        PK_TRY(pk_gpu_check(&driver, cuda.retain_primary(&native, home->ordinal), "open the device"));
+    return pk_gpu_open(&driver, &pk_cuda_backend, home->ordinal, native, context);
+}
+
+/* Without starting the primary context, which would cost a program that has its own much memory. */
+static bool is_primary(pk_cuda_context context, int ordinal) {
+    unsigned flags = 0;
+    int is_active = 0;
+    pk_cuda_context primary = NULL;
+    if (cuda.primary_state(ordinal, &flags, &is_active) == 0 && is_active &&
+        cuda.retain_primary(&primary, ordinal) == 0)
+        cuda.release_primary(ordinal);
+    return primary == context;
+}
+
+static pk_status locate(void *stream, pk_stream_home *home) {
+    const bool is_default = (uintptr_t)stream <= PK_CUDA_STREAM_PER_THREAD;
+    const int named = home->ordinal;
+    /* The legacy stream, which 0 names, follows every thread's own. */
+    *home = (pk_stream_home){.ordinal = named < 0 ? 0 : named, .for_marks = is_default ? NULL : stream};
+    pk_gpu_context found = {.driver = &driver};
+    PK_TRY(pk_gpu_check(&driver,
+                        is_default ? cuda.get_current(&found.native) : cuda.stream_context(stream, &found.native),
+                        "find the stream's context"));
+    if (!found.native)
+        return PK_OK;
+    int ordinal = 0;
+    pk_gpu_visit v = pk_gpu_enter(&found);
+    if (!v.result)
+        v.result = cuda.get_device(&ordinal);
+    if (!v.result && !(is_default && named >= 0 && named != ordinal)) {
+        home->ordinal = ordinal;
+        home->context = is_primary(found.native, ordinal) ? NULL : found.native;
+    }
+    return pk_gpu_leave(&v, "find the stream's device");
+}
+
+static void identify(void *context, pk_text *key) {
+    pk_nvrtc_identify(key);
+}
+
+/* On a thread of the driver's, where no call of the driver is allowed. */
+static void note_graph_is_over(void *is_over) {
+    atomic_store((atomic_bool *)is_over, true);
+}
+
+static bool watch_capture(void *context, void *stream, atomic_bool *is_over) {
+    if (!driver.has_graphs)
+        return false;
+    pk_gpu_capture_status state = 0;
+    pk_gpu_graph graph = NULL;
+    pk_cuda_user_object object = NULL;
+    pk_gpu_visit v = pk_gpu_enter(context);
+    if (!v.result)
+        v.result = driver.graphs.capture_info(stream, &state, NULL, &graph, NULL, NULL);
+    if (!v.result && graph)
+        v.result = objects.create(&object, is_over, note_graph_is_over, 1, PK_CUDA_NO_DESTRUCTOR_SYNC);
+    /* An object that the graph did not take is never destroyed, so it never touches the flag. */
+    const bool is_watched = !v.result && graph && objects.give(graph, object, 1, PK_CUDA_USER_OBJECT_MOVE) == 0;
+    pk_gpu_leave_quietly(&v);
+    return is_watched;
 }
 
 const pk_backend pk_cuda_backend = {
     .name = "cuda",
+    .dlpack_device = 2,
     .count_devices = count_devices,
     .describe = describe,
     .open = open_device,
+    .stream_locate = locate,
+    .identify = identify,
+    .capture_watch = watch_capture,
     .describe_target = describe_target,
     .compile = pk_nvrtc_compile,
     PK_GPU_SHARED_ENTRIES,

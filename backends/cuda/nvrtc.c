@@ -38,7 +38,7 @@ static pk_status open_nvrtc(int driver_major, void **library) {
         names[count++] = releases[i].file;
         names[count++] = paths[i];
     }
-    return pk_library_open(library, "POLYKERN_NVRTC_LIBRARY", names);
+    return pk_library_open(library, "nvrtc", names);
 }
 
 /* NVRTC opens its built-ins by bare name, which fails unless their folder is on the search path. */
@@ -52,7 +52,7 @@ static void preload_builtins(void *library) {
     snprintf(path, sizeof path, "%.*slibnvrtc-builtins.so.%d.%d", slash ? (int)(slash + 1 - where.dli_fname) : 0,
              where.dli_fname, major, minor);
     if (!dlopen(path, RTLD_NOW | RTLD_LOCAL))
-        pk_log("NVRTC's built-ins are not beside it: %s", dlerror());
+        pk_log(NULL, "NVRTC's built-ins are not beside it: %s", dlerror());
 }
 
 static pk_status load(int driver_major) {
@@ -85,6 +85,10 @@ int pk_nvrtc_version(void) {
     int major = 0, minor = 0;
     nvrtc.version(&major, &minor);
     return 1000 * major + 10 * minor;
+}
+
+void pk_nvrtc_identify(pk_text *key) {
+    pk_library_identify(&rtc.compile, key);
 }
 
 pk_status pk_nvrtc_compile(const char *architecture, const char *source, pk_text *binary) {

@@ -10,9 +10,11 @@
 #define SHARED_SYMBOL(field, cuda, hip, parameters) {#hip, offsetof(pk_gpu_calls, field)},
 #define RTC_SYMBOL(field, cuda, hip, parameters) {#hip, offsetof(pk_rtc_calls, field)},
 #define OWN_SYMBOL(field, cuda, hip, parameters) {#hip, offsetof(pk_hip_calls, field)},
+#define GRAPH_SYMBOL(field, cuda, hip, parameters) {#hip, offsetof(pk_gpu_graph_calls, field)},
 #define ATTRIBUTE(field, cuda_value, cuda, hip_value, hip) .field = (hip_value),
 static const pk_symbol shared_symbols[] = {PK_GPU_CALLS(SHARED_SYMBOL)};
 static const pk_symbol rtc_symbols[] = {PK_RTC_CALLS(RTC_SYMBOL)};
+static const pk_symbol graph_symbols[] = {PK_GPU_GRAPH_CALLS(GRAPH_SYMBOL)};
 static const pk_symbol own_symbols[] = {{"hipGetErrorName", offsetof(pk_hip_calls, error_name)},
                                         PK_HIP_CALLS(OWN_SYMBOL)};
 
@@ -52,14 +54,13 @@ static pk_gpu_driver driver = {
 
 /* hipRTC is inside the runtime in ROCm 5, and a library of the same major version from 6 on. */
 static pk_status load_compiler(void *runtime) {
-    const char *variable = "POLYKERN_HIPRTC_LIBRARY";
-    if (!pk_environment(variable) && pk_library_find(runtime, "hiprtcCreateProgram", &rtc.create))
+    if (!pk_library_is_named("hiprtc") && pk_library_find(runtime, "hiprtcCreateProgram", &rtc.create))
         return pk_library_bind(runtime, rtc_symbols, PK_LENGTH(rtc_symbols), &rtc);
     char name[32], in_rocm[64];
     snprintf(name, sizeof name, "libhiprtc.so.%d", release / 100);
     snprintf(in_rocm, sizeof in_rocm, "/opt/rocm/lib/%s", name);
     void *library;
-    PK_TRY(pk_library_open(&library, variable, (const char *[]){name, in_rocm, NULL}));
+    PK_TRY(pk_library_open(&library, "hiprtc", (const char *[]){name, in_rocm, NULL}));
     return pk_library_bind(library, rtc_symbols, PK_LENGTH(rtc_symbols), &rtc);
 }
 
@@ -68,9 +69,10 @@ static pk_status load_libraries(void) {
         "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "/opt/rocm/lib/libamdhip64.so", NULL,
     };
     void *library;
-    PK_TRY(pk_library_open(&library, "POLYKERN_HIP_LIBRARY", names));
+    PK_TRY(pk_library_open(&library, "hip", names));
     PK_TRY(pk_library_bind(library, shared_symbols, PK_LENGTH(shared_symbols), &driver.calls));
     PK_TRY(pk_library_bind(library, own_symbols, PK_LENGTH(own_symbols), &hip));
+    driver.has_graphs = pk_library_bind(library, graph_symbols, PK_LENGTH(graph_symbols), &driver.graphs) == PK_OK;
     if (pk_library_find(library, "hipGetDevicePropertiesR0600", &hip.properties))
         architecture_offset = PK_HIP6_ARCHITECTURE_OFFSET;
     else if (pk_library_find(library, "hipGetDeviceProperties", &hip.properties))
@@ -134,8 +136,19 @@ static pk_status describe(int ordinal, pk_description *description) {
     return PK_OK;
 }
 
-static pk_status open_device(int ordinal, void **context) {
-    return pk_gpu_open(&driver, &pk_hip_backend, ordinal, NULL, context);
+static pk_status open_device(const pk_stream_home *home, void **context) {
+    return pk_gpu_open(&driver, &pk_hip_backend, home->ordinal, NULL, context);
+}
+
+/* ROCm 5.2 cannot tell a stream's device. The null stream follows every thread's own. */
+static pk_status locate(void *stream, pk_stream_home *home) {
+    home->for_marks = (uintptr_t)stream == PK_HIP_STREAM_PER_THREAD ? NULL : stream;
+    return home->ordinal < 0 ? pk_gpu_check(&driver, hip.get_device(&home->ordinal), "tell the current device") : PK_OK;
+}
+
+static void identify(void *context, pk_text *key) {
+    pk_library_identify(&rtc.compile, key);
+    pk_text_add_settings(key, (const char *[]){"HIPRTC_COMPILE_OPTIONS_APPEND", "HIPRTC_LINK_OPTIONS_APPEND", NULL});
 }
 
 /* hipRTC ends the process when given an architecture that it does not know, so ask only for those it does. */
@@ -165,9 +178,12 @@ static pk_status compile(const char *architecture, const char *source, pk_text *
 
 const pk_backend pk_hip_backend = {
     .name = "hip",
+    .dlpack_device = 10,
     .count_devices = count_devices,
     .describe = describe,
     .open = open_device,
+    .stream_locate = locate,
+    .identify = identify,
     .describe_target = describe_target,
     .compile = compile,
     PK_GPU_SHARED_ENTRIES,

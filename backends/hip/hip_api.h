@@ -16,6 +16,8 @@ enum {
     PK_HIP6_ARCHITECTURE_OFFSET = 1160
 };
 
+enum { PK_HIP_STREAM_PER_THREAD = 2 };
+
 /* clang-format off */
 #define PK_HIP_CALLS(X) \
     X(version, none, hipRuntimeGetVersion, (int *)) \

@@ -10,7 +10,8 @@ enum {
     MAX_PLATFORMS = 32,
     MAX_DEVICES = 256,
     /* A CPU runs a group on one thread, with every item's private arrays on that thread's stack. */
-    CPU_PRIVATE_PER_GROUP = 1 << 20
+    CPU_PRIVATE_PER_GROUP = 1 << 20,
+    NVIDIA_FAULT = -9999 /* undocumented: the answer after an illegal access */
 };
 
 #define SYMBOL(result, name, parameters) {"cl" #name, offsetof(pk_cl_calls, name)},
@@ -18,6 +19,7 @@ static const pk_symbol symbols[] = {PK_CL_CALLS(SYMBOL)};
 
 pk_cl_calls pk_cl;
 static cl_device_id devices[MAX_DEVICES];
+static _Atomic(cl_context) own_contexts[MAX_DEVICES];
 
 pk_status pk_cl_check(int32_t result, const char *what) {
     switch (result) {
@@ -29,6 +31,13 @@ pk_status pk_cl_check(int32_t result, const char *what) {
         return pk_fail(PK_ERROR_HOST_MEMORY, "OpenCL could not %s: out of host memory (%d)", what, result);
     default: return pk_fail(PK_ERROR_BACKEND, "OpenCL could not %s: error %d", what, result);
     }
+}
+
+pk_status pk_cl_check_wait(int32_t result, const char *what) {
+    if (result == PK_CL_OUT_OF_RESOURCES || result == PK_CL_INVALID_COMMAND_QUEUE ||
+        result == PK_CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST || result == NVIDIA_FAULT)
+        return pk_fail(PK_ERROR_DEVICE_LOST, "OpenCL could not %s: the device faulted (%d)", what, result);
+    return pk_cl_check(result, what);
 }
 
 /* Some releases of Khronos's loader cut OCL_ICD_FILENAMES at its colons, in the environment itself. Left like that,
@@ -44,7 +53,7 @@ static int32_t list_platforms(cl_platform_id *platforms, uint32_t *count) {
 
 static pk_status list_devices(int *count) {
     void *library;
-    PK_TRY(pk_library_open(&library, "POLYKERN_OPENCL_LIBRARY", (const char *[]){"libOpenCL.so.1", NULL}));
+    PK_TRY(pk_library_open(&library, "opencl", (const char *[]){"libOpenCL.so.1", NULL}));
     PK_TRY(pk_library_bind(library, symbols, PK_LENGTH(symbols), &pk_cl));
 
     cl_platform_id platforms[MAX_PLATFORMS];
@@ -147,11 +156,11 @@ pk_status pk_cl_describe_target(const char *architecture, pk_description *descri
                         : PK_OK;
 }
 
-pk_status pk_cl_open(int ordinal, void **context) {
+pk_status pk_cl_open(const pk_stream_home *home, void **context) {
     pk_cl_context *made = malloc(sizeof *made);
     if (!made)
         return pk_out_of_memory();
-    made->device = devices[ordinal];
+    made->device = home->context ? home->device : devices[home->ordinal];
     made->is_cpu = number(made->device, PK_CL_DEVICE_TYPE) & PK_CL_DEVICE_TYPE_CPU;
     /* Without -w, PoCL prints warnings. Dividing and square roots round as in CUDA and HIP where they can. */
     made->build_options = number(made->device, PK_CL_DEVICE_SINGLE_FP_CONFIG) & PK_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
@@ -159,10 +168,58 @@ pk_status pk_cl_open(int ordinal, void **context) {
                               : "-w";
     const intptr_t properties[] = {PK_CL_CONTEXT_PLATFORM, (intptr_t)platform_of(made->device), 0};
     int32_t result = 0;
-    made->context = pk_cl.CreateContext(properties, 1, &made->device, NULL, NULL, &result);
+    if (home->context)
+        result = pk_cl.RetainContext(made->context = home->context);
+    else
+        own_contexts[home->ordinal] = made->context =
+            pk_cl.CreateContext(properties, 1, &made->device, NULL, NULL, &result);
     if (result == 0)
         *context = made;
     else
         free(made);
     return pk_cl_check(result, "open the device");
+}
+
+void pk_cl_close(void *context) {
+    pk_cl.ReleaseContext(((pk_cl_context *)context)->context);
+    free(context);
+}
+
+/* A sub-device counts as the device that it is part of. -1 if there is none. */
+static int ordinal_of(cl_device_id device) {
+    while (device) {
+        for (int i = 0; i < MAX_DEVICES; i++)
+            if (devices[i] == device)
+                return i;
+        if (pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_PARENT_DEVICE, sizeof device, &device, NULL) != 0)
+            break;
+    }
+    return -1;
+}
+
+pk_status pk_cl_locate(void *stream, pk_stream_home *home) {
+    uint64_t properties = 0;
+    if (!stream || pk_cl.GetCommandQueueInfo(stream, PK_CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL) ||
+        pk_cl.GetCommandQueueInfo(stream, PK_CL_QUEUE_CONTEXT, sizeof home->context, &home->context, NULL) ||
+        pk_cl.GetCommandQueueInfo(stream, PK_CL_QUEUE_DEVICE, sizeof home->device, &home->device, NULL))
+        return pk_fail(PK_ERROR_ARGUMENT, "the stream is %p, which is no cl_command_queue", stream);
+    if (properties & PK_CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return pk_fail(PK_ERROR_ARGUMENT, "the cl_command_queue runs out of order, but must run in order");
+    home->ordinal = ordinal_of(home->device);
+    if (home->ordinal < 0)
+        return pk_fail(PK_ERROR_ARGUMENT, "the cl_command_queue's device is not among those that the loader lists");
+    if (home->context == own_contexts[home->ordinal])
+        home->context = home->device = NULL;
+    home->for_marks = stream;
+    return PK_OK;
+}
+
+void pk_cl_identify(void *context, pk_text *key) {
+    const pk_cl_context *c = context;
+    char version[512] = "";
+    pk_cl.GetPlatformInfo(platform_of(c->device), PK_CL_PLATFORM_VERSION, sizeof version - 1, version, NULL);
+    pk_text_print(key, "%s\n%s\n", version, c->build_options);
+    pk_text_add_settings(key, (const char *[]){"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD", "POCL_KERNELLIB_NAME",
+                                               "POCL_LLVM_CPU_NAME", "AMD_OCL_BUILD_OPTIONS",
+                                               "AMD_OCL_BUILD_OPTIONS_APPEND", "OCLGRIND_BUILD_OPTIONS", NULL});
 }

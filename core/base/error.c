@@ -65,13 +65,17 @@ static bool log_is_on(void) {
     return state == ON;
 }
 
-void pk_log(const char *format, ...) {
-    if (!log_is_on())
+void pk_log(const pk_logger *logger, const char *format, ...) {
+    const bool is_callers = logger && logger->function;
+    if (!is_callers && !log_is_on())
         return;
     char line[PK_MESSAGE_SIZE];
     va_list args;
     va_start(args, format);
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
-    fprintf(stderr, "polykern: %s\n", line);
+    if (is_callers)
+        logger->function(logger->data, line);
+    else
+        fprintf(stderr, "polykern: %s\n", line);
 }

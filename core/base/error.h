@@ -23,15 +23,21 @@ void pk_set_error(const char *format, ...) PK_PRINTF(1, 2);
             return tried; \
     } while (0)
 
-/* Ends a public function: puts its name before the message. Source errors keep the compiler format. */
+/* Ends a public function: puts its name before the message. Source errors keep the compiler format, and
+ * without a name the message stays as it is. */
 static inline pk_status pk_report(const char *function, pk_status status) {
-    if (status != PK_OK && status != PK_ERROR_SOURCE)
+    if (function && status != PK_OK && status != PK_ERROR_SOURCE)
         pk_set_error("%s: %s", function, pk_last_error());
     return status;
 }
 
-/* Writes a line to stderr if POLYKERN_LOG is set. */
-void pk_log(const char *format, ...) PK_PRINTF(1, 2);
+typedef struct pk_logger {
+    void (*function)(void *data, const char *line);
+    void *data;
+} pk_logger;
+
+/* Without a logger or its function, the line goes to stderr if POLYKERN_LOG is set. */
+void pk_log(const pk_logger *logger, const char *format, ...) PK_PRINTF(2, 3);
 
 /* An environment variable, or NULL if it is unset or empty. */
 const char *pk_environment(const char *name);

@@ -48,6 +48,24 @@ void pk_text_print(pk_text *text, const char *format, ...) {
     va_end(args);
 }
 
+bool pk_text_add_pointer(pk_text *list, const void *pointer) {
+    const size_t length = list->length;
+    const bool had_failed = list->failed;
+    pk_text_add(list, &pointer, sizeof pointer);
+    list->failed = had_failed;
+    return list->length > length;
+}
+
+void *pk_text_pointer(const pk_text *list, size_t index) {
+    return ((void *const *)list->data)[index];
+}
+
+void pk_text_add_settings(pk_text *text, const char *const *variables) {
+    for (; *variables; variables++)
+        if (pk_environment(*variables))
+            pk_text_print(text, "%s=%s\n", *variables, pk_environment(*variables));
+}
+
 void pk_text_clear(pk_text *text) {
     text->length = 0;
     text->failed = false;

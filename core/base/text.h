@@ -17,11 +17,20 @@ typedef struct pk_text {
 void pk_text_add(pk_text *text, const void *bytes, size_t length);
 void pk_text_print(pk_text *text, const char *format, ...) PK_PRINTF(2, 3);
 void pk_text_vprint(pk_text *text, const char *format, va_list args) PK_PRINTF(2, 0);
-void pk_text_clear(pk_text *text); /* keeps the storage */
+void pk_text_add_settings(pk_text *text, const char *const *variables); /* of the environment, up to a NULL */
+void pk_text_clear(pk_text *text);                                      /* keeps the storage */
 void pk_text_free(pk_text *text);
 
 static inline const char *pk_text_string(const pk_text *text) {
     return text->data ? text->data : "";
+}
+
+/* A text also serves as a growing list of pointers. Adding gives false if memory ran out, and the list stays whole. */
+bool pk_text_add_pointer(pk_text *list, const void *pointer);
+void *pk_text_pointer(const pk_text *list, size_t index);
+
+static inline size_t pk_text_pointer_count(const pk_text *list) {
+    return list->length / sizeof(void *);
 }
 
 /* strtod and "%.*g" with a decimal point, whatever the locale. */

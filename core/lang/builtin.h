@@ -70,6 +70,7 @@ ir_value pk_check_launch_query(pk_checker *c, const pk_node *call);
 ir_value pk_check_team_query(pk_checker *c, const pk_node *call);
 ir_value pk_check_in_range(pk_checker *c, const pk_node *call);
 ir_value pk_check_size(pk_checker *c, const pk_node *call);
+ir_value pk_check_presence(pk_checker *c, const pk_node *call);
 
 /* check_group.c */
 typedef enum pk_collective {

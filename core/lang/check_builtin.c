@@ -29,6 +29,7 @@ static const pk_builtin builtins[] = {
     TEAM("item_count", PK_ITEM_COUNT, .flags = PK_FOR_LIBRARY),
     CHECKED("in_range", 0, pk_check_in_range, .flags = 0),
     CHECKED("size", 2, pk_check_size, .flags = 0),
+    CHECKED("is_present", PK_ANY_COUNT, pk_check_presence, .flags = 0),
 
     CHECKED("barrier", 0, pk_check_barrier, .flags = 0),
     CHECKED("subgroup_shuffle_xor", 2, pk_check_shuffle, .variant = 0),

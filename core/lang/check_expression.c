@@ -70,8 +70,8 @@ static bool is_surely_outside(const pk_checker *c, ir_value index, const int64_t
     return index->integer < 0 || (extent && index->integer >= *extent);
 }
 
-/* A target's indices are fixed at once, since whatever computes its new value may change what they read. Checked
- * mode fixes them too, as it uses each twice. */
+/* A target's indices are fixed at once, since whatever computes its new value may change what they read. A guard
+ * fixes them too, as it uses each twice. */
 static void check_indices(pk_checker *c, const pk_node *node, const char *name, const ir_array *shape, bool to_write,
                           ir_value *indices) {
     const int count = pk_node_count(node->list);
@@ -81,7 +81,8 @@ static void check_indices(pk_checker *c, const pk_node *node, const char *name, 
     int axis = 0;
     for (const pk_node *index = node->list; index; index = index->next, axis++) {
         ir_value value = pk_check_index(c, index);
-        const bool is_fixed = (to_write && !c->is_plain_store) || (c->program->request->is_checked && value->depth > 0);
+        const bool is_guarded = c->program->request->is_checked || ir_has_holes(shape);
+        const bool is_fixed = (to_write && !c->is_plain_store) || (is_guarded && value->depth > 0);
         indices[axis] = is_fixed ? ir_snapshot(c, value) : value;
         if (is_surely_outside(c, value, shape->extents ? &shape->extents[axis] : NULL, shape->space == IR_LOCAL))
             pk_error_at(c->arena, index->place, "index %" PRId64 " is outside '%s'", value->integer, name);

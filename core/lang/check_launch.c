@@ -143,3 +143,21 @@ ir_value pk_check_size(pk_checker *c, const pk_node *call) {
     }
     return size;
 }
+
+ir_value pk_check_presence(pk_checker *c, const pk_node *call) {
+    if (!call->list)
+        pk_type_error(c, "is_present takes an array, and an index for each of its axes");
+    const ir_array *array = pk_check_array(c, call->list, false)->array;
+    if (pk_node_count(call->list->next) != array->rank)
+        pk_type_error(c, "this array needs an index for each of its %d axes", array->rank);
+    ir_value *indices = PK_NEW_ARRAY(c->arena, ir_value, array->rank), *next = indices;
+    for (const pk_node *index = call->list->next; index; index = index->next) {
+        ir_value value = pk_check_index(c, index);
+        *next++ = ir_has_holes(array) ? ir_snapshot(c, value) : value;
+    }
+    if (!ir_has_holes(array))
+        return ir_integer(c, ir_plain(PK_BOOL), 1);
+    ir_expression *made = ir_make(c, IR_INTRINSIC, ir_plain(PK_BOOL), array->rank, indices);
+    made->text = pk_arena_print(c->arena, PK_PRESENCE_MACRO, array->argument);
+    return made;
+}

@@ -151,7 +151,7 @@ static void emit_atomic(pk_emitter *e, ir_value atomic) {
     pk_emit(e, ")");
 }
 
-/* In checked mode, a value whose place is out of bounds is zero. */
+/* A value whose place is absent, or in checked mode out of bounds, is zero. */
 static void emit_guarded(pk_emitter *e, ir_value value, ir_value place, void (*emit)(pk_emitter *, ir_value)) {
     if (!pk_needs_guard(e, place)) {
         emit(e, value);

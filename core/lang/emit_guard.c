@@ -1,4 +1,4 @@
-/* Checked mode: the test before each access, and the message for one that failed.
+/* The tests before an access, for checked mode and for index sets, and the message for one that was out of bounds.
  *
  * Each guarded subscript is a site. The host keeps three strings for it: where it is, the array's name, and the line.
  */
@@ -30,17 +30,21 @@ static bool is_surely_inside(subscript s, int axis) {
     return s.extents && index->kind == IR_CONSTANT && index->integer >= 0 && index->integer < s.extents[axis];
 }
 
-static bool has_own_guard(ir_value place) {
+static bool needs_bounds(const pk_emitter *e, ir_value place) {
     const subscript s = subscript_of(place);
-    for (int axis = 0; axis < s.rank; axis++)
+    for (int axis = 0; axis < s.rank && e->program->request->is_checked; axis++)
         if (!is_surely_inside(s, axis))
             return !pk_is_library_place(place->place);
     return false;
 }
 
+static bool may_be_absent(ir_value place) {
+    return place->kind == IR_ELEMENT && ir_has_holes(place->array);
+}
+
 bool pk_needs_guard(const pk_emitter *e, ir_value place) {
-    return e->program->request->is_checked &&
-           (has_own_guard(place) || (ir_is_part(place) && pk_needs_guard(e, place->operands[0])));
+    return needs_bounds(e, place) || may_be_absent(place) ||
+           (ir_is_part(place) && pk_needs_guard(e, place->operands[0]));
 }
 
 static int add_site(ir_program *program, ir_value place) {
@@ -56,14 +60,8 @@ static void emit_extent(pk_emitter *e, const ir_array *array, int axis) {
                 ir_word(e->program, (pk_slot){.kind = PK_SLOT_SIZE, .part = part, .argument = array->argument}));
 }
 
-void pk_emit_guard(pk_emitter *e, ir_value place) {
+static void emit_bounds(pk_emitter *e, ir_value place) {
     const char *separator = "";
-    if (ir_is_part(place) && pk_needs_guard(e, place->operands[0])) {
-        pk_emit_guard(e, place->operands[0]);
-        separator = " && ";
-    }
-    if (!has_own_guard(place))
-        return;
     const subscript s = subscript_of(place);
     const int site = add_site(e->program, place);
     for (int axis = 0; axis < s.rank; axis++, separator = " && ") {
@@ -78,6 +76,24 @@ void pk_emit_guard(pk_emitter *e, ir_value place) {
     }
 }
 
+void pk_emit_guard(pk_emitter *e, ir_value place) {
+    const bool has_outer = ir_is_part(place) && pk_needs_guard(e, place->operands[0]);
+    if (has_outer)
+        pk_emit_guard(e, place->operands[0]);
+    if (needs_bounds(e, place)) {
+        pk_emit(e, "%s", has_outer ? " && " : "");
+        emit_bounds(e, place);
+    }
+    if (!may_be_absent(place))
+        return;
+    pk_emit(e, "%s" PK_PRESENCE_MACRO, needs_bounds(e, place) ? " && " : "", place->array->argument);
+    for (int axis = 0; axis < place->count; axis++) {
+        pk_emit(e, axis ? ", " : "(");
+        pk_emit_value(e, place->operands[axis]);
+    }
+    pk_emit(e, ")");
+}
+
 void pk_emit_zero(pk_emitter *e, ir_type type) {
     if (type.record)
         pk_emit(e, "pk_zero%d()", type.record->id);
@@ -85,7 +101,7 @@ void pk_emit_zero(pk_emitter *e, ir_type type) {
         pk_emit(e, pk_is_complex(type.dtype) ? "pk_make_%s(0, 0)" : "(pk_%s)0", ir_type_name(type));
 }
 
-void pk_emit_guard_functions(pk_emitter *e) {
+void pk_emit_zero_functions(pk_emitter *e) {
     for (const ir_record *record = e->program->records; record; record = record->next) {
         pk_emit(e, "\nPK_FUNCTION ");
         pk_emit_type(e, (ir_type){.record = record});
@@ -93,6 +109,9 @@ void pk_emit_guard_functions(pk_emitter *e) {
         pk_emit_type(e, (ir_type){.record = record});
         pk_emit(e, " zero = {0};\n    return zero;\n}\n");
     }
+}
+
+void pk_emit_bounds_function(pk_emitter *e) {
     pk_emit(
         e,
         "\nPK_FUNCTION pk_bool pk_inside(const pk_context *c, pk_i32 site, pk_i32 axis, pk_i64 at, pk_i64 extent) {\n"

@@ -63,12 +63,16 @@ static void emit_each_item(pk_emitter *e, const ir_statement *s) {
     emit_block(e, s->body);
 }
 
-static void emit_assignment(pk_emitter *e, const ir_statement *s) {
-    if (pk_needs_guard(e, s->target)) {
+static void emit_condition(pk_emitter *e, ir_value place) {
+    if (pk_needs_guard(e, place)) {
         pk_emit(e, "if (");
-        pk_emit_guard(e, s->target);
+        pk_emit_guard(e, place);
         pk_emit(e, ") ");
     }
+}
+
+static void emit_assignment(pk_emitter *e, const ir_statement *s) {
+    emit_condition(e, s->target);
     pk_emit_place(e, s->target, PK_ACCESS_WRITE);
     const bool is_split = pk_is_held_as_parts(s->target);
     pk_emit(e, is_split ? " = pk_%s_split(" : " = ", ir_type_name(s->target->type));
@@ -76,7 +80,9 @@ static void emit_assignment(pk_emitter *e, const ir_statement *s) {
     pk_emit(e, "%s", is_split ? ")" : "");
 }
 
+/* What is loaded into starts as zeros. */
 static void emit_move(pk_emitter *e, const ir_statement *s) {
+    emit_condition(e, s->value);
     const int bytes = s->count * (int)ir_type_bytes(s->value->type);
     pk_emit(e, "{ union { pk_bytes%d whole; ", bytes);
     pk_emit_type(e, s->value->type);

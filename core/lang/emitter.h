@@ -25,11 +25,12 @@ void pk_emit_name(pk_emitter *e, char kind, int id, const char *name);
 /* A complex number is aligned to its size, for wide loads. Inside a struct it has C's alignment, and another type. */
 bool pk_is_held_as_parts(ir_value place);
 
-/* emit_guard.c: the tests of checked mode. */
+/* emit_guard.c: the tests of checked mode, and of views that an index set picks. */
 bool pk_needs_guard(const pk_emitter *e, ir_value place);
 void pk_emit_guard(pk_emitter *e, ir_value place);
 void pk_emit_zero(pk_emitter *e, ir_type type);
-void pk_emit_guard_functions(pk_emitter *e);
+void pk_emit_zero_functions(pk_emitter *e);
+void pk_emit_bounds_function(pk_emitter *e);
 
 /* emit_statement.c */
 void pk_emit_statements(pk_emitter *e, const ir_statement *list);

@@ -173,7 +173,9 @@ static void emit_code(void *state) {
     ir_program *program = &g->program;
     pk_emitter functions = {program, &g->functions, 0}, code = {program, &g->code, 0};
     plumbing p = {{program, &g->fields, 0}, {program, &g->parameters, 0}, {program, &g->setup, 0}};
+    bool has_holes = false;
     for (const ir_array *array = program->arrays; array; array = array->next) {
+        has_holes |= ir_has_holes(array);
         if (array->space == IR_GLOBAL) {
             plumb_global(g, &p, array);
             pk_emit_address_function(&functions, array);
@@ -188,8 +190,10 @@ static void emit_code(void *state) {
         pk_emit(&p.fields, "    pk_u32 item;\n");
     if (program->request->is_checked) {
         plumb_fault(g, &p);
-        pk_emit_guard_functions(&functions);
+        pk_emit_bounds_function(&functions);
     }
+    if (program->request->is_checked || has_holes)
+        pk_emit_zero_functions(&functions);
     for (const ir_function *function = program->functions; function; function = function->next)
         pk_emit_function(&functions, function);
 

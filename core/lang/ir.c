@@ -20,6 +20,13 @@ int ir_word(ir_program *program, pk_slot slot) {
     return program->word_count++;
 }
 
+bool ir_has_holes(const ir_array *array) {
+    for (int part = 0; array->space == IR_GLOBAL && part < array->spec->part_count; part++)
+        if (array->spec->parts[part] & PK_PART_HOLES)
+            return true;
+    return false;
+}
+
 int ir_first_part(const ir_array *array, int axis) {
     int part = 0;
     for (; part < array->spec->part_count; part++)

@@ -74,6 +74,9 @@ typedef struct ir_array {
     struct ir_array *next;
 } ir_array;
 
+/* For an array with holes, by its argument: whether the element at some indices is there. */
+#define PK_PRESENCE_MACRO "PRESENT%d"
+
 typedef enum ir_kind {
     IR_CONSTANT,  /* integer, or real for a floating type */
     IR_VARIABLE,  /* variable; for a private array, only as an argument */
@@ -182,6 +185,7 @@ void pk_check_uniformity(pk_arena *arena, ir_function *function);
 int ir_word(ir_program *program, pk_slot slot);
 
 /* The first of the parts that make up one axis of a global array; its rank gives the end. */
+bool ir_has_holes(const ir_array *array);
 int ir_first_part(const ir_array *array, int axis);
 
 int64_t ir_type_bytes(ir_type type);

@@ -76,7 +76,10 @@ enum {
     PK_PART_LIST32,
     PK_PART_LIST64,
     PK_PART_KIND = 7,
-    PK_PART_JOINED = 8 /* the kernel sees this axis and the one before as one */
+    PK_PART_JOINED = 8,   /* the kernel sees this axis and the one before as one */
+    PK_PART_SHORT = 16,   /* it is joined, and may have just one entry */
+    PK_PART_HOLES = 32,   /* its list has -1 for an entry that is absent */
+    PK_PART_OPTIONAL = 64 /* its list may not be there */
 };
 
 /* All that generated code may depend on in an argument. Equal bytes, up to the last part, mean equal code. */
@@ -122,6 +125,7 @@ typedef enum pk_slot_kind {
     PK_SLOT_OFFSET,
     PK_SLOT_SIZE,
     PK_SLOT_STRIDE,
+    PK_SLOT_HAS_LIST,
     PK_SLOT_RECIPROCAL, /* x / size is mul_hi(x, reciprocal) >> shift, for x < 2^31 */
     PK_SLOT_SHIFT,
     PK_SLOT_DATA, /* this and the rest are buffers */

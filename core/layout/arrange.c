@@ -20,21 +20,32 @@ static bool should_reverse(const pk_layout *const *layouts, int count, int axis)
         if (stride == 0)
             stride = layouts[i]->axes[axis].stride;
     }
-    return stride < 0;
+    return stride < 0 && !layouts[0]->is_loose;
+}
+
+static bool is_single(const pk_layout *const *layouts, int count, int axis) {
+    for (int i = 0; i < count; i++)
+        if (!pk_axis_is_single(&layouts[i]->axes[axis]))
+            return false;
+    return true;
 }
 
 void pk_arrange(pk_arrangement *arrangement, const pk_layout *const *layouts, int count) {
     int *order = arrangement->order;
     arrangement->rank = 0;
     arrangement->reversed = 0;
+    for (int axis = 0; axis < layouts[0]->rank && layouts[0]->is_loose; axis++)
+        if (is_single(layouts, count, axis))
+            order[arrangement->rank++] = axis;
+    const int first = arrangement->rank;
     for (int axis = 0; axis < layouts[0]->rank; axis++) {
-        if (layouts[0]->axes[axis].size == 1)
+        if (is_single(layouts, count, axis))
             continue;
         if (should_reverse(layouts, count, axis))
             arrangement->reversed |= (pk_axis_set)1 << axis;
         /* An insertion sort that looks past the axes about which nobody minds. */
         int place = arrangement->rank;
-        for (int k = place - 1; k >= 0; k--) {
+        for (int k = place - 1; k >= first; k--) {
             const int slower = compare_axes(layouts, count, axis, order[k]);
             if (slower < 0)
                 break;
@@ -45,6 +56,20 @@ void pk_arrange(pk_arrangement *arrangement, const pk_layout *const *layouts, in
             order[k] = order[k - 1];
         order[place] = axis;
     }
+}
+
+bool pk_arrangement_suits(const pk_arrangement *arrangement, const pk_layout *const *layouts, int count) {
+    pk_axis_set walked = 0;
+    for (int k = 0; k < arrangement->rank; k++)
+        walked |= (pk_axis_set)1 << arrangement->order[k];
+    for (int axis = 0; axis < layouts[0]->rank; axis++) {
+        if (!pk_has_axis(walked, axis) && !is_single(layouts, count, axis))
+            return false;
+        for (int i = 0; i < count && pk_has_axis(arrangement->reversed, axis); i++)
+            if (layouts[i]->axes[axis].list)
+                return false;
+    }
+    return walked >> layouts[0]->rank == 0;
 }
 
 void pk_layout_arrange(pk_layout *layout, const pk_arrangement *arrangement) {
@@ -80,15 +105,16 @@ int64_t pk_layout_count_along(const pk_layout *layout, pk_axis_set set) {
 void pk_layout_fold(pk_layout *folded, const pk_layout *layout, const pk_axis_set *sets, int count) {
     folded->type = layout->type;
     folded->is_flipped = layout->is_flipped;
+    folded->is_loose = layout->is_loose;
     folded->offset = layout->offset;
     folded->rank = 0;
     for (int s = 0; s < count; s++) {
         const int first = folded->rank;
         for (int i = 0; i < layout->rank; i++) {
             pk_axis axis = layout->axes[i];
-            if (!pk_has_axis(sets[s], i) || axis.size == 1)
+            if (!pk_has_axis(sets[s], i) || (pk_axis_is_single(&axis) && !layout->is_loose))
                 continue;
-            if (folded->rank > first && pk_axes_merge(&folded->axes[folded->rank - 1], &axis))
+            if (folded->rank > first && !layout->is_loose && pk_axes_merge(&folded->axes[folded->rank - 1], &axis))
                 axis.size *= folded->axes[--folded->rank].size;
             axis.is_joined = folded->rank > first;
             folded->axes[folded->rank++] = axis;
@@ -105,7 +131,7 @@ static int largest_factor(int64_t value, int most) {
 }
 
 int pk_layout_even_chunk(const pk_layout *layout, int most) {
-    if (layout->rank == 0 || layout->axes[layout->rank - 1].list)
+    if (layout->rank == 0 || layout->is_loose || layout->axes[layout->rank - 1].list)
         return 1;
     const pk_axis *last = &layout->axes[layout->rank - 1];
     return last->is_joined ? largest_factor(last->size, most) : most;

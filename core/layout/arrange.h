@@ -13,13 +13,16 @@ static inline bool pk_has_axis(pk_axis_set set, int axis) {
 
 typedef struct pk_arrangement {
     int rank;
-    int order[PK_LAYOUT_AXES]; /* slowest first; axes of size 1 are left out */
+    int order[PK_LAYOUT_AXES]; /* slowest first; single axes are left out, unless the layouts are loose */
     pk_axis_set reversed;
 } pk_arrangement;
 
 /* Orders the axes of layouts of one shape so that memory is walked forwards, with the smallest stride last.
  * Where layouts disagree, the earlier one has its way. */
 void pk_arrange(pk_arrangement *arrangement, const pk_layout *const *layouts, int count);
+
+/* Whether an arrangement that was made for other layouts is right for these too. */
+bool pk_arrangement_suits(const pk_arrangement *arrangement, const pk_layout *const *layouts, int count);
 
 void pk_layout_arrange(pk_layout *layout, const pk_arrangement *arrangement);
 
@@ -30,7 +33,7 @@ pk_axis_set pk_axis_set_arrange(pk_axis_set set, const pk_arrangement *arrangeme
 int64_t pk_layout_count_along(const pk_layout *layout, pk_axis_set set);
 
 /* Makes a layout with one axis, as a kernel sees it, for each set. Axes in no set are held at their first
- * entry. Neighbours merge where their strides allow, and are joined where not. */
+ * entry. Neighbours merge where their strides allow, and are joined where not or if the layout is loose. */
 void pk_layout_fold(pk_layout *folded, const pk_layout *layout, const pk_axis_set *sets, int count);
 
 /* The largest power of two N, up to `most`, such that cutting the last axis that a kernel sees into chunks of

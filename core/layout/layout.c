@@ -64,7 +64,7 @@ bool pk_shape_broadcast(pk_shape *shape, const pk_shape *other) {
 
 void pk_layout_dense(pk_layout *layout, pk_dtype type, const pk_shape *shape, pk_order order) {
     layout->type = type;
-    layout->is_flipped = layout->is_read_only = false;
+    layout->is_flipped = layout->is_read_only = layout->is_loose = false;
     layout->rank = shape->rank;
     layout->offset = 0;
     int64_t stride = 1;
@@ -96,7 +96,7 @@ bool pk_layout_is_dense(const pk_layout *layout) {
 static bool same_axis(const pk_axis *a, const pk_axis *b) {
     if (a->size != b->size || (a->size > 1 && a->stride != b->stride) || !a->list != !b->list)
         return false;
-    return a->list == b->list || memcmp(a->list->values, b->list->values, (size_t)a->size * sizeof(int64_t)) == 0;
+    return !a->list || (a->stride == b->stride && pk_positions_same(a->list, b->list));
 }
 
 bool pk_layout_same_elements(const pk_layout *a, const pk_layout *b) {
@@ -108,26 +108,41 @@ bool pk_layout_same_elements(const pk_layout *a, const pk_layout *b) {
     return true;
 }
 
+int64_t pk_axis_reach(const pk_axis *axis) {
+    return (axis->list ? axis->list->highest : pk_max(axis->size - 1, 0)) * pk_abs(axis->stride);
+}
+
 int64_t pk_layout_reach(const pk_layout *layout) {
     int64_t reach = 0;
-    for (int i = 0; i < layout->rank; i++) {
-        const pk_axis *axis = &layout->axes[i];
-        reach += (axis->list ? axis->list->highest : pk_max(axis->size - 1, 0)) * pk_abs(axis->stride);
-    }
+    for (int i = 0; i < layout->rank; i++)
+        reach += pk_axis_reach(&layout->axes[i]);
     return reach;
+}
+
+bool pk_layout_has_holes(const pk_layout *layout) {
+    for (int i = 0; i < layout->rank; i++)
+        if (pk_axis_has_holes(&layout->axes[i]))
+            return true;
+    return false;
+}
+
+void pk_layout_drop_repeats(pk_layout *layout) {
+    for (pk_axis *axis = layout->axes; axis < layout->axes + layout->rank; axis++)
+        if (axis->stride == 0 && axis->size > 1 && !axis->list)
+            axis->size = 1;
 }
 
 bool pk_layout_broadcast(pk_layout *layout, const pk_shape *shape) {
     const int added = shape->rank - layout->rank; /* negative where leading axes of size 1 fall away */
     for (int i = 0; i < layout->rank; i++)
-        if (layout->axes[i].size != 1 && (i + added < 0 || layout->axes[i].size != shape->sizes[i + added]))
+        if (!pk_axis_is_single(&layout->axes[i]) && (i + added < 0 || layout->axes[i].size != shape->sizes[i + added]))
             return false;
     while (layout->rank > shape->rank)
         pk_layout_remove_axis(layout, 0);
     while (layout->rank < shape->rank)
         pk_layout_insert_axis(layout, 0, (pk_axis){.size = 1});
     for (int i = 0; i < shape->rank; i++)
-        if (layout->axes[i].size == 1)
+        if (pk_axis_is_single(&layout->axes[i]))
             layout->axes[i] = (pk_axis){.size = shape->sizes[i]};
     return true;
 }
@@ -140,6 +155,8 @@ bool pk_layout_reshape(pk_layout *layout, const pk_shape *shape) {
         *layout = result;
         return true;
     }
+    if (pk_layout_has_holes(layout))
+        return false;
     pk_axis rest = {.size = 1};
     int next = 0;
     result.rank = shape->rank;
@@ -161,7 +178,8 @@ bool pk_layout_reshape(pk_layout *layout, const pk_shape *shape) {
         if (rest.list && rest.size != size)
             return false;
         rest.size /= size;
-        result.axes[i] = (pk_axis){.size = size, .stride = rest.stride * rest.size, .list = rest.list};
+        result.axes[i] =
+            (pk_axis){.size = size, .stride = rest.stride * rest.size, .list = rest.list, .is_picked = rest.is_picked};
     }
     *layout = result;
     return true;

@@ -16,12 +16,14 @@ typedef struct pk_axis {
     pk_positions *list;
     /* A kernel sees this axis and the one before it as one, in row-major order. Only pk_layout_fold sets it. */
     bool is_joined;
+    bool is_picked; /* by a list that was evenly spaced, and so became a stride */
 } pk_axis;
 
 typedef struct pk_layout {
     pk_dtype type;
     bool is_flipped; /* conjugated; for a real type, negated, as a conjugate's imaginary part is */
     bool is_read_only;
+    bool is_loose; /* a kernel for it must also do for other offsets, strides and smaller sizes */
     int rank;
     int64_t offset;
     pk_axis axes[PK_LAYOUT_AXES];
@@ -67,6 +69,23 @@ bool pk_layout_reshape(pk_layout *layout, const pk_shape *shape);
 void pk_layout_insert_axis(pk_layout *layout, int at, pk_axis axis);
 void pk_layout_remove_axis(pk_layout *layout, int at);
 void pk_layout_swap_axes(pk_layout *layout, int a, int b);
+
+/* Makes each axis along which the layout is broadcast one entry long. */
+void pk_layout_drop_repeats(pk_layout *layout);
+
+static inline bool pk_axis_has_holes(const pk_axis *axis) {
+    return axis->list && axis->list->source;
+}
+
+bool pk_layout_has_holes(const pk_layout *layout);
+
+/* It has one entry, which is at the offset. Only a list with holes can be so short. */
+static inline bool pk_axis_is_single(const pk_axis *axis) {
+    return axis->size == 1 && !axis->list;
+}
+
+/* How far the axis reaches from the offset, in elements. */
+int64_t pk_axis_reach(const pk_axis *axis);
 
 /* How far entry `i` of an axis is from the offset. */
 static inline int64_t pk_axis_at(const pk_axis *axis, int64_t i) {

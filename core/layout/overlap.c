@@ -53,13 +53,15 @@ static pk_status add_layout(search *s, const pk_layout *layout, int64_t sign) {
     for (int i = 0; i < layout->rank; i++) {
         const pk_axis *axis = &layout->axes[i];
         term fresh = {.step = axis->stride * bytes, .count = axis->size};
-        if (axis->list) {
+        if (pk_axis_has_holes(axis)) {
+            fresh.count = axis->list->highest + 1;
+        } else if (axis->list) {
             const pk_ordering *ordering;
             PK_TRY(pk_positions_order(axis->list, &ordering));
             fresh.values = ordering->distinct;
             fresh.count = ordering->distinct_count;
         }
-        if (axis->size > 1 && axis->stride != 0)
+        if ((axis->size > 1 || axis->list) && axis->stride != 0)
             add_term(s, fresh);
     }
     return PK_OK;
@@ -117,11 +119,11 @@ static bool can_reach(search *s, int first, int64_t low, int64_t high) {
     return false;
 }
 
-pk_status pk_layouts_overlap(const pk_layout *a, const pk_layout *b, bool *overlap) {
+pk_status pk_layouts_overlap(const pk_layout *a, const pk_layout *b, int64_t distance, bool *overlap) {
     *overlap = false;
     if (pk_layout_count(a) == 0 || pk_layout_count(b) == 0)
         return PK_OK;
-    search s = {.count = 0};
+    search s = {.constant = -distance};
     PK_TRY(add_layout(&s, a, 1));
     PK_TRY(add_layout(&s, b, -1));
     prepare(&s);
@@ -130,8 +132,26 @@ pk_status pk_layouts_overlap(const pk_layout *a, const pk_layout *b, bool *overl
 }
 
 pk_status pk_axis_repeats(const pk_axis *axis, bool *repeats) {
-    if (axis->list)
+    if (axis->list && !pk_axis_has_holes(axis))
         return pk_positions_repeat(axis->list, repeats);
     *repeats = axis->size > 1 && axis->stride == 0;
+    return PK_OK;
+}
+
+/* Two different indices of one element first differ on some axis, where one of them may be taken to be 0. */
+pk_status pk_layout_axes_meet(const pk_layout *layout, bool *meet) {
+    pk_layout first = *layout;
+    pk_layout_drop_repeats(&first);
+    for (pk_axis *axis = first.axes; axis < first.axes + first.rank; axis++)
+        if (axis->list)
+            *axis = (pk_axis){.size = axis->list->highest + 1, .stride = axis->stride};
+    *meet = false;
+    for (int i = 0; i < first.rank && !*meet; i++) {
+        pk_layout others = first;
+        others.offset += first.axes[i].stride;
+        others.axes[i].size--;
+        first.axes[i].size = 1;
+        PK_TRY(pk_layouts_overlap(&first, &others, 0, meet));
+    }
     return PK_OK;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/base/integer.h"
 
@@ -24,6 +25,16 @@ void pk_positions_init(pk_positions *positions, int64_t *values, int64_t count) 
         positions->highest = pk_max(positions->highest, values[i]);
     }
     atomic_init(&positions->ordering, NULL);
+}
+
+void pk_positions_init_unknown(pk_positions *positions, int64_t count, int64_t extent, const void *source) {
+    *positions = (pk_positions){.count = count, .highest = pk_max(extent - 1, 0), .extent = extent, .source = source};
+}
+
+bool pk_positions_same(const pk_positions *a, const pk_positions *b) {
+    if (!a->values || !b->values)
+        return !a->values && !b->values && a->source == b->source && a->extent == b->extent;
+    return a == b || (a->count == b->count && memcmp(a->values, b->values, (size_t)a->count * sizeof(int64_t)) == 0);
 }
 
 static void free_ordering(pk_ordering *ordering) {

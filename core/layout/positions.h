@@ -11,10 +11,13 @@ typedef struct pk_ordering {
 } pk_ordering;
 
 typedef struct pk_positions {
-    int64_t *values; /* none is negative */
+    int64_t *values; /* none is negative; NULL for a list with holes */
     int64_t count, lowest, highest;
     bool is_increasing;
     pk_ordering *_Atomic ordering;
+    /* Only the device knows a list with holes. Each entry is absent, or is a position below `extent`. */
+    int64_t extent;
+    const void *source; /* NULL without holes; lists with one source and one extent are equal */
 } pk_positions;
 
 /* Room for `count` values, or NULL with the message set. */
@@ -22,6 +25,8 @@ int64_t *pk_values_allocate(int64_t count);
 
 /* Takes over `values`, of which there is at least one. */
 void pk_positions_init(pk_positions *positions, int64_t *values, int64_t count);
+void pk_positions_init_unknown(pk_positions *positions, int64_t count, int64_t extent, const void *source);
+bool pk_positions_same(const pk_positions *a, const pk_positions *b);
 void pk_positions_free(pk_positions *positions);
 
 /* Sorts on first use, since a list that is only read through never needs it. */

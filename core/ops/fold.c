@@ -5,6 +5,8 @@
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
 #include "core/ops/fold_plan.h"
+#include "core/runtime/index_set.h"
+#include "core/runtime/script.h"
 
 pk_dtype pk_result_type(pk_dtype type, pk_dtype out) {
     if (!pk_is_integer(type) || !pk_is_integer(out))
@@ -25,7 +27,7 @@ pk_status pk_fold_create(pk_fold **fold, pk_queue *queue, const char *name) {
         return PK_ERROR_HOST_MEMORY;
     made->name = name;
     made->operands = NULL;
-    made->is_staged = false;
+    made->is_staged = made->skips = false;
     made->input_count = made->cost = 0;
     made->term_arguments.count = made->operation_arguments.count = made->result_arguments.count = 0;
     return PK_OK;
@@ -33,6 +35,7 @@ pk_status pk_fold_create(pk_fold **fold, pk_queue *queue, const char *name) {
 
 void pk_fold_add_input(pk_fold *fold, const char *name, pk_array *array) {
     fold->inputs[fold->input_count++] = (pk_fold_input){name, array};
+    fold->skips |= pk_layout_has_holes(&array->layout);
 }
 
 void pk_fold_combine_by(pk_fold *fold, pk_source expression) {
@@ -51,7 +54,7 @@ void pk_fold_take_terms(pk_fold *fold, pk_array *terms) {
     fold->terms = &pk_source_terms_partials;
     fold->operands = NULL;
     fold->input_count = fold->cost = fold->term_arguments.count = 0;
-    fold->is_staged = false;
+    fold->is_staged = fold->skips = false;
     pk_fold_add_input(fold, "earlier", terms);
 }
 
@@ -72,12 +75,16 @@ typedef struct level {
     pk_shape kept_shape;
     /* Where the last axis was widened or sorted: the partial result for each of its original entries. */
     pk_list *way_back;
+    pk_array in_use[2]; /* the counts of the index sets that are the kept and the reduced axis, if they have buffers */
     pk_fold_problem problem;
     pk_fold_plan plan;
 } level;
 
-static void arrange(level *l) {
+static pk_status arrange(level *l) {
     pk_fold *fold = l->fold;
+    fold->out.layout.is_loose = pk_is_general(l->queue);
+    for (int i = 0; i < fold->input_count; i++)
+        fold->inputs[i].array->layout.is_loose = fold->out.layout.is_loose;
     l->principal = fold->input_count ? fold->inputs[0].array : &fold->out;
     for (int i = 1; i < fold->input_count; i++)
         if (footprint(fold->inputs[i].array) > footprint(l->principal))
@@ -89,6 +96,9 @@ static void arrange(level *l) {
 
     pk_arrangement arrangement;
     pk_arrange(&arrangement, layouts, fold->input_count + 2);
+    PK_TRY(pk_decide(l->queue, "another order of axes", &arrangement, sizeof arrangement));
+    if (l->queue->script && !pk_arrangement_suits(&arrangement, layouts, fold->input_count + 2))
+        return pk_script_mismatch("another order of axes");
     for (int i = 0; i < fold->input_count; i++)
         pk_layout_arrange(&fold->inputs[i].array->layout, &arrangement);
     pk_layout_arrange(&fold->out.layout, &arrangement);
@@ -96,6 +106,22 @@ static void arrange(level *l) {
     l->kept = (((pk_axis_set)1 << arrangement.rank) - 1) & ~fold->reduced;
     l->problem.length = pk_layout_count_along(&fold->out.layout, fold->reduced);
     l->problem.runs_along_reduced = !l->kept || pk_has_axis(fold->reduced, arrangement.rank - 1);
+    return PK_OK;
+}
+
+/* If the axes are just one, which an index set picks in some input, gives how many of its entries are in use. */
+static pk_status find_count(const level *l, pk_axis_set axes, pk_array *count) {
+    const pk_fold *fold = l->fold;
+    for (int i = 0; i < fold->input_count && __builtin_popcountll(axes) == 1; i++) {
+        const pk_axis *axis = &fold->inputs[i].array->layout.axes[__builtin_ctzll(axes)];
+        if (!pk_axis_has_holes(axis))
+            continue;
+        PK_TRY(pk_list_resolve(l->queue, pk_list_of(axis), false, count));
+        count->layout.rank = 0;
+        count->layout.offset = axis->size;
+        break;
+    }
+    return PK_OK;
 }
 
 /* If memory runs along a kept axis that only the principal input gathers, that input is read in a better order,
@@ -106,9 +132,11 @@ static pk_status tidy_kept_gather(level *l) {
     const int last = layout->rank - 1;
     if (l->problem.runs_along_reduced || fold->input_count == 0)
         return PK_OK;
-    for (int i = 0; i < fold->input_count; i++)
-        if (fold->inputs[i].array != l->principal && fold->inputs[i].array->layout.axes[last].stride != 0)
+    for (int i = 0; i < fold->input_count; i++) {
+        const pk_axis *other = &fold->inputs[i].array->layout.axes[last];
+        if (fold->inputs[i].array != l->principal && (other->stride != 0 || other->list))
             return PK_OK;
+    }
     const pk_gather_strategy strategy = pk_plan_gather(layout, last, l->problem.length, pk_queue_traits(l->queue));
     if (strategy == PK_GATHER_DIRECT)
         return PK_OK;
@@ -125,13 +153,13 @@ static pk_status tidy_kept_gather(level *l) {
     }
     for (int i = 0; i < fold->input_count; i++)
         fold->inputs[i].array->layout.axes[last].size = axis->size;
-    pk_log("%s: the gathered outputs are computed %s", fold->name,
+    pk_log(&l->queue->log, "%s: the gathered outputs are computed %s", fold->name,
            strategy == PK_GATHER_DENSE ? "over their whole span" : "in sorted order");
     return PK_OK;
 }
 
 /* Folds the inputs to the two axes that the kernel sees, and plans the launch. */
-static void plan(level *l) {
+static pk_status plan(level *l) {
     pk_fold *fold = l->fold;
     pk_fold_problem *problem = &l->problem;
     const pk_layout *principal = &l->principal->layout;
@@ -157,10 +185,15 @@ static void plan(level *l) {
         fold->operation == &pk_source_fold_plain ? value_bytes : value_bytes + pk_max(value_bytes, 4);
     problem->cost = fold->cost + 2 * fold->input_count + (fold->operation == &pk_source_fold_plain ? 2 : 12);
     pk_plan_fold(&l->plan, problem, pk_queue_traits(l->queue));
-    pk_log("%s: %" PRId64 " outputs of %" PRId64 " terms by %s, in %" PRId64
+    PK_TRY(pk_decide(l->queue, "another fold", &l->plan, sizeof l->plan));
+    if (l->queue->script && !pk_size_fold(&l->plan, problem, pk_queue_traits(l->queue)))
+        return pk_script_mismatch("narrower loads");
+    pk_log(&l->queue->log,
+           "%s: %" PRId64 " outputs of %" PRId64 " terms by %s, in %" PRId64
            " slabs; width %d, rows %d, unroll %d, lanes %d",
            fold->name, problem->kept, problem->length, l->plan.kernel, l->plan.slabs, l->plan.width, l->plan.rows,
            l->plan.unroll, 1 << l->plan.lane_bits);
+    return PK_OK;
 }
 
 /* `arguments` has those of the result. */
@@ -173,6 +206,12 @@ static pk_status launch(const level *l, const pk_source *result, pk_arguments *a
     for (int i = 0; i < fold->input_count; i++)
         pk_pass_array(arguments, fold->inputs[i].name, fold->inputs[i].array, false);
     pk_pass_type(arguments, "Value", fold->value_type);
+    pk_pass_constant(arguments, "SKIPS", fold->skips);
+    for (int i = 0; i < 2; i++) {
+        pk_pass_constant(arguments, i ? "COUNTS_TERMS" : "COUNTS_KEPT", l->in_use[i].buffer != NULL);
+        if (l->in_use[i].buffer)
+            pk_pass_number(arguments, i ? "terms_in_use" : "kept_in_use", pk_array_value(&l->in_use[i]));
+    }
     pk_pass_constant(arguments, "GROUP", plan->group);
     pk_pass_constant(arguments, "WIDTH", plan->width);
     pk_pass_constant(arguments, "UNROLL", plan->unroll);
@@ -190,7 +229,8 @@ static pk_status launch(const level *l, const pk_source *result, pk_arguments *a
     pk_recipe recipe = {
         .formulas = {fold->combine},
         .formula_count = 1,
-        .sources = {fold->terms, fold->operation, result, is_cpu ? &pk_source_fold_cpu : &pk_source_fold_gpu},
+        .sources = {fold->terms, fold->operation, &pk_source_fold_absent, result,
+                    is_cpu ? &pk_source_fold_cpu : &pk_source_fold_gpu},
         .write_glue = pk_write_terms_glue,
         .glue_state = fold->operands,
     };
@@ -217,10 +257,16 @@ static pk_status deliver(const level *l) {
  * the slabs last for the one that reads it. Memory runs the way that the inputs do. */
 static pk_status make_partials(const level *l, pk_dtype type, pk_array *written, pk_array *read) {
     const int64_t kept = l->problem.kept, slabs = l->plan.slabs;
-    const pk_shape shape = {2, {kept, slabs}};
+    pk_shape shape = {2, {kept, slabs}};
     const bool slabs_run_fastest = l->problem.runs_along_reduced;
+    /* A plan keeps its strides, and with them its alignment, when there is less to do. */
+    PK_TRY(pk_decide(l->queue, "more scratch", shape.sizes, 2 * sizeof shape.sizes[0]));
+    if (kept > shape.sizes[0] || slabs > shape.sizes[1])
+        return pk_script_mismatch("more scratch");
     PK_TRY(pk_array_scratch(written, l->queue, type, &shape));
     pk_layout_dense(&written->layout, type, &shape, slabs_run_fastest ? PK_ROW_MAJOR : PK_COLUMN_MAJOR);
+    written->layout.axes[0].size = kept;
+    written->layout.axes[1].size = slabs;
 
     read->buffer = written->buffer;
     pk_layout_dense(&read->layout, type, &l->kept_shape, PK_ROW_MAJOR);
@@ -238,7 +284,9 @@ static pk_status run_level(pk_queue *queue, pk_fold *fold, bool is_first);
 /* Folds each slab into scratch, and then folds that. */
 static pk_status deliver_through_partials(const level *l) {
     pk_fold *fold = l->fold;
-    const bool has_positions = fold->operation == &pk_source_fold_best;
+    /* An operation with no neutral value must say which of its partial results are there at all. */
+    const bool has_presence = fold->skips && fold->operation == &pk_source_fold_custom;
+    const bool has_positions = has_presence || fold->operation == &pk_source_fold_best;
     pk_array written[2], read[2];
     pk_arguments arguments;
     arguments.count = 0;
@@ -256,17 +304,24 @@ static pk_status deliver_through_partials(const level *l) {
     pk_layout_insert_axis(out, out->rank, (pk_axis){.size = l->plan.slabs});
     pk_fold_take_terms(fold, &read[0]);
     if (has_positions)
-        pk_fold_add_input(fold, "positions", &read[1]);
+        pk_fold_add_input(fold, has_presence ? "presence" : "positions", &read[1]);
+    fold->skips = has_presence;
     return run_level(l->queue, fold, false);
 }
 
 static pk_status run_level(pk_queue *queue, pk_fold *fold, bool is_first) {
     level l = {.queue = queue, .fold = fold};
-    arrange(&l);
+    PK_TRY(arrange(&l));
     if (is_first)
         PK_TRY(tidy_kept_gather(&l));
-    plan(&l);
-    return l.plan.slabs > 1 || fold->is_staged || l.way_back ? deliver_through_partials(&l) : deliver(&l);
+    if (fold->skips) {
+        PK_TRY(find_count(&l, l.kept, &l.in_use[0]));
+        PK_TRY(find_count(&l, fold->reduced, &l.in_use[1]));
+    }
+    PK_TRY(plan(&l));
+    bool has_partials = l.plan.slabs > 1 || fold->is_staged || l.way_back;
+    PK_TRY(pk_decide_need(queue, "scratch for an output that overlaps an input", &has_partials));
+    return has_partials ? deliver_through_partials(&l) : deliver(&l);
 }
 
 pk_status pk_fold_run(pk_queue *queue, pk_fold *fold) {

@@ -21,6 +21,7 @@ typedef struct pk_fold {
     pk_fold_input inputs[PK_MAX_STREAMS];
     int input_count;
     int cost;
+    bool skips; /* some terms may be absent */
     pk_arguments term_arguments;
 
     /* The operation. With kernels/fold_best.pk, one of the inputs is "positions". */

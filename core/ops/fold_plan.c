@@ -38,17 +38,18 @@ static int log2_of(int64_t power) {
     return __builtin_ctzll((uint64_t)power);
 }
 
-/* Cuts the reduced axis into slabs. Unsplit, the work is `pieces` groups (or items, on a CPU) that make `breadth`
+/* Cuts the reduced axis into slabs. Unsplit, the work is groups (or items, on a CPU) that make `breadth`
  * outputs each, where `wanted` would fill the device. */
-static void split(pk_fold_plan *plan, const pk_fold_problem *p, int64_t pieces, int64_t wanted, int64_t breadth,
+static void split(pk_fold_plan *plan, const pk_fold_problem *p, int64_t wanted, int64_t breadth,
                   int64_t totals_per_output) {
+    const int64_t pieces = pk_divide_up(p->kept, breadth);
     const int64_t shortest =
         pk_max(SCRATCH_SHARE * p->state_bytes / p->widest, LEAST_SPLIT_BYTES / (p->widest * pk_min(breadth, p->kept)));
     const int64_t for_speed = pk_min(wanted / pieces, p->length / pk_max(shortest, 1));
     const int64_t slabs = pk_max(pk_max(for_speed, pk_divide_up(p->length, LONGEST_RUN * totals_per_output)), 1);
     const int64_t alignment = pk_max(SLAB_ALIGNMENT, totals_per_output * plan->unroll);
     plan->slab_length = pk_round_up(pk_max(pk_divide_up(p->length, slabs), 1), alignment);
-    plan->slabs = pk_max(pk_divide_up(p->length, plan->slab_length), 1);
+    plan->breadth = breadth;
 }
 
 static int gpu_width(const pk_fold_problem *p) {
@@ -78,11 +79,9 @@ static void plan_gpu_rows(pk_fold_plan *plan, const pk_fold_problem *p, int64_t 
     while (lanes < group && p->kept / plan->rows / (group / lanes) < wanted / 2 && chunks >= 2 * lanes * plan->unroll)
         lanes *= 2;
 
-    const int64_t breadth = group / lanes * plan->rows, groups = pk_divide_up(p->kept, breadth);
     plan->kernel = "fold_rows";
     plan->lane_bits = log2_of(lanes);
-    plan->items = groups * group;
-    split(plan, p, groups, wanted, breadth, lanes);
+    split(plan, p, wanted, group / lanes * plan->rows, lanes);
 }
 
 static void plan_gpu_columns(pk_fold_plan *plan, const pk_fold_problem *p, int64_t wanted) {
@@ -93,12 +92,10 @@ static void plan_gpu_columns(pk_fold_plan *plan, const pk_fold_problem *p, int64
     const int64_t depth = pk_power_of_two_below(p->length / (2 * (int64_t)plan->unroll));
     const int64_t lanes =
         pk_min(pk_clamp(group / depth, pk_min(COALESCED_LANES, group), group), pk_power_of_two_above(chunks));
-    const int64_t groups = pk_divide_up(chunks, lanes);
     plan->kernel = "fold_columns";
     plan->lane_bits = log2_of(lanes);
-    plan->items = groups * group;
     /* With narrow loads, the last few groups cannot keep the memory busy, so each gets less to do. */
-    split(plan, p, groups, plan->width > 1 ? wanted : 2 * wanted, lanes * plan->width, group / lanes);
+    split(plan, p, plan->width > 1 ? wanted : 2 * wanted, lanes * plan->width, group / lanes);
 }
 
 static void plan_cpu(pk_fold_plan *plan, const pk_fold_problem *p, int64_t wanted) {
@@ -114,23 +111,32 @@ static void plan_cpu(pk_fold_plan *plan, const pk_fold_problem *p, int64_t wante
         plan->kernel = "fold_columns_cpu";
         plan->block = pk_power_of_two_below(CPU_TOTALS_BYTES / p->state_bytes);
     }
-    plan->items = pk_divide_up(p->kept, plan->block);
-    split(plan, p, plan->items, wanted, plan->block, p->runs_along_reduced ? plan->width : 1);
+    split(plan, p, wanted, plan->block, p->runs_along_reduced ? plan->width : 1);
+}
+
+static void plan_gpu(pk_fold_plan *plan, const pk_fold_problem *p, const pk_traits *traits) {
+    plan->group = pk_builtin_group(traits);
+    plan->width = gpu_width(p);
+    const int64_t wanted = (int64_t)traits->compute_units * GROUPS_PER_UNIT;
+    if (p->runs_along_reduced)
+        plan_gpu_rows(plan, p, wanted);
+    else
+        plan_gpu_columns(plan, p, wanted);
+}
+
+bool pk_size_fold(pk_fold_plan *plan, const pk_fold_problem *problem, const pk_traits *traits) {
+    plan->slabs = pk_max(pk_divide_up(problem->length, plan->slab_length), 1);
+    plan->items = pk_divide_up(problem->kept, plan->breadth) * plan->group;
+    return traits->is_cpu || problem->runs_along_reduced || problem->kept % plan->width == 0;
 }
 
 void pk_plan_fold(pk_fold_plan *plan, const pk_fold_problem *problem, const pk_traits *traits) {
     *plan = (pk_fold_plan){.group = 1};
-    if (traits->is_cpu) {
+    if (traits->is_cpu)
         plan_cpu(plan, problem, (int64_t)traits->compute_units * ITEMS_PER_CORE);
-        return;
-    }
-    plan->group = pk_builtin_group(traits);
-    plan->width = gpu_width(problem);
-    const int64_t wanted = (int64_t)traits->compute_units * GROUPS_PER_UNIT;
-    if (problem->runs_along_reduced)
-        plan_gpu_rows(plan, problem, wanted);
     else
-        plan_gpu_columns(plan, problem, wanted);
+        plan_gpu(plan, problem, traits);
+    pk_size_fold(plan, problem, traits);
 }
 
 bool pk_is_fastest_axis(const pk_layout *layout, int axis) {
@@ -148,7 +154,8 @@ bool pk_worth_rearranging(const pk_layout *layout, int64_t reuse) {
 
 pk_gather_strategy pk_plan_gather(const pk_layout *layout, int axis, int64_t reuse, const pk_traits *traits) {
     const pk_positions *list = layout->axes[axis].list;
-    if (!list || !pk_is_fastest_axis(layout, axis) || !pk_worth_rearranging(layout, reuse))
+    if (!list || pk_axis_has_holes(&layout->axes[axis]) || layout->is_loose || !pk_is_fastest_axis(layout, axis) ||
+        !pk_worth_rearranging(layout, reuse))
         return PK_GATHER_DIRECT;
     /* A CPU pays for each element that it streams, and a GPU only for each block. The longer vector must also
      * stay a small share of the matrix. */

@@ -20,10 +20,14 @@ typedef struct pk_fold_plan {
     int group, lane_bits;
     int64_t block;
     int64_t slabs, slab_length;
-    int64_t items; /* along the kept axis */
+    int64_t breadth; /* outputs of one group */
+    int64_t items;   /* along the kept axis */
 } pk_fold_plan;
 
 void pk_plan_fold(pk_fold_plan *plan, const pk_fold_problem *problem, const pk_traits *traits);
+
+/* Keeps the plan's strategy, and sizes it for another problem. False if that strategy would be wrong for it. */
+bool pk_size_fold(pk_fold_plan *plan, const pk_fold_problem *problem, const pk_traits *traits);
 
 typedef enum pk_gather_strategy {
     PK_GATHER_DIRECT, /* as the list says */

@@ -5,6 +5,7 @@
 
 #include "core/base/dtype.h"
 #include "core/ops/transfer.h"
+#include "core/runtime/index_set.h"
 
 pk_index pk_index_whole(void) {
     return (pk_index){.kind = PK_INDEX_WHOLE};
@@ -69,7 +70,8 @@ static pk_status take_range(indexing *x, int64_t start, int64_t stop, int64_t st
     const int64_t count = (int64_t)steps + 1;
     if (!x->axis.list) {
         *x->offset += start * x->axis.stride;
-        x->axis = (pk_axis){.size = count, .stride = x->axis.stride * (count > 1 ? step : 1)};
+        x->axis =
+            (pk_axis){.size = count, .stride = x->axis.stride * (count > 1 ? step : 1), .is_picked = x->axis.is_picked};
         return PK_OK;
     }
     int64_t *entries = pk_values_allocate(count);
@@ -126,6 +128,7 @@ static pk_status take_device_list(indexing *x, const pk_index *index) {
     if (layout->rank != 1)
         return pk_fail(PK_ERROR_ARGUMENT, "the index array for axis %d has rank %d, but must have one axis", x->number,
                        layout->rank);
+    PK_TRY(pk_queue_may_wait(x->queue, "unlike an index set, an index array"));
     void *list = pk_host_scratch(x->queue, (size_t)layout->axes[0].size * pk_dtype_size(layout->type));
     if (!list)
         return PK_ERROR_HOST_MEMORY;
@@ -136,7 +139,10 @@ static pk_status take_device_list(indexing *x, const pk_index *index) {
 
 /* On success, the caller owns whatever list the axis has. */
 static pk_status take(indexing *x, const pk_index *index) {
+    if (pk_axis_has_holes(&x->axis) && index->kind != PK_INDEX_WHOLE)
+        return pk_fail(PK_ERROR_ARGUMENT, "an index set picks axis %d, so it can only be taken whole", x->number);
     switch (index->kind) {
+    case PK_INDEX_SET: return pk_axis_pick(x->queue, &x->axis, x->offset, index->list);
     case PK_INDEX_WHOLE: pk_list_retain(pk_list_of(&x->axis)); return PK_OK;
     case PK_INDEX_REVERSED: return take_range(x, x->axis.size - 1, -1, -1);
     case PK_INDEX_RANGE: return take_range(x, index->start, index->stop, index->step);

@@ -8,6 +8,7 @@
 #include "core/ops/operands.h"
 #include "core/ops/transfer.h"
 #include "core/runtime/profile.h"
+#include "core/runtime/script.h"
 
 static pk_status check_outputs(const pk_operands *operands) {
     if (!operands->facts.writes)
@@ -36,12 +37,13 @@ static pk_status check_outputs(const pk_operands *operands) {
 /* An item loads before it stores, so an input that has the very elements of an output needs no copy. */
 static pk_status clashes(const pk_array *input, const pk_array *output, const pk_shape *shape, bool *clash) {
     *clash = false;
-    if (input->buffer != output->buffer)
+    int64_t distance;
+    if (!pk_buffers_meet(input->buffer, output->buffer, &distance))
         return PK_OK;
-    pk_layout a = input->layout, b = output->layout;
-    pk_layout_broadcast(&a, shape);
-    pk_layout_broadcast(&b, shape);
-    return pk_layout_same_elements(&a, &b) ? PK_OK : pk_arrays_overlap(input, output, clash);
+    pk_array a = *input, b = *output;
+    pk_layout_broadcast(&a.layout, shape);
+    pk_layout_broadcast(&b.layout, shape);
+    return pk_arrays_same_elements(&a, &b) ? PK_OK : pk_arrays_overlap(input, output, clash);
 }
 
 static pk_status copy_overlapping_inputs(pk_queue *queue, pk_operands *operands) {
@@ -53,13 +55,17 @@ static pk_status copy_overlapping_inputs(pk_queue *queue, pk_operands *operands)
         for (const pk_operand *output = operands->items; output < end && !clash; output++)
             if (output->is_written)
                 PK_TRY(clashes(&input->array, &output->array, &operands->shape, &clash));
+        PK_TRY(pk_decide_need(queue, "a copy of an input that an output overlaps", &clash));
         if (clash)
             PK_TRY(pk_replace_by_copy(queue, &input->array));
     }
     return PK_OK;
 }
 
-static void plan_map(pk_map_plan *plan, const pk_operands *operands, const pk_traits *traits) {
+static pk_status plan_map(pk_map_plan *plan, pk_queue *queue, const pk_operands *operands) {
+    const pk_traits *traits = pk_queue_traits(queue);
+    for (pk_operand *o = operands->items; o < operands->items + operands->count; o++)
+        o->array.layout.is_loose = pk_is_general(queue);
     const pk_layout *layouts[PK_MAX_STREAMS];
     int count = 0;
     for (int outputs = 1; outputs >= 0; outputs--)
@@ -67,9 +73,16 @@ static void plan_map(pk_map_plan *plan, const pk_operands *operands, const pk_tr
             if (pk_operand_is_moved(o) && o->array.buffer && o->is_written == outputs)
                 layouts[count++] = &o->array.layout;
     pk_plan_map(plan, layouts, count, operands->facts.cost, traits);
-    pk_log("map: %" PRId64 " x %" PRId64 " elements, %s, %d %s at a time", plan->rows, plan->length,
+    if (queue->script) {
+        PK_TRY(pk_decide(queue, "another map", plan, sizeof *plan));
+        if (!pk_arrangement_suits(&plan->arrangement, layouts, count))
+            return pk_script_mismatch("another order of axes");
+        pk_size_map(plan, layouts[0], traits);
+    }
+    pk_log(&queue->log, "map: %" PRId64 " x %" PRId64 " elements, %s, %d %s at a time", plan->rows, plan->length,
            plan->sets[0] ? "in tiles, as the operands run different ways" : "in one run", plan->chunk,
            plan->is_wide ? "side by side" : "apart");
+    return PK_OK;
 }
 
 static pk_status launch(pk_queue *queue, pk_operands *operands, const pk_map_plan *plan) {
@@ -115,7 +128,7 @@ static pk_status run(pk_queue *queue, pk_source source, const pk_program *progra
     PK_TRY(copy_overlapping_inputs(queue, &operands));
     pk_operands_broadcast(&operands);
     pk_map_plan plan;
-    plan_map(&plan, &operands, pk_queue_traits(queue));
+    PK_TRY(plan_map(&plan, queue, &operands));
     return launch(queue, &operands, &plan);
 }
 

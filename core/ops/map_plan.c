@@ -44,8 +44,6 @@ static void plan_for_cpu(pk_map_plan *plan, const pk_layout *folded, bool is_til
     plan->is_wide = true;
     plan->block[0] = is_tiled ? CPU_TILE : 1;
     plan->block[1] = is_tiled ? CPU_TILE : CPU_BLOCK;
-    plan->range[0] = pk_divide_up(plan->rows, plan->block[0]);
-    plan->range[1] = pk_divide_up(plan->length, plan->block[1]);
 }
 
 static void plan_for_gpu(pk_map_plan *plan, const pk_layout *folded, int64_t widest, bool is_tiled, int cost,
@@ -55,8 +53,19 @@ static void plan_for_gpu(pk_map_plan *plan, const pk_layout *folded, int64_t wid
     plan->chunk = plan->is_wide ? wide : pk_affordable(widest == PK_WIDE_BYTES ? 2 : NARROW_LOADS, cost);
     plan->block[1] = is_tiled ? pk_clamp(TILE_WIDTH / plan->chunk, 1, group) : group;
     plan->block[0] = group / plan->block[1];
-    plan->range[0] = plan->rows;
-    plan->range[1] = pk_divide_up(plan->length, plan->block[1] * plan->chunk) * plan->block[1];
+}
+
+void pk_size_map(pk_map_plan *plan, const pk_layout *output, const pk_traits *traits) {
+    plan->rows = plan->length = 1;
+    for (int k = 0; k < plan->arrangement.rank; k++)
+        *(pk_has_axis(plan->sets[0], k) ? &plan->rows : &plan->length) *= output->axes[plan->arrangement.order[k]].size;
+    if (traits->is_cpu) {
+        plan->range[0] = pk_divide_up(plan->rows, plan->block[0]);
+        plan->range[1] = pk_divide_up(plan->length, plan->block[1]);
+    } else {
+        plan->range[0] = plan->rows;
+        plan->range[1] = pk_divide_up(plan->length, plan->block[1] * plan->chunk) * plan->block[1];
+    }
 }
 
 void pk_plan_map(pk_map_plan *plan, const pk_layout *const *layouts, int count, int cost, const pk_traits *traits) {
@@ -69,8 +78,6 @@ void pk_plan_map(pk_map_plan *plan, const pk_layout *const *layouts, int count, 
     pk_layout output = *layouts[0], folded;
     pk_layout_arrange(&output, &plan->arrangement);
     pk_layout_fold(&folded, &output, plan->sets, 2);
-    plan->rows = pk_layout_count_along(&output, plan->sets[0]);
-    plan->length = pk_layout_count_along(&output, plan->sets[1]);
     int64_t widest = 1;
     for (int i = 0; i < count; i++)
         widest = pk_max(widest, pk_element_bytes(layouts[i]->type));
@@ -79,4 +86,5 @@ void pk_plan_map(pk_map_plan *plan, const pk_layout *const *layouts, int count, 
         plan_for_cpu(plan, &folded, is_tiled, cost);
     else
         plan_for_gpu(plan, &folded, widest, is_tiled, cost, traits);
+    pk_size_map(plan, layouts[0], traits);
 }

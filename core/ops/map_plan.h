@@ -18,4 +18,7 @@ typedef struct pk_map_plan {
 /* The layouts have one shape, which is not empty. The first is an output. `cost` is the formula's. */
 void pk_plan_map(pk_map_plan *plan, const pk_layout *const *layouts, int count, int cost, const pk_traits *traits);
 
+/* Keeps the plan's strategy, and sizes it for an output with another shape. */
+void pk_size_map(pk_map_plan *plan, const pk_layout *output, const pk_traits *traits);
+
 #endif

@@ -8,6 +8,7 @@
 #include "core/base/value.h"
 #include "core/ops/fold_plan.h"
 #include "core/ops/transfer.h"
+#include "core/runtime/script.h"
 
 static int64_t size_from_end(const pk_array *array, int back) {
     return array->layout.axes[array->layout.rank - back].size;
@@ -94,7 +95,8 @@ static pk_status set_up_result(pk_product *p, pk_matvec_params *params) {
     pk_fold_sum(p->fold, total);
     p->fold->result = &pk_source_result_matvec;
     pk_arguments *arguments = &p->fold->result_arguments;
-    pk_pass_constant(arguments, "EMPTY", size_from_end(&p->A, 1) == 0);
+    pk_pass_constant(arguments, "MAY_BE_EMPTY", size_from_end(&p->A, 1) == 0 || pk_is_general(p->queue));
+    pk_pass_number(arguments, "has_columns", pk_integer(size_from_end(&p->A, 1) > 0));
     pk_pass_type(arguments, "Result", result);
     pk_pass_type(arguments, "Alpha", scalar_type(params->alpha, result));
     pk_pass_type(arguments, "Beta", scalar_type(params->beta, result));
@@ -144,14 +146,15 @@ static pk_status tidy_columns(pk_product *p, bool *is_masked) {
         columns->list = &other->positions;
     }
     p->shape.sizes[p->shape.rank - 1] = columns->size;
-    pk_log("matvec: the gathered columns are read %s", *is_masked ? "as whole rows, under a mask" : "in sorted order");
+    pk_log(&p->queue->log, "matvec: the gathered columns are read %s",
+           *is_masked ? "as whole rows, under a mask" : "in sorted order");
     return gather_x(p, entries);
 }
 
 static pk_status set_up_terms(pk_product *p) {
     pk_fold *fold = p->fold;
     bool is_masked = false;
-    if (size_from_end(&p->A, 1) > 0)
+    if (size_from_end(&p->A, 1) > 0 && !pk_is_general(p->queue) && !pk_layout_has_holes(&p->x.layout))
         PK_TRY(tidy_columns(p, &is_masked));
     pk_layout_insert_axis(&p->x.layout, p->x.layout.rank - 1, (pk_axis){.size = 1});
     pk_fold_add_input(fold, "A", &p->A);

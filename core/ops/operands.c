@@ -6,6 +6,7 @@
 #include "core/ops/transfer.h"
 #include "core/runtime/cache.h"
 #include "core/runtime/program.h"
+#include "core/runtime/script.h"
 
 /* Users' names never reach the glue, where they could clash with ours. */
 #define EIGHT(prefix) prefix "0", prefix "1", prefix "2", prefix "3", prefix "4", prefix "5", prefix "6", prefix "7"
@@ -45,6 +46,10 @@ static pk_status read_operand(pk_operands *operands, const pk_queue *queue, int 
     return PK_OK;
 }
 
+static bool has_holes(const pk_operand *operand) {
+    return pk_operand_is_array(operand) && pk_layout_has_holes(&operand->array.layout);
+}
+
 static pk_status collect(pk_operands *operands, pk_queue *queue, const pk_arg *args) {
     const pk_formula_facts *facts = &operands->facts;
     const int named = operands->formula.name_count;
@@ -64,6 +69,30 @@ static pk_status collect(pk_operands *operands, pk_queue *queue, const pk_arg *a
             operand->array = *args[i].value.array;
         else
             operand->number = args[i].value;
+        /* Where it is absent matters, even if its values do not. */
+        operand->is_read |= has_holes(operand) && !operand->is_written;
+    }
+    return PK_OK;
+}
+
+pk_status pk_operands_check_count(int count, const pk_arg *args) {
+    if (count > PK_MAX_OPERANDS)
+        return pk_fail(PK_ERROR_LIMIT, "there are %d operands, but the limit is %d", count, PK_MAX_OPERANDS);
+    if (count < 0 || (count > 0 && !args))
+        return pk_fail(PK_ERROR_ARGUMENT, "the count of operands is %d%s", count, args ? "" : ", and they are NULL");
+    return PK_OK;
+}
+
+/* Only the device knows whether such an axis's one entry is there, so it cannot stand for all of a longer axis. */
+static pk_status check_single_picks(const pk_operands *operands, int count, const pk_arg *args) {
+    for (int i = 0; i < count; i++) {
+        const pk_layout *layout = args[i].value.kind == PK_VALUE_ARRAY ? &args[i].value.array->layout : NULL;
+        for (int back = 1; layout && back <= layout->rank; back++) {
+            const pk_axis *axis = &layout->axes[layout->rank - back];
+            if (axis->list && axis->size != operands->shape.sizes[operands->shape.rank - back])
+                return pk_fail(PK_ERROR_ARGUMENT, "an index set picks axis %d of %s, so it cannot be broadcast",
+                               layout->rank - back, args[i].name);
+        }
     }
     return PK_OK;
 }
@@ -72,16 +101,14 @@ pk_status pk_operands_read(pk_operands *operands, pk_queue *queue, pk_source sou
                            bool is_statements, int count, const pk_arg *args) {
     if (!source.text)
         return pk_fail(PK_ERROR_ARGUMENT, "the %s NULL", is_statements ? "statements are" : "expression is");
-    if (count > PK_MAX_OPERANDS)
-        return pk_fail(PK_ERROR_LIMIT, "there are %d operands, but the limit is %d", count, PK_MAX_OPERANDS);
-    if (count < 0 || (count > 0 && !args))
-        return pk_fail(PK_ERROR_ARGUMENT, "the count of operands is %d%s", count, args ? "" : ", and they are NULL");
+    PK_TRY(pk_operands_check_count(count, args));
     pk_spec specs[PK_MAX_OPERANDS];
     operands->shape.rank = 0;
     for (int i = 0; i < count; i++)
         PK_TRY(read_operand(operands, queue, i, args[i], &specs[i]));
     pk_shape checked;
     PK_TRY(pk_shape_read(&checked, operands->shape.rank, operands->shape.sizes));
+    PK_TRY(check_single_picks(operands, count, args));
 
     operands->formula = (pk_formula){
         "formula", source, is_statements, operands->shape.rank, count, operands->names, pk_program_sources(program)};
@@ -125,27 +152,47 @@ static void write_formula(pk_text *glue, const pk_operands *operands) {
     pk_text_print(glue, ")");
 }
 
+/* Defines has_term(i, j), and says whether that can be false. */
+static bool write_presence(pk_text *glue, const pk_operands *operands) {
+    bool may_be_absent = false;
+    pk_text_print(glue, "bool has_term(index i, index j) { return true");
+    for (const pk_operand *o = operands->items; o < operands->items + operands->count; o++) {
+        if (has_holes(o))
+            pk_text_print(glue, " & is_present(%s, i, j)", o->name);
+        may_be_absent |= has_holes(o);
+    }
+    pk_text_print(glue, "; }\n");
+    return may_be_absent;
+}
+
 void pk_write_map_glue(pk_text *glue, const void *state) {
     const pk_operands *operands = state;
     write_externs(glue, operands);
+    const bool skips = write_presence(glue, operands);
     pk_text_print(glue, "void visit<i32 N, bool WIDE>(index row, index at, index step) {\n");
     write_loads(glue, operands, "fetch<WIDE>", "row, at, step");
-    pk_text_print(glue, "    unroll for (i32 e = 0; e < N; e++)\n        ");
+    if (skips)
+        pk_text_print(glue, "    bool is_there[N];\n    unroll for (i32 e = 0; e < N; e++)\n"
+                            "        is_there[e] = has_term(row, column_of<N, WIDE>(at, step, e));\n");
+    pk_text_print(glue, "    unroll for (i32 e = 0; e < N; e++)\n        %s", skips ? "if (is_there[e]) " : "");
     write_formula(glue, operands);
     pk_text_print(glue, ";\n");
     for (const pk_operand *o = operands->items; o < operands->items + operands->count; o++)
         if (o->is_written)
-            pk_text_print(glue, "    put<WIDE>(own_%s, %s, row, at, step);\n", o->name, o->name);
+            pk_text_print(glue, "    %sown_%s, %s, row, at, step);\n",
+                          skips ? "put_some<WIDE>(is_there, " : "put<WIDE>(", o->name, o->name);
     pk_text_print(glue, "}\n");
 }
 
 void pk_write_terms_glue(pk_text *glue, const void *state) {
     const pk_operands *operands = state;
     write_externs(glue, operands);
-    pk_text_print(glue, "generic Value;\nvoid terms(Value chunk[:], index i, index at) {\n"
+    const bool skips = write_presence(glue, operands);
+    pk_text_print(glue, "generic Value;\ngeneric bool SKIPS;\nvoid terms(Value chunk[:], index i, index at) {\n"
                         "    const i32 N = size(chunk, 0);\n");
     write_loads(glue, operands, "load_wide", "i, at");
-    pk_text_print(glue, "    unroll for (i32 e = 0; e < N; e++)\n        chunk[e] = (Value)");
+    pk_text_print(glue, "    unroll for (i32 e = 0; e < N; e++)\n        %schunk[e] = (Value)",
+                  skips ? "if (has_term(i, at * N + e)) " : "");
     write_formula(glue, operands);
     pk_text_print(glue, ";\n}\n");
 }
@@ -167,6 +214,7 @@ pk_status pk_scalar_read(pk_value *value, pk_queue *queue, const char *name, pk_
                        pk_dtype_name(type));
     bool overlaps;
     PK_TRY(pk_arrays_overlap(array, out, &overlaps));
+    PK_TRY(pk_decide_need(queue, "a copy of a number that the output overlaps", &overlaps));
     if (!overlaps)
         return PK_OK;
     *storage = *array;

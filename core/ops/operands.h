@@ -23,6 +23,8 @@ typedef struct pk_operands {
     pk_operand *items;
 } pk_operands;
 
+pk_status pk_operands_check_count(int count, const pk_arg *args);
+
 /* Checks the operands and the formula, and finds their common shape. The arrays are not broadcast to it yet. */
 pk_status pk_operands_read(pk_operands *operands, pk_queue *queue, pk_source source, const pk_program *program,
                            bool is_statements, int count, const pk_arg *args);

@@ -71,7 +71,7 @@ static pk_status spread_output(reduction *r, const pk_array *out) {
         const bool is_reduced = pk_has_axis(r->fold->reduced, i);
         if (is_reduced && !has_all_axes)
             pk_layout_insert_axis(layout, i, (pk_axis){.size = 1});
-        fits = layout->axes[i].size == (is_reduced ? 1 : shape->sizes[i]);
+        fits = is_reduced ? pk_axis_is_single(&layout->axes[i]) : layout->axes[i].size == shape->sizes[i];
         r->length *= is_reduced ? shape->sizes[i] : 1;
     }
     if (!fits)
@@ -147,6 +147,8 @@ static pk_status set_up_result(reduction *r, const pk_array *out) {
     const bool has_init = r->params.init.kind != PK_VALUE_UNSET;
     if (!has_init && r->length == 0 && (compares(r->op) || r->op == PK_CUSTOM))
         return pk_fail(PK_ERROR_ARGUMENT, "%s of no elements needs init", fold->name);
+    if (!has_init && fold->skips && (compares(r->op) || r->op == PK_CUSTOM))
+        return pk_fail(PK_ERROR_ARGUMENT, "%s over an index set needs init, since the set may be empty", fold->name);
     fold->result = &pk_source_result_reduce;
     pk_pass_constant(&fold->result_arguments, "HAS_INIT", has_init);
     if (!has_init)

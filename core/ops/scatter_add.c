@@ -8,6 +8,7 @@
 #include "core/ops/map.h"
 #include "core/ops/reduce.h"
 #include "core/ops/transfer.h"
+#include "core/runtime/script.h"
 
 typedef struct scatter {
     pk_queue *queue;
@@ -37,6 +38,7 @@ static pk_status add_up_segments(scatter *s, int axis, const pk_list *starts_lis
     PK_TRY(make_sums(s, &sums, axis, starts_list->positions.count - 1));
     const pk_axis_set middle = (pk_axis_set)1 << axis, sets[] = {middle - 1, middle, ~(2 * middle - 1)},
                       all = ~(pk_axis_set)0;
+    s->values.layout.is_loose = sums.layout.is_loose = pk_is_general(s->queue);
     pk_layout_fold(&values.layout, &s->values.layout, sets, 3);
     flat.buffer = sums.buffer;
     pk_layout_fold(&flat.layout, &sums.layout, &all, 1);
@@ -95,6 +97,10 @@ static pk_status scatter_add(pk_queue *queue, const pk_array *out, const pk_arra
     for (int axis = 0; axis < shape.rank; axis++) {
         bool repeats;
         PK_TRY(pk_axis_repeats(&out->layout.axes[axis], &repeats));
+        if (repeats && pk_axis_has_holes(&out->layout.axes[axis]))
+            return pk_fail(PK_ERROR_ARGUMENT, "an index set picks from axis %d of out, which is broadcast", axis);
+        if (out->layout.axes[axis].stride == 0 && !out->layout.axes[axis].list)
+            PK_TRY(pk_decide_need(queue, "a sum along a broadcast axis", &repeats));
         if (repeats)
             PK_TRY(out->layout.axes[axis].list ? add_up_listed_axis(&s, axis) : add_up_broadcast_axis(&s, axis));
     }

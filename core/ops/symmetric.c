@@ -2,6 +2,7 @@
 #include "core/base/dtype.h"
 #include "core/ops/matvec.h"
 #include "core/ops/tuning.h"
+#include "core/runtime/script.h"
 
 /* A tile leaves two partial results for each of its rows, so its side sets the scratch: 2 / 256 of the triangle. */
 enum { TILE = 256 };
@@ -22,10 +23,11 @@ static triangle_plan plan_triangle(const pk_layout *folded, int64_t value_bytes,
 }
 
 /* The array, broadcast to the batch and with the batch as one axis. */
-static void fold_batch(pk_array *folded, const pk_array *array, pk_shape shape, int own_axes) {
+static void fold_batch(pk_array *folded, const pk_array *array, pk_shape shape, int own_axes, bool is_loose) {
     const int batch_rank = shape.rank - 2;
     const pk_axis_set batch = ((pk_axis_set)1 << batch_rank) - 1, sets[] = {batch, batch + 1, 2 * (batch + 1)};
     pk_layout layout = array->layout;
+    layout.is_loose = is_loose;
     shape.rank = batch_rank + own_axes;
     pk_layout_broadcast(&layout, &shape);
     folded->buffer = array->buffer;
@@ -38,7 +40,9 @@ pk_status pk_multiply_triangle(pk_product *p, pk_structure structure) {
     pk_layout *layout = &p->A.layout;
     const int last = layout->rank - 1;
     /* The transpose is the same matrix, or its conjugate, so memory can always run along the rows. */
-    if (pk_abs(layout->axes[last - 1].stride) < pk_abs(layout->axes[last].stride)) {
+    bool transposes = pk_abs(layout->axes[last - 1].stride) < pk_abs(layout->axes[last].stride);
+    PK_TRY(pk_decide(p->queue, "another triangle", &transposes, sizeof transposes));
+    if (transposes) {
         pk_layout_swap_axes(layout, last - 1, last);
         layout->is_flipped ^= is_hermitian;
         is_lower = !is_lower;
@@ -50,9 +54,9 @@ pk_status pk_multiply_triangle(pk_product *p, pk_structure structure) {
     shape.sizes[shape.rank - 2] = tiles;
     PK_TRY(pk_array_scratch(&p->partials, p->queue, type, &shape));
     pk_array A, x, partials;
-    fold_batch(&A, &p->A, p->shape, 2);
-    fold_batch(&x, &p->x, p->shape, 1);
-    fold_batch(&partials, &p->partials, shape, 2);
+    fold_batch(&A, &p->A, p->shape, 2, pk_is_general(p->queue));
+    fold_batch(&x, &p->x, p->shape, 1, pk_is_general(p->queue));
+    fold_batch(&partials, &p->partials, shape, 2, pk_is_general(p->queue));
     pk_layout_swap_axes(&p->partials.layout, shape.rank - 2, shape.rank - 1);
     pk_fold_take_terms(p->fold, &p->partials);
 
@@ -66,6 +70,7 @@ pk_status pk_multiply_triangle(pk_product *p, pk_structure structure) {
     pk_pass_factor_types(&arguments, p);
     pk_pass_constant(&arguments, "LOWER", is_lower);
     pk_pass_constant(&arguments, "HERMITIAN", is_hermitian);
+    pk_pass_constant(&arguments, "SKIPS", pk_layout_has_holes(&A.layout) || pk_layout_has_holes(&x.layout));
     pk_pass_constant(&arguments, "TILE", TILE);
     pk_pass_constant(&arguments, "GROUP", plan.group);
     pk_pass_constant(&arguments, "LANES", plan.lanes);

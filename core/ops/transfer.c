@@ -3,11 +3,11 @@
 
 #include "core/base/dtype.h"
 #include "core/base/value.h"
+#include "core/layout/pack.h"
 #include "core/ops/map.h"
-
-static int64_t byte_offset(const pk_array *array) {
-    return array->layout.offset * pk_element_bytes(array->layout.type);
-}
+#include "core/runtime/index_set.h"
+#include "core/runtime/move.h"
+#include "core/runtime/script.h"
 
 static int64_t byte_count(const pk_array *array) {
     return pk_layout_count(&array->layout) * pk_element_bytes(array->layout.type);
@@ -34,13 +34,18 @@ static pk_status copy_by_map(pk_queue *queue, const pk_array *out, const pk_arra
 pk_status pk_replace_by_copy(pk_queue *queue, pk_array *array) {
     const pk_shape shape = pk_shape_of(&array->layout);
     pk_array original = *array;
-    for (int i = 0; i < shape.rank; i++)
-        if (original.layout.axes[i].stride == 0 && shape.sizes[i] > 1)
-            original.layout.axes[i].size = 1;
+    pk_layout_drop_repeats(&original.layout);
     const pk_shape distinct = pk_shape_of(&original.layout);
     PK_TRY(pk_array_scratch(array, queue, original.layout.type, &distinct));
     PK_TRY(copy_by_map(queue, array, &original));
     pk_layout_broadcast(&array->layout, &shape);
+    for (int i = 0; i < shape.rank; i++) {
+        pk_list *holes;
+        if (!pk_axis_has_holes(&original.layout.axes[i]))
+            continue;
+        PK_TRY(pk_list_holes_alone(pk_list_of(&original.layout.axes[i]), &holes));
+        array->layout.axes[i].list = &holes->positions;
+    }
     return PK_OK;
 }
 
@@ -52,13 +57,18 @@ pk_status pk_check_assignable(const char *name, const pk_array *out, const char 
 }
 
 pk_status pk_read_elements(pk_queue *queue, const pk_array *array, void *data) {
+    PK_TRY(pk_queue_may_wait(queue, "copying to the host"));
     pk_array dense = *array;
     if (!pk_layout_is_dense(&array->layout)) {
         const pk_shape shape = pk_shape_of(&array->layout);
         PK_TRY(pk_array_scratch(&dense, queue, array->layout.type, &shape));
+        const pk_array numbers = as_numbers(&dense);
+        if (pk_layout_has_holes(&array->layout))
+            PK_TRY(pk_run_map(queue, "out = 0", PK_ARGS(PK_ARG("out", &numbers))));
         PK_TRY(copy_by_map(queue, &dense, array));
     }
-    return pk_buffer_read(dense.buffer, queue, byte_offset(&dense), data, byte_count(&dense));
+    PK_TRY(pk_buffer_read(dense.buffer, queue, pk_byte_offset(&dense), data, byte_count(&dense)));
+    return byte_count(array) > 0 ? pk_queue_report(queue) : PK_OK;
 }
 
 static pk_status check_transfer(const pk_queue *queue, const pk_array *array, const void *data, size_t bytes) {
@@ -79,39 +89,59 @@ pk_status pk_array_read(pk_queue *queue, const pk_array *array, void *data, size
 static pk_status write_elements(pk_queue *queue, const pk_array *array, const void *data, size_t bytes) {
     PK_TRY(check_transfer(queue, array, data, bytes));
     PK_TRY(pk_array_check_writable("the array", array));
+    queue->owes_report = bytes > 0;
     if (pk_layout_is_dense(&array->layout))
-        return pk_buffer_write(array->buffer, queue, byte_offset(array), data, byte_count(array));
+        return pk_buffer_write(array->buffer, queue, pk_byte_offset(array), data, byte_count(array));
     PK_TRY(pk_array_check_output("the array", array));
     const pk_shape shape = pk_shape_of(&array->layout);
     pk_array dense;
     PK_TRY(pk_array_scratch(&dense, queue, array->layout.type, &shape));
     PK_TRY(pk_buffer_write(dense.buffer, queue, 0, data, byte_count(array)));
     PK_TRY(copy_by_map(queue, array, &dense));
-    return pk_queue_waited(queue, queue->device->backend->stream_wait(queue->device->context, queue->stream));
+    return pk_queue_sync(queue);
 }
 
 pk_status pk_array_write(pk_queue *queue, pk_array *array, const void *data, size_t bytes) {
     return pk_queue_finish(queue, __func__, write_elements(queue, array, data, bytes));
 }
 
-static pk_status copy(pk_queue *queue, const pk_array *out, const pk_array *in, const char *name) {
-    PK_TRY(pk_array_check_any(queue, name, in));
+pk_status pk_check_copy(const pk_array *out, const pk_array *in, const char *name) {
     if ((pk_is_struct(in->layout.type) || pk_is_struct(out->layout.type)) && in->layout.type != out->layout.type)
         return pk_fail(PK_ERROR_ARGUMENT, "%s holds %s of %zu bytes, which cannot become out's %s of %zu", name,
                        pk_dtype_name(in->layout.type), pk_dtype_size(in->layout.type), pk_dtype_name(out->layout.type),
                        pk_dtype_size(out->layout.type));
     PK_TRY(pk_check_assignable("out", out, name, in->layout.type));
-    pk_array source = *in;
+    pk_layout source = in->layout;
     const pk_shape shape = pk_shape_of(&out->layout);
-    if (!pk_layout_broadcast(&source.layout, &shape))
+    if (!pk_layout_broadcast(&source, &shape))
         return pk_fail(PK_ERROR_ARGUMENT, "%s has shape %s, which does not broadcast to the %s of out", name,
                        pk_shape_show(pk_shape_of(&in->layout)).text, pk_shape_show(shape).text);
-    /* The vendor's own copy needs no compiling. */
-    const bool is_plain = source.buffer != out->buffer && source.layout.type == out->layout.type &&
-                          pk_layout_is_dense(&source.layout) && pk_layout_is_dense(&out->layout);
-    return is_plain
-               ? pk_buffer_copy(queue, out->buffer, byte_offset(out), in->buffer, byte_offset(&source), byte_count(out))
-               : copy_by_map(queue, out, &source);
+    return PK_OK;
+}
+
+/* The vendor's own copy needs no compiling. */
+static bool is_one_run(const pk_array *out, const pk_array *in) {
+    pk_layout packed;
+    int64_t distance;
+    return pk_layouts_match(&out->layout, &in->layout) && pk_layout_pack(&packed, &out->layout) == byte_count(out) &&
+           pk_layouts_match(&packed, &out->layout) && !pk_buffers_meet(out->buffer, in->buffer, &distance) &&
+           !(out->buffer->is_host && in->buffer->is_host);
+}
+
+static pk_status copy(pk_queue *queue, const pk_array *out, const pk_array *in, const char *name) {
+    PK_TRY(pk_array_check_any(queue, name, in));
+    PK_TRY(pk_check_copy(out, in, name));
+    pk_array source = *in;
+    const pk_shape shape = pk_shape_of(&out->layout);
+    pk_layout_broadcast(&source.layout, &shape);
+    if (pk_is_general(queue) || !is_one_run(out, &source))
+        return copy_by_map(queue, out, &source);
+    const bool waits = out->buffer->is_host || in->buffer->is_host;
+    if (waits)
+        PK_TRY(pk_queue_may_wait(queue, "a host array"));
+    PK_TRY(pk_buffer_copy(queue, out->buffer, pk_byte_offset(out), in->buffer, pk_byte_offset(in), byte_count(out)));
+    queue->owes_report |= waits;
+    return waits ? pk_queue_sync(queue) : PK_OK;
 }
 
 static pk_status assign(pk_queue *queue, const pk_array *out, pk_value value, const char *name) {
@@ -127,8 +157,12 @@ static pk_status assign(pk_queue *queue, const pk_array *out, pk_value value, co
     return pk_run_map(queue, "out = value", PK_ARGS(PK_ARG("out", out), PK_ARG("value", value)));
 }
 
+pk_status pk_run_copy(pk_queue *queue, const pk_array *out, const pk_array *in) {
+    return assign(queue, out, pk_array_value(in), "in");
+}
+
 pk_status pk_copy(pk_queue *queue, pk_array *out, const pk_array *in) {
-    return pk_queue_finish(queue, __func__, assign(queue, out, pk_array_value(in), "in"));
+    return pk_queue_finish(queue, __func__, pk_run_copy(queue, out, in));
 }
 
 pk_status pk_fill(pk_queue *queue, pk_array *out, pk_value value) {

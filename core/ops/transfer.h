@@ -4,8 +4,13 @@
 
 #include "core/runtime/array.h"
 
-/* Makes the array a row-major copy of itself in scratch. Axes along which it is broadcast stay so. */
+/* Makes the array a row-major copy of itself in scratch. Axes along which it is broadcast stay so, and absent
+ * entries stay absent. */
 pk_status pk_replace_by_copy(pk_queue *queue, pk_array *array);
+
+/* pk_copy within another public call, and its check of the two types and shapes. */
+pk_status pk_run_copy(pk_queue *queue, const pk_array *out, const pk_array *in);
+pk_status pk_check_copy(const pk_array *out, const pk_array *in, const char *name);
 
 /* pk_array_read within another public call. */
 pk_status pk_read_elements(pk_queue *queue, const pk_array *array, void *data);

@@ -1,9 +1,12 @@
 #include "core/runtime/array.h"
 
+#include <polykern/native.h>
 #include <stdlib.h>
 
 #include "core/base/dtype.h"
 #include "core/layout/overlap.h"
+#include "core/layout/pack.h"
+#include "core/runtime/move.h"
 
 typedef struct array_handle {
     pk_array array;
@@ -41,7 +44,7 @@ void pk_array_release(pk_array *array) {
     free(array);
 }
 
-static pk_status clear_handle(pk_array **handle) {
+pk_status pk_array_clear_handle(pk_array **handle) {
     if (!handle)
         return pk_fail(PK_ERROR_ARGUMENT, "the place for the new array is NULL");
     *handle = NULL;
@@ -49,7 +52,7 @@ static pk_status clear_handle(pk_array **handle) {
 }
 
 pk_status pk_view_begin(pk_array **handle, const pk_queue *queue, const pk_array *source) {
-    PK_TRY(clear_handle(handle));
+    PK_TRY(pk_array_clear_handle(handle));
     PK_TRY(pk_queue_ready(queue));
     return pk_array_check_any(queue, "the array", source);
 }
@@ -57,11 +60,7 @@ pk_status pk_view_begin(pk_array **handle, const pk_queue *queue, const pk_array
 pk_status pk_array_check_any(const pk_queue *queue, const char *name, const pk_array *array) {
     if (!array)
         return pk_fail(PK_ERROR_ARGUMENT, "%s is NULL", name);
-    const pk_device *device = array->buffer->home->device;
-    if (device != queue->device)
-        return pk_fail(PK_ERROR_ARGUMENT, "%s is on %s, but the queue is on %s", name, device->selector,
-                       queue->device->selector);
-    return PK_OK;
+    return pk_check_same_device(name, pk_buffer_device(array->buffer), queue->device);
 }
 
 pk_status pk_array_check(const pk_queue *queue, const char *name, const pk_array *array) {
@@ -85,10 +84,15 @@ void pk_array_take_member(pk_array *array, int64_t offset, pk_dtype type) {
         layout->axes[i].stride *= scale;
 }
 
+static pk_status count_bytes(int64_t *bytes, pk_dtype type, const pk_shape *shape) {
+    if (__builtin_mul_overflow(pk_shape_count(shape), pk_element_bytes(type), bytes))
+        return pk_fail(PK_ERROR_LIMIT, "the array would have more than 2^63 bytes");
+    return PK_OK;
+}
+
 pk_status pk_array_scratch(pk_array *array, pk_queue *queue, pk_dtype type, const pk_shape *shape) {
     int64_t bytes;
-    if (__builtin_mul_overflow(pk_shape_count(shape), pk_element_bytes(type), &bytes))
-        return pk_fail(PK_ERROR_LIMIT, "the array would have more than 2^63 bytes");
+    PK_TRY(count_bytes(&bytes, type, shape));
     pk_layout_dense(&array->layout, type, shape, PK_ROW_MAJOR);
     return pk_buffer_scratch(&array->buffer, queue, bytes);
 }
@@ -100,7 +104,23 @@ void pk_array_of_list(pk_array *array, const pk_list *list) {
 
 pk_status pk_arrays_overlap(const pk_array *a, const pk_array *b, bool *overlap) {
     *overlap = false;
-    return a->buffer && a->buffer == b->buffer ? pk_layouts_overlap(&a->layout, &b->layout, overlap) : PK_OK;
+    int64_t distance;
+    return pk_buffers_meet(a->buffer, b->buffer, &distance)
+               ? pk_layouts_overlap(&a->layout, &b->layout, distance, overlap)
+               : PK_OK;
+}
+
+bool pk_arrays_same_elements(const pk_array *a, const pk_array *b) {
+    int64_t distance;
+    if (!pk_buffers_meet(a->buffer, b->buffer, &distance) || distance % pk_element_bytes(b->layout.type) != 0)
+        return false;
+    pk_layout moved = b->layout;
+    moved.offset += distance / pk_element_bytes(moved.type);
+    return pk_layout_same_elements(&a->layout, &moved);
+}
+
+int64_t pk_byte_offset(const pk_array *array) {
+    return array->layout.offset * pk_element_bytes(array->layout.type);
 }
 
 pk_status pk_array_check_output(const char *name, const pk_array *array) {
@@ -116,7 +136,10 @@ pk_status pk_array_check_output(const char *name, const pk_array *array) {
                            "pk_scatter_add accumulates into such a view",
                            name, i);
     }
-    return PK_OK;
+    bool meet = false;
+    if (array->buffer->is_tangled && !pk_layout_nests(&array->layout))
+        PK_TRY(pk_layout_axes_meet(&array->layout, &meet));
+    return meet ? pk_fail(PK_ERROR_ARGUMENT, "%s overlaps itself: its strides lead to an element twice", name) : PK_OK;
 }
 
 pk_status pk_check_element_type(const pk_queue *queue, pk_dtype type) {
@@ -128,32 +151,47 @@ pk_status pk_check_element_type(const pk_queue *queue, pk_dtype type) {
     return PK_OK;
 }
 
-static pk_status create(pk_array **handle, pk_queue *queue, pk_dtype type, int rank, const int64_t *sizes,
-                        const void *data, pk_order order) {
-    PK_TRY(clear_handle(handle));
+pk_status pk_array_begin(pk_array **handle, const pk_queue *queue, pk_dtype type, pk_shape *shape, int rank,
+                         const int64_t *sizes) {
+    PK_TRY(pk_array_clear_handle(handle));
     PK_TRY(pk_queue_ready(queue));
     PK_TRY(pk_check_element_type(queue, type));
+    return pk_shape_read(shape, rank, sizes);
+}
+
+static pk_status create(pk_array **handle, pk_queue *queue, pk_dtype type, int rank, const int64_t *sizes,
+                        const void *data, pk_order order, bool is_pinned) {
+    pk_shape shape;
+    int64_t bytes;
+    PK_TRY(pk_array_begin(handle, queue, type, &shape, rank, sizes));
+    PK_TRY(count_bytes(&bytes, type, &shape));
     if (order != PK_ROW_MAJOR && order != PK_COLUMN_MAJOR)
         return pk_fail(PK_ERROR_ARGUMENT, "the order is %d, which is no pk_order", (int)order);
-    pk_shape shape;
-    PK_TRY(pk_shape_read(&shape, rank, sizes));
 
     pk_array array;
-    PK_TRY(pk_array_scratch(&array, queue, type, &shape));
     pk_layout_dense(&array.layout, type, &shape, order);
-    if (data)
-        PK_TRY(pk_buffer_write(array.buffer, queue, 0, data, pk_shape_count(&shape) * pk_element_bytes(type)));
-    return pk_array_publish(handle, &array);
+    PK_TRY((is_pinned ? pk_buffer_pin : pk_buffer_create)(&array.buffer, queue, bytes));
+    pk_status status = data ? pk_buffer_write(array.buffer, queue, 0, data, bytes) : PK_OK;
+    if (status == PK_OK && data && bytes > 0)
+        status = pk_queue_report(queue);
+    if (status == PK_OK)
+        status = pk_array_publish(handle, &array);
+    pk_buffer_release(array.buffer);
+    return status;
+}
+
+pk_status pk_array_create_pinned(pk_array **array, pk_queue *queue, pk_dtype type, int rank, const int64_t *shape) {
+    return pk_queue_finish(queue, __func__, create(array, queue, type, rank, shape, NULL, PK_ROW_MAJOR, true));
 }
 
 pk_status pk_array_create(pk_array **array, pk_queue *queue, pk_dtype type, int rank, const int64_t *shape,
                           const void *data) {
-    return pk_queue_finish(queue, __func__, create(array, queue, type, rank, shape, data, PK_ROW_MAJOR));
+    return pk_queue_finish(queue, __func__, create(array, queue, type, rank, shape, data, PK_ROW_MAJOR, false));
 }
 
 pk_status pk_array_create_ordered(pk_array **array, pk_queue *queue, pk_dtype type, int rank, const int64_t *shape,
                                   const void *data, pk_order order) {
-    return pk_queue_finish(queue, __func__, create(array, queue, type, rank, shape, data, order));
+    return pk_queue_finish(queue, __func__, create(array, queue, type, rank, shape, data, order, false));
 }
 
 pk_dtype pk_array_dtype(const pk_array *array) {

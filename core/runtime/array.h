@@ -13,6 +13,12 @@ struct pk_array {
 /* Makes a handle that retains the array's buffer and lists. */
 pk_status pk_array_publish(pk_array **handle, const pk_array *array);
 
+pk_status pk_array_clear_handle(pk_array **handle);
+
+/* Starts a call that makes a new array: clears its handle, and checks the queue, the type and the shape. */
+pk_status pk_array_begin(pk_array **handle, const pk_queue *queue, pk_dtype type, pk_shape *shape, int rank,
+                         const int64_t *sizes);
+
 /* Starts a call that makes a handle from another: clears it, and checks the queue and the source. */
 pk_status pk_view_begin(pk_array **handle, const pk_queue *queue, const pk_array *source);
 
@@ -35,6 +41,10 @@ pk_status pk_array_scratch(pk_array *array, pk_queue *queue, pk_dtype type, cons
 void pk_array_of_list(pk_array *array, const pk_list *list);
 
 pk_status pk_arrays_overlap(const pk_array *a, const pk_array *b, bool *overlap);
+bool pk_arrays_same_elements(const pk_array *a, const pk_array *b);
+
+/* From the start of the buffer. */
+int64_t pk_byte_offset(const pk_array *array);
 
 /* Refuses an output that is read-only, or names an element twice. */
 pk_status pk_array_check_output(const char *name, const pk_array *array);

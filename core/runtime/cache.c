@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/runtime/profile.h"
+#include "core/runtime/script.h"
 #include "core/runtime/specialise.h"
 
 enum { MAX_ENTRIES = 4096 };
@@ -46,7 +47,7 @@ static void *recall(pk_device *device, pk_table *table, const pk_text *key) {
     return found;
 }
 
-pk_status pk_formula_lookup(pk_queue *queue, const pk_formula *formula, const pk_spec *operands,
+static pk_status find_facts(pk_queue *queue, const pk_formula *formula, const pk_spec *operands,
                             pk_formula_facts *facts) {
     pk_device *device = queue->device;
     pk_text *key = &queue->key;
@@ -72,6 +73,13 @@ pk_status pk_formula_lookup(pk_queue *queue, const pk_formula *formula, const pk
         free(remember(device, &device->formulas, key, kept));
     }
     return PK_OK;
+}
+
+pk_status pk_formula_lookup(pk_queue *queue, const pk_formula *formula, const pk_spec *operands,
+                            pk_formula_facts *facts) {
+    if (!pk_is_following_script(queue))
+        PK_TRY(find_facts(queue, formula, operands, facts));
+    return pk_decide(queue, "another kernel", facts, sizeof *facts);
 }
 
 int pk_tuning_recall(pk_device *device, const pk_text *key) {
@@ -104,9 +112,59 @@ void pk_variant_release(pk_device *device, pk_variant *variant) {
     free(variant);
 }
 
-static pk_status build(pk_binary *binary, const pk_device *device, const char *source) {
+void pk_cache_empty(pk_device *device) {
+    for (pk_variant *variant; (variant = pk_table_take_oldest(&device->variants));)
+        pk_variant_release(device, variant);
+    for (pk_binary *binary; (binary = pk_table_take_oldest(&device->binaries));)
+        release_binary(device, binary);
+    while (device->formulas.count > 0)
+        free(pk_table_take_oldest(&device->formulas));
+    while (device->tunings.count > 0)
+        free(pk_table_take_oldest(&device->tunings));
+    pk_table *tables[] = {&device->variants, &device->binaries, &device->formulas, &device->tunings};
+    for (size_t i = 0; i < PK_LENGTH(tables); i++)
+        pk_table_free(tables[i]);
+}
+
+/* The library's version stands for the options that it gives the compiler. */
+static void make_disk_key(pk_text *key, const pk_device *device, const pk_text *source) {
+    const pk_traits *traits = &device->description.traits;
+    pk_text_print(key, "%s\n%s\n%s\n%s\n%s\n", pk_version(), device->backend->name, traits->name, traits->architecture,
+                  traits->driver);
+    device->backend->identify(device->context, key);
+    pk_text_add(key, "", 1);
+    pk_text_add(key, source->data, source->length);
+}
+
+/* Whatever goes wrong with the disk, or with what it holds, only means compiling. */
+static pk_status load_or_compile(pk_binary *binary, const pk_queue *queue, const char *kernel, const pk_text *source) {
+    const pk_device *device = queue->device;
+    pk_text key = {0}, code = {0};
+    if (queue->disk.folder)
+        make_disk_key(&key, device, source);
+    const bool uses_disk = key.length > 0 && !key.failed;
+    pk_status status = PK_OK;
+    if (uses_disk && pk_disk_cache_read(&queue->disk, &key, &code) &&
+        device->backend->load(device->context, &code, &binary->kernel, &binary->limits) == PK_OK) {
+        pk_log(&queue->log, "loaded %s from the disk cache", kernel);
+    } else {
+        pk_log(&queue->log, "compiling %s for %s, from %zu bytes of generated source", kernel, device->selector,
+               source->length);
+        pk_text_free(&code);
+        status = device->backend->build(device->context, source->data, uses_disk ? &code : NULL, &binary->kernel,
+                                        &binary->limits);
+        if (status == PK_OK && code.length > 0 && !code.failed && !pk_disk_cache_write(&queue->disk, &key, &code))
+            pk_log(&queue->log, "%s is not kept on disk: %s", kernel, pk_last_error());
+    }
+    pk_text_free(&key);
+    pk_text_free(&code);
+    return status;
+}
+
+static pk_status build(pk_binary *binary, const pk_queue *queue, const char *kernel, const pk_text *source) {
+    const pk_device *device = queue->device;
     const pk_backend *backend = device->backend;
-    PK_TRY(backend->build(device->context, source, &binary->kernel, &binary->limits));
+    PK_TRY(load_or_compile(binary, queue, kernel, source));
     for (int k = 0; k < PK_GROUP_SIZES && backend->resident_groups; k++) {
         const int size = PK_SMALLEST_GROUP << k;
         int groups = 0;
@@ -118,15 +176,15 @@ static pk_status build(pk_binary *binary, const pk_device *device, const char *s
 }
 
 /* Compiles with no lock held. Two threads may compile the same source; the later one's binary stays. */
-static pk_status get_binary(pk_binary **binary, pk_device *device, const char *kernel, const pk_text *source) {
+static pk_status get_binary(pk_binary **binary, const pk_queue *queue, const char *kernel, const pk_text *source) {
+    pk_device *device = queue->device;
     *binary = recall(device, &device->binaries, source);
     if (*binary)
         return PK_OK;
-    pk_log("compiling %s for %s, from %zu bytes of generated source", kernel, device->selector, source->length);
     pk_binary *made = calloc(1, sizeof *made);
     if (!made)
         return pk_out_of_memory();
-    const pk_status status = build(made, device, source->data);
+    const pk_status status = build(made, queue, kernel, source);
     if (status != PK_OK) {
         free(made);
         return pk_device_note(device, status);
@@ -184,7 +242,7 @@ static pk_status make_variant(pk_variant *variant, pk_queue *queue, const pk_cal
     PK_TRY(call->recipe ? generate_from_recipe(call->recipe, &request, &variant->generated)
                         : pk_module_generate(call->module, &request, &variant->generated));
     if (variant->generated.outcome == PK_GENERATED)
-        PK_TRY(get_binary(&variant->binary, queue->device, call->kernel, &variant->generated.source));
+        PK_TRY(get_binary(&variant->binary, queue, call->kernel, &variant->generated.source));
     pk_text_free(&variant->generated.source);
     return PK_OK;
 }

@@ -2,7 +2,7 @@
  * used longest ago.
  *
  * A variant is a kernel specialised to one kind of call. Variants whose generated source comes out the same
- * share one binary, so a program that is created again is not compiled again. */
+ * share one binary, so a program that is created again is not compiled again. Binaries are also kept on disk. */
 #ifndef PK_RUNTIME_CACHE_H
 #define PK_RUNTIME_CACHE_H
 
@@ -28,6 +28,9 @@ typedef struct pk_variant {
 pk_status pk_variant_get(pk_variant **variant, pk_queue *queue, const pk_call *call, const int64_t *group,
                          bool may_shrink_group);
 void pk_variant_release(pk_device *device, pk_variant *variant);
+
+/* Forgets everything, for a device that nothing uses any more. */
+void pk_cache_empty(pk_device *device);
 
 /* Adds all that decides a call's variant to a key. */
 void pk_key_add_call(pk_text *key, const pk_queue *queue, const pk_call *call);

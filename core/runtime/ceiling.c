@@ -53,7 +53,7 @@ double pk_device_ceiling(pk_device *device) {
     if (rate > 0 || pk_queue_open(&queue, device) != PK_OK)
         return rate;
     if (pk_queue_finish(queue, "measuring the ceiling", measure(queue, &rate)) != PK_OK)
-        pk_log("%s", pk_last_error());
+        pk_log(NULL, "%s", pk_last_error());
     pk_queue_release(queue);
     pthread_mutex_lock(&device->lock);
     device->ceiling = rate;

@@ -17,8 +17,9 @@ typedef struct pk_checking {
 
 static pk_status clear_record(pk_queue *queue) {
     const pk_device *device = queue->device;
-    return device->backend->write(device->context, queue->stream, queue->checking->record, 0, &(pk_fault){0},
-                                  sizeof(pk_fault));
+    static const pk_fault none;
+    PK_TRY(device->backend->write(device->context, queue->stream, queue->checking->record, 0, &none, sizeof none));
+    return device->backend->stream_wait(device->context, queue->stream);
 }
 
 static void forget_variants(pk_queue *queue) {
@@ -39,6 +40,8 @@ pk_status pk_checking_open(pk_queue *queue) {
 void pk_checking_close(pk_queue *queue) {
     if (!queue->checking)
         return;
+    if (queue->checking->watched.count > 0 && !queue->device->is_lost) /* a kernel may still write the record */
+        pk_queue_sync(queue);
     if (queue->checking->record)
         queue->device->backend->free(queue->device->context, queue->checking->record);
     forget_variants(queue);
@@ -47,7 +50,7 @@ void pk_checking_close(pk_queue *queue) {
     queue->checking = NULL;
 }
 
-pk_status pk_checking_watch(pk_queue *queue, pk_variant *variant, const pk_call *call, void **memory) {
+pk_status pk_checking_watch(pk_queue *queue, pk_variant *variant, const char *kernel, int range_rank, void **memory) {
     pk_checking *checking = queue->checking;
     *memory = checking->record;
     if (pk_table_find(&checking->watched, &variant->number, sizeof variant->number))
@@ -57,8 +60,8 @@ pk_status pk_checking_watch(pk_queue *queue, pk_variant *variant, const pk_call 
         free(w);
         return pk_out_of_memory();
     }
-    *w = (watched){.variant = variant, .range_rank = call->rank};
-    snprintf(w->kernel, sizeof w->kernel, "%s", call->kernel);
+    *w = (watched){.variant = variant, .range_rank = range_rank};
+    snprintf(w->kernel, sizeof w->kernel, "%s", kernel);
     variant->references++;
     return PK_OK;
 }
@@ -70,6 +73,7 @@ pk_status pk_checking_report(pk_queue *queue) {
         return PK_OK;
     pk_fault fault;
     PK_TRY(device->backend->read(device->context, queue->stream, checking->record, 0, &fault, sizeof fault));
+    PK_TRY(device->backend->stream_wait(device->context, queue->stream));
     pk_status status = fault.is_taken ? clear_record(queue) : PK_OK;
     const watched *w = pk_table_find(&checking->watched, &fault.variant, sizeof fault.variant);
     if (status == PK_OK && w)

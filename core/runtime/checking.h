@@ -8,7 +8,7 @@ pk_status pk_checking_open(pk_queue *queue);
 void pk_checking_close(pk_queue *queue);
 
 /* Before a launch: keeps the variant until the next wait, and gives the record's memory. */
-pk_status pk_checking_watch(pk_queue *queue, pk_variant *variant, const pk_call *call, void **memory);
+pk_status pk_checking_watch(pk_queue *queue, pk_variant *variant, const char *kernel, int range_rank, void **memory);
 
 /* After a wait: fails if an index was out of bounds since the one before. */
 pk_status pk_checking_report(pk_queue *queue);

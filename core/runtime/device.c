@@ -5,8 +5,13 @@
 #include <string.h>
 
 #include "core/base/value.h"
+#include "core/runtime/cache.h"
 
-enum { MAX_BACKENDS = 8 };
+enum {
+    MAX_BACKENDS = 8,
+    /* The pool keeps at most this fraction of the device, which other libraries in the process need too. */
+    POOL_SHARE = 8
+};
 
 typedef struct backend_state {
     bool is_loaded;
@@ -17,6 +22,7 @@ typedef struct backend_state {
 
 static backend_state states[MAX_BACKENDS];
 static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+static pk_device *adopted; /* under the same lock */
 static atomic_bool is_forked_child;
 
 static void note_fork(void) {
@@ -57,15 +63,90 @@ pk_status pk_device_init(pk_device *device, const pk_backend *backend, int ordin
     device->ordinal = ordinal;
     snprintf(device->selector, sizeof device->selector, "%s:%d", backend->name, ordinal);
     pthread_mutex_init(&device->lock, NULL);
-    return backend->describe(ordinal, &device->description);
+    pthread_mutex_init(&device->retired_lock, NULL);
+    device->home.ordinal = ordinal;
+    device->retired_end = &device->retired;
+    PK_TRY(backend->describe(ordinal, &device->description));
+    device->pool.shared.limit = device->description.traits.memory / POOL_SHARE;
+    return PK_OK;
 }
 
 pk_status pk_device_open(pk_device *device) {
     PK_TRY(pk_device_usable(device));
     pthread_mutex_lock(&device->lock);
-    const pk_status status = device->context ? PK_OK : device->backend->open(device->ordinal, &device->context);
+    const pk_status status = device->context ? PK_OK : device->backend->open(&device->home, &device->context);
     pthread_mutex_unlock(&device->lock);
     return status;
+}
+
+static void destroy(pk_device *device) {
+    pk_cache_empty(device);
+    if (device->context)
+        device->backend->close(device->context);
+    pthread_mutex_destroy(&device->lock);
+    pthread_mutex_destroy(&device->retired_lock);
+    free(device);
+}
+
+static pk_status find_or_adopt(pk_device *listed, const pk_stream_home *home, pk_device **device) {
+    for (*device = adopted; *device; *device = (*device)->next)
+        if ((*device)->listed == listed && (*device)->home.context == home->context &&
+            (*device)->home.device == home->device)
+            return PK_OK;
+    pk_device *made = malloc(sizeof *made);
+    if (!made)
+        return pk_out_of_memory();
+    pk_status status = pk_device_init(made, listed->backend, listed->ordinal);
+    made->listed = listed;
+    made->home = *home;
+    if (status == PK_OK)
+        status = pk_device_open(made);
+    if (status != PK_OK) {
+        destroy(made);
+        return status;
+    }
+    made->next = adopted;
+    *device = adopted = made;
+    return PK_OK;
+}
+
+pk_status pk_device_adopt(pk_device *listed, const pk_stream_home *home, pk_device **device) {
+    *device = listed;
+    if (!home->context)
+        return pk_device_open(listed);
+    pthread_mutex_lock(&loading);
+    const pk_status status = find_or_adopt(listed, home, device);
+    if (status == PK_OK)
+        pk_device_retain(*device);
+    pthread_mutex_unlock(&loading);
+    return status;
+}
+
+pk_device *pk_device_retain(pk_device *device) {
+    if (device->listed)
+        device->references++;
+    return device;
+}
+
+void pk_device_release(pk_device *device) {
+    if (!device->listed)
+        return;
+    pthread_mutex_lock(&loading);
+    const bool is_last = --device->references == 0;
+    for (pk_device **link = &adopted; is_last && *link; link = *link ? &(*link)->next : link)
+        if (*link == device)
+            *link = device->next;
+    pthread_mutex_unlock(&loading);
+    if (is_last)
+        destroy(device);
+}
+
+pk_status pk_check_same_device(const char *name, const pk_device *its, const pk_device *queues) {
+    if (its == queues)
+        return PK_OK;
+    const bool differs_by_context = (its->listed || queues->listed) && strcmp(its->selector, queues->selector) == 0;
+    return pk_fail(PK_ERROR_ARGUMENT, "%s is on %s, but the queue is on %s%s", name, its->selector, queues->selector,
+                   differs_by_context ? " in another context" : "");
 }
 
 static pk_status load(const pk_backend *backend, backend_state *state) {
@@ -99,6 +180,8 @@ pk_status pk_backend_devices(const pk_backend *backend, pk_device **devices, int
 }
 
 pk_status pk_device_describe(const pk_device *device, pk_device_info *info) {
+    if (device->listed) /* whose strings last */
+        device = device->listed;
     const pk_traits *traits = &device->description.traits;
     const pk_device_info ours = {
         .backend = device->backend->name,
@@ -140,6 +223,6 @@ pk_status pk_device_count(const char *backend, int *count) {
 
 pk_status pk_device_find(const char *selector, pk_device_info *info) {
     pk_device *device = NULL;
-    const pk_status status = pk_device_select(selector, &device);
+    const pk_status status = pk_device_select(selector, NULL, &device);
     return pk_report(__func__, status == PK_OK ? pk_device_describe(device, info) : status);
 }

@@ -1,29 +1,39 @@
+#include "core/runtime/event.h"
+
 #include <stdlib.h>
 
-#include "core/runtime/queue.h"
+#include "core/runtime/steps.h"
 
-struct pk_event {
-    atomic_int references;
-    pk_device *device;
-    void *native;
-};
+static pk_status record_in(pk_event **event, pk_device *device, void *stream) {
+    pk_event *made = malloc(sizeof *made);
+    if (!made)
+        return pk_out_of_memory();
+    atomic_init(&made->references, 1);
+    const pk_status status = device->backend->event_record(device->context, stream, &made->native);
+    if (status != PK_OK) {
+        free(made);
+        return pk_device_note(device, status);
+    }
+    made->device = pk_device_retain(device);
+    *event = made;
+    return PK_OK;
+}
+
+static pk_status refuse_unless_running(const pk_queue *queue, const char *what) {
+    uint64_t capture;
+    PK_TRY(pk_queue_capture_number(queue, &capture));
+    if (capture || queue->recording)
+        return pk_fail(PK_ERROR_CAPTURE, "%s cannot be %s", what, capture ? "captured into a graph" : "recorded");
+    return PK_OK;
+}
 
 static pk_status record(pk_event **event, pk_queue *queue) {
     if (!event)
         return pk_fail(PK_ERROR_ARGUMENT, "the place for the event is NULL");
     *event = NULL;
     PK_TRY(pk_queue_ready(queue));
-    pk_event *made = malloc(sizeof *made);
-    if (!made)
-        return pk_out_of_memory();
-    pk_device *device = made->device = queue->device;
-    atomic_init(&made->references, 1);
-    const pk_status status = device->backend->event_record(device->context, queue->stream, &made->native);
-    if (status == PK_OK)
-        *event = made;
-    else
-        free(made);
-    return pk_device_note(device, status);
+    PK_TRY(refuse_unless_running(queue, "an event"));
+    return record_in(event, queue->device, queue->stream);
 }
 
 pk_status pk_event_record(pk_event **event, pk_queue *queue) {
@@ -40,6 +50,7 @@ void pk_event_release(pk_event *event) {
     if (!event || pk_is_forked_child() || --event->references > 0)
         return;
     event->device->backend->event_destroy(event->device->context, event->native);
+    pk_device_release(event->device);
     free(event);
 }
 
@@ -84,15 +95,117 @@ pk_status pk_event_elapsed(pk_event *start, pk_event *end, double *seconds) {
     return pk_report(__func__, elapsed(start, end, seconds));
 }
 
-static pk_status follow(pk_queue *queue, pk_event *event) {
-    PK_TRY(pk_queue_ready(queue));
-    PK_TRY(ready(event));
+static pk_status stream_after(pk_queue *queue, const pk_event *event) {
     pk_device *device = queue->device;
-    if (event->device != device)
-        return wait_for(event);
     return pk_device_note(device, device->backend->stream_follow(device->context, queue->stream, event->native));
 }
 
+/* A capture cannot depend on work outside it, so there too the host waits. */
+pk_status pk_queue_after(pk_queue *queue, pk_event *event) {
+    if (!event)
+        return PK_OK;
+    uint64_t capture;
+    PK_TRY(pk_queue_capture_number(queue, &capture));
+    if (event->device != queue->device || capture)
+        return wait_for(event);
+    PK_TRY(stream_after(queue, event));
+    pk_queue_note_work(queue, NULL);
+    return PK_OK;
+}
+
+static pk_status refuse_while_recording(const pk_queue *queue) {
+    PK_TRY(pk_queue_ready(queue));
+    return queue->recording ? refuse_unless_running(queue, "following other work") : PK_OK;
+}
+
 pk_status pk_queue_wait_event(pk_queue *queue, pk_event *event) {
-    return pk_report(__func__, follow(queue, event));
+    PK_TRY(pk_report(__func__, refuse_while_recording(queue)));
+    PK_TRY(pk_report(__func__, ready(event)));
+    return pk_report(__func__, pk_queue_after(queue, event));
+}
+
+/* Both are being captured, so this becomes an edge of the graph. */
+static pk_status follow_within_capture(pk_queue *queue, pk_queue *other) {
+    uint64_t capture;
+    PK_TRY(pk_queue_capture_number(queue, &capture));
+    if (!capture || queue->device != other->device)
+        return pk_fail(PK_ERROR_CAPTURE,
+                       "the other queue is being captured into a graph, which this one is not part of");
+    pk_event *event;
+    PK_TRY(record_in(&event, other->device, other->stream));
+    const pk_status status = stream_after(queue, event);
+    pk_event_release(event);
+    return status;
+}
+
+pk_status pk_queue_after_queue(pk_queue *queue, pk_queue *other) {
+    PK_TRY(pk_queue_ready(queue));
+    PK_TRY(pk_queue_ready(other));
+    if (queue == other)
+        return PK_OK;
+    PK_TRY(refuse_while_recording(queue));
+    pk_event *mark;
+    pk_status status = pk_queue_mark(other, true, &mark);
+    if (status == PK_ERROR_CAPTURE)
+        return follow_within_capture(queue, other);
+    if (status == PK_OK)
+        status = pk_queue_after(queue, mark);
+    pk_event_release(mark);
+    return status;
+}
+
+pk_status pk_queue_follow(pk_queue *queue, pk_queue *other) {
+    return pk_report(__func__, pk_queue_after_queue(queue, other));
+}
+
+static bool takes_no_event(const pk_queue *queue) {
+    uint64_t capture;
+    return pk_queue_capture_number(queue, &capture) == PK_ERROR_CAPTURE || capture;
+}
+
+/* The queue's lock is held, and it is open. */
+static pk_status renew_mark(pk_queue *queue, bool covers_callers) {
+    const int64_t submitted = queue->submitted;
+    const bool is_known = !covers_callers || !queue->is_exposed;
+    if (is_known && queue->mark && queue->mark_covers == submitted)
+        return PK_OK;
+    pk_event *fresh = NULL;
+    if (!is_known || queue->finished != submitted) {
+        if (takes_no_event(queue))
+            return PK_ERROR_CAPTURE;
+        PK_TRY(record_in(&fresh, queue->device, queue->stream_for_marks));
+        if (takes_no_event(queue)) { /* another thread has begun a capture meanwhile */
+            pk_event_release(fresh);
+            return PK_ERROR_CAPTURE;
+        }
+    }
+    pk_event_release(queue->mark);
+    queue->mark = fresh;
+    queue->mark_covers = submitted;
+    return PK_OK;
+}
+
+pk_status pk_queue_mark(pk_queue *queue, bool covers_callers, pk_event **event) {
+    pthread_mutex_lock(&queue->lock);
+    const pk_status status = queue->is_closed || queue->device->is_lost ? PK_OK : renew_mark(queue, covers_callers);
+    *event = status == PK_OK ? pk_event_retain(queue->mark) : NULL;
+    pthread_mutex_unlock(&queue->lock);
+    return status;
+}
+
+void pk_queue_mark_end(pk_queue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    if (queue->references > 1 && !queue->device->is_lost) /* or else no buffer can ask */
+        renew_mark(queue, true);
+    queue->is_closed = true;
+    pthread_mutex_unlock(&queue->lock);
+}
+
+bool pk_mark_is_done(pk_event *event) {
+    bool done = false;
+    return event->device->is_lost || is_done(event, &done) != PK_OK || done;
+}
+
+bool pk_mark_wait(pk_event *event) {
+    return event->device->is_lost || wait_for(event) == PK_OK || event->device->is_lost;
 }

@@ -7,16 +7,20 @@
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
 #include "core/base/value.h"
-#include "core/runtime/checking.h"
-#include "core/runtime/fit.h"
+#include "core/runtime/index_set.h"
 #include "core/runtime/profile.h"
+#include "core/runtime/script.h"
+#include "core/runtime/staging.h"
 
-enum { WORDS_ON_STACK = 512 };
+enum { WORDS_ON_STACK = 512, SPILLED_AT_ONCE = 64 /* as in kernels/spill.pk */ };
 
 typedef struct launch {
     pk_queue *queue;
     const pk_call *call;
     pk_fit fit;
+    pk_route route;
+    pk_step step;
+    pk_buffer *used[PK_MAX_KERNEL_BUFFERS];
     uint64_t *words, few_words[WORDS_ON_STACK];
     void *buffers[PK_MAX_KERNEL_BUFFERS];
 } launch;
@@ -32,6 +36,7 @@ static uint64_t array_word(const pk_layout *layout, pk_slot slot) {
     switch (slot.kind) {
     case PK_SLOT_SIZE: return (uint64_t)axis->size;
     case PK_SLOT_STRIDE: return (uint64_t)axis->stride;
+    case PK_SLOT_HAS_LIST: return axis->list != NULL;
     case PK_SLOT_SHIFT: return (uint64_t)shift_for(axis->size);
     default: return axis->size < 2 ? 0 : (uint64_t)pk_divide_up(INT64_C(1) << (32 + shift_for(axis->size)), axis->size);
     }
@@ -59,97 +64,120 @@ static pk_status pack_word(const launch *l, pk_slot slot, uint64_t *word) {
     return PK_OK;
 }
 
+static void add_buffer(launch *l, pk_buffer *buffer, int64_t offset) {
+    l->used[l->step.used_count++] = buffer;
+    l->buffers[l->step.dispatch.buffer_count++] = offset ? (char *)buffer->memory + offset : buffer->memory;
+}
+
+static pk_status pack_buffer(launch *l, pk_slot slot) {
+    if (slot.kind == PK_SLOT_FAULT) {
+        l->step.fault_slot = l->step.dispatch.buffer_count++;
+        l->buffers[l->step.fault_slot] = NULL;
+        return PK_OK;
+    }
+    const pk_argument *argument = &l->call->arguments->items[slot.argument];
+    const pk_array *array = argument->value.array;
+    const pk_list *list = slot.kind == PK_SLOT_LIST ? pk_list_of(&array->layout.axes[slot.part]) : NULL;
+    if (!list) { /* the data also stands in for an optional list that is not there */
+        add_buffer(l, array->buffer, pk_queue_traits(l->queue)->has_addresses ? pk_byte_offset(array) : 0);
+    } else if (list->buffer) {
+        add_buffer(l, list->buffer, 0);
+    } else {
+        pk_array entries;
+        PK_TRY(pk_list_resolve(l->queue, list, argument->is_written && l->call->recipe, &entries));
+        add_buffer(l, entries.buffer, 0);
+    }
+    return PK_OK;
+}
+
+static pk_status spill(launch *l, int count) {
+    pk_array to;
+    PK_TRY(pk_array_scratch(&to, l->queue, PK_U64, &(pk_shape){1, {pk_round_up(count, SPILLED_AT_ONCE)}}));
+    add_buffer(l, to.buffer, 0);
+    to.layout.axes[0].size = SPILLED_AT_ONCE;
+    for (; to.layout.offset < count; to.layout.offset += SPILLED_AT_ONCE) {
+        uint64_t words[SPILLED_AT_ONCE] = {0};
+        memcpy(words, l->words + to.layout.offset,
+               sizeof words[0] * (size_t)pk_min(count - to.layout.offset, SPILLED_AT_ONCE));
+        pk_arguments arguments;
+        arguments.count = 0;
+        pk_pass_array(&arguments, "to", &to, true);
+        pk_pass_number(&arguments, "words", pk_struct_value(words, sizeof words));
+        const pk_recipe recipe = {.sources = {&pk_source_spill}};
+        PK_TRY(pk_call_run(
+            l->queue,
+            &(pk_call){.kernel = "spill", .recipe = &recipe, .arguments = &arguments, .rank = 1, .range = {1}}));
+    }
+    return PK_OK;
+}
+
 static pk_status pack(launch *l) {
     const pk_generated *generated = &l->fit.variant->generated;
+    const int passed = generated->spills ? PK_LAUNCH_WORDS : generated->word_count;
+    l->step = (pk_step){
+        .used = l->used,
+        .variant = l->fit.variant,
+        .name = l->call->operation ? l->call->operation : l->call->kernel,
+        .kernel = l->call->kernel,
+        .rank = l->call->rank,
+        .fault_slot = -1,
+        .dispatch = {.buffers = l->buffers, .words = l->words, .word_bytes = sizeof l->words[0] * (size_t)passed}};
     for (int i = 0; i < generated->word_count; i++)
         PK_TRY(pack_word(l, generated->words[i], &l->words[i]));
-    for (int i = 0; i < generated->buffer_count; i++) {
-        const pk_slot slot = generated->buffers[i];
-        if (slot.kind == PK_SLOT_FAULT) {
-            PK_TRY(pk_checking_watch(l->queue, l->fit.variant, l->call, &l->buffers[i]));
-            continue;
-        }
-        const pk_array *array = l->call->arguments->items[slot.argument].value.array;
-        pk_buffer *buffer =
-            slot.kind == PK_SLOT_DATA ? array->buffer : pk_list_of(&array->layout.axes[slot.part])->buffer;
-        PK_TRY(pk_buffer_use(buffer, l->queue));
-        l->buffers[i] = buffer->memory;
-        if (slot.kind == PK_SLOT_DATA && pk_queue_traits(l->queue)->has_addresses)
-            l->buffers[i] = (char *)buffer->memory + array->layout.offset * pk_element_bytes(array->layout.type);
-    }
-    if (!generated->spills)
-        return PK_OK;
-    pk_buffer *spill;
-    const int64_t bytes = generated->word_count * (int64_t)sizeof(uint64_t);
-    PK_TRY(pk_buffer_scratch(&spill, l->queue, bytes));
-    l->buffers[generated->buffer_count] = spill->memory;
-    /* This waits, but is no wait of the caller's, so checked mode has nothing to report yet. */
-    pk_device *device = l->queue->device;
-    return pk_device_note(
-        device, device->backend->write(device->context, l->queue->stream, spill->memory, 0, l->words, (size_t)bytes));
+    for (int i = 0; i < generated->buffer_count; i++)
+        PK_TRY(pack_buffer(l, generated->buffers[i]));
+    return generated->spills ? spill(l, generated->word_count) : PK_OK;
 }
 
 /* Walks the hardware's axes from the slowest, in steps of as many groups as one launch can have. */
-static pk_status dispatch_pieces(launch *l, pk_dispatch *dispatch, int axis) {
-    pk_device *device = l->queue->device;
+static pk_status dispatch_pieces(launch *l, int axis) {
     if (axis < 0)
-        return pk_device_note(device, device->backend->launch(device->context, l->queue->stream,
-                                                              l->fit.variant->binary->kernel, dispatch));
-    const pk_traits *traits = &device->description.traits;
+        return pk_step_submit(l->queue, &l->route, &l->step);
+    const pk_traits *traits = pk_queue_traits(l->queue);
     const int dimension = l->call->rank - 1 - axis;
     const int64_t size = dimension < 0 ? 1 : l->fit.group[dimension],
                   count = dimension < 0 ? 1 : l->fit.group_count[dimension];
     const int64_t step = pk_min(traits->max_groups[axis], traits->max_items / size);
     for (int64_t first = 0; first < count; first += step) {
         l->words[axis] = (uint64_t)first;
-        dispatch->groups[axis] = (uint32_t)pk_min(step, count - first);
-        dispatch->group_size[axis] = l->fit.variant->generated.has_item_loops ? 1 : (uint32_t)size;
-        PK_TRY(dispatch_pieces(l, dispatch, axis - 1));
+        l->step.dispatch.groups[axis] = (uint32_t)pk_min(step, count - first);
+        l->step.dispatch.group_size[axis] = l->fit.variant->generated.has_item_loops ? 1 : (uint32_t)size;
+        PK_TRY(dispatch_pieces(l, axis - 1));
     }
     return PK_OK;
 }
 
-static void note_launch(const launch *l) {
-    pk_queue *queue = l->queue;
-    const char *name = l->call->operation ? l->call->operation : l->call->kernel;
-    const size_t length = strnlen(name, sizeof queue->last_launch - 1);
-    memcpy(queue->last_launch, name, length);
-    queue->last_launch[length] = '\0';
-    queue->launch_count++;
+static pk_status run_fitted(launch *l) {
     const pk_fit *fit = &l->fit;
-    pk_log("%s: groups of %" PRId64 " x %" PRId64 " x %" PRId64 " (%s), %" PRId64 " x %" PRId64 " x %" PRId64
+    const int word_count = fit->variant->generated.word_count;
+    l->words = word_count <= WORDS_ON_STACK ? l->few_words
+                                            : pk_host_scratch(l->queue, sizeof l->words[0] * (size_t)word_count);
+    if (!l->words)
+        return PK_ERROR_HOST_MEMORY;
+    PK_TRY(pk_route_find(l->queue, &l->route));
+    PK_TRY(pack(l));
+    pk_log(&l->queue->log,
+           "%s: groups of %" PRId64 " x %" PRId64 " x %" PRId64 " (%s), %" PRId64 " x %" PRId64 " x %" PRId64
            " of them",
            l->call->kernel, fit->group[0], fit->group[1], fit->group[2], fit->reason, fit->group_count[0],
            fit->group_count[1], fit->group_count[2]);
-}
-
-static pk_status run_fitted(launch *l) {
-    const pk_generated *generated = &l->fit.variant->generated;
-    l->words = generated->word_count <= WORDS_ON_STACK
-                   ? l->few_words
-                   : pk_host_scratch(l->queue, sizeof l->words[0] * (size_t)generated->word_count);
-    if (!l->words)
-        return PK_ERROR_HOST_MEMORY;
-    PK_TRY(pack(l));
-    note_launch(l);
-    pk_dispatch dispatch = {
-        .buffer_count = generated->buffer_count + generated->spills,
-        .buffers = l->buffers,
-        .words = l->words,
-        .word_bytes = sizeof l->words[0] * (size_t)(generated->spills ? PK_LAUNCH_WORDS : generated->word_count),
-    };
+    if (!l->queue->profile || !pk_route_runs(&l->route))
+        return dispatch_pieces(l, 2);
     pk_profile_start(l->queue);
-    const pk_status status = dispatch_pieces(l, &dispatch, 2);
-    if (l->queue->profile)
-        pk_profile_launch(l->queue, l->call, &l->fit, dispatch.compile_seconds);
+    const pk_status status = dispatch_pieces(l, 2);
+    pk_profile_launch(l->queue, l->call, fit, l->step.dispatch.compile_seconds);
     return status;
 }
 
-pk_status pk_call_run(pk_queue *queue, const pk_call *call) {
+pk_status pk_call_run(pk_queue *queue, const pk_call *given) {
+    if (pk_call_has_host_arrays(given))
+        return pk_call_run_staged(queue, given);
+    pk_call call = *given;
+    call.is_general = pk_is_general(queue);
     launch l;
     l.queue = queue;
-    l.call = call;
-    pk_status status = pk_call_fit(&l.fit, queue, call);
+    l.call = &call;
+    pk_status status = queue->script ? pk_script_fit(&l.fit, queue, &call) : pk_call_fit(&l.fit, queue, &call);
     if (status == PK_OK)
         status = run_fitted(&l);
     pk_variant_release(queue->device, l.fit.variant);

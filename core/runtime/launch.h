@@ -2,6 +2,8 @@
 #ifndef PK_RUNTIME_LAUNCH_H
 #define PK_RUNTIME_LAUNCH_H
 
+#include <polykern/launch.h>
+
 #include "core/lang/lang.h"
 #include "core/runtime/array.h"
 
@@ -47,13 +49,19 @@ typedef struct pk_call {
     uint64_t module_id; /* never reused */
 
     const pk_arguments *arguments;
-    int chunk; /* the widest that load_wide will be asked for; alignment beyond it makes no new variant */
+    int chunk;       /* the widest that load_wide will be asked for; alignment beyond it makes no new variant */
+    bool is_general; /* see script.h; pk_call_run sets it */
     int rank;
     int64_t range[3];
     int64_t group[3]; /* zeros leave it to the kernel, or else to the library */
 } pk_call;
 
 pk_status pk_call_run(pk_queue *queue, const pk_call *call);
+
+/* pk_launch_query within another public call. */
+pk_status pk_launch_describe(pk_queue *queue, const pk_program *program, const char *kernel, int rank,
+                             const int64_t *range, int count, const pk_arg *args, const pk_launch_params *params,
+                             pk_launch_info *info);
 
 /* Runs the call this many times and waits, for the device's time over all of them. */
 pk_status pk_call_time(pk_queue *queue, const pk_call *call, int runs, double *seconds);

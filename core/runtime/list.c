@@ -1,9 +1,11 @@
 #include "core/runtime/list.h"
 
+#include <polykern/index_set.h>
 #include <stdlib.h>
 
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
+#include "core/runtime/move.h"
 
 /* One item adds up a segment, so this bounds both its time and its rounding error. */
 enum { SEGMENT_LENGTH = 64, SPAN_ALIGNMENT = 64 };
@@ -11,9 +13,8 @@ enum { SEGMENT_LENGTH = 64, SPAN_ALIGNMENT = 64 };
 static pk_status upload(pk_queue *queue, pk_list *list) {
     const int64_t count = list->positions.count, bytes = count * pk_element_bytes(list->type);
     const int64_t *values = list->positions.values;
-    PK_TRY(pk_buffer_create(&list->buffer, queue, bytes));
     if (list->type == PK_I64)
-        return pk_buffer_write(list->buffer, queue, 0, values, bytes);
+        return pk_buffer_create_filled(&list->buffer, queue, values, bytes);
     void *narrow = malloc((size_t)bytes);
     if (!narrow)
         return pk_out_of_memory();
@@ -23,7 +24,7 @@ static pk_status upload(pk_queue *queue, pk_list *list) {
         else
             ((int32_t *)narrow)[i] = (int32_t)values[i];
     }
-    const pk_status status = pk_buffer_write(list->buffer, queue, 0, narrow, bytes);
+    const pk_status status = pk_buffer_create_filled(&list->buffer, queue, narrow, bytes);
     free(narrow);
     return status;
 }
@@ -57,6 +58,8 @@ void pk_list_release(pk_list *list) {
     for (int kind = 0; kind < PK_LIST_DERIVED_COUNT; kind++)
         pk_list_release(list->derived[kind]);
     pk_buffer_release(list->buffer);
+    pk_index_set_release(list->picking.set);
+    pk_list_release(list->picking.list);
     pk_positions_free(&list->positions);
     free(list);
 }
@@ -71,7 +74,7 @@ pk_status pk_axis_gather(pk_queue *queue, pk_axis *axis, int64_t *offset, int64_
         highest = pk_max(highest, values[i]);
     }
     if (is_even || stride == 0) {
-        *axis = (pk_axis){.size = count, .stride = stride * step};
+        *axis = (pk_axis){.size = count, .stride = stride * step, .is_picked = true};
         *offset += count ? values[0] * stride : 0;
         free(values);
         return PK_OK;

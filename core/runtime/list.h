@@ -14,15 +14,25 @@ typedef enum pk_derived {
     PK_LIST_SHIFTED,  /* for each entry, where it is in the span */
     PK_LIST_ENTRIES,  /* for each position in the span, an entry with that value, or 0 */
     PK_LIST_MASK,     /* for each position in the span, whether it is listed */
+    PK_LIST_HOLES,    /* see pk_list_holes_alone */
     PK_LIST_SEGMENTS, /* and the next few; see pk_list_segments */
     PK_LIST_DERIVED_COUNT = PK_LIST_SEGMENTS + 12
 } pk_derived;
+
+/* How an index set's indices become positions. */
+typedef struct pk_picking {
+    struct pk_index_set *set;
+    int64_t extent;       /* of the axis that it picks from */
+    struct pk_list *list; /* that axis's own, or NULL */
+    bool is_reversed, is_itself;
+} pk_picking;
 
 typedef struct pk_list {
     pk_positions positions; /* first, so that an axis's list leads here */
     atomic_int references;
     pk_buffer *buffer;
-    pk_dtype type; /* on the device: i32 or i64, or u8 for a mask */
+    pk_picking picking; /* in place of the buffer, for a list with holes: see index_set.h */
+    pk_dtype type;      /* on the device: i32 or i64, or u8 for a mask */
     struct pk_list *_Atomic derived[PK_LIST_DERIVED_COUNT];
 } pk_list;
 

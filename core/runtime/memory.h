@@ -1,40 +1,68 @@
-/* Device memory, and the pool that makes allocating it cheap.
+/* Buffers: device memory from the pool, pinned memory, and the caller's own.
  *
- * A buffer belongs to the queue that made it. Once released, that queue may have it again at once, since its
- * work runs in order. A buffer that another queue has used goes back to the vendor instead. */
+ * A buffer's home is the queue that made it. Once released, that queue may have it again at once, since its work runs
+ * in order. Anything else that becomes of it waits for that work: see retire.h. */
 #ifndef PK_RUNTIME_MEMORY_H
 #define PK_RUNTIME_MEMORY_H
 
 #include "core/runtime/queue.h"
 
+typedef enum pk_buffer_kind { PK_BUFFER_OWN, PK_BUFFER_PINNED, PK_BUFFER_BORROWED } pk_buffer_kind;
+
+/* A queue whose work may use a buffer. */
+typedef struct pk_user {
+    pk_queue *queue; /* retained */
+    bool is_marked;  /* once the buffer is released: that work ends at `mark`, or has ended if that is NULL */
+    pk_event *mark;
+    struct pk_user *next;
+} pk_user;
+
 typedef struct pk_buffer {
     atomic_int references;
-    pk_queue *home; /* retained, except while the buffer is in the pool */
-    void *memory;
-    int64_t capacity;
-    /* Set when another queue first uses it: the home queue may still be busy with an earlier life of this memory. */
-    void *handover;
-    struct pk_buffer *next; /* in the pool, or in a queue's scratch */
+    pk_buffer_kind kind;
+    bool is_host, has_address;
+    bool is_tangled;      /* the caller's strides do not nest, so a view may name an element twice */
+    bool is_recycled;     /* the home queue may still be busy with an earlier life of this memory */
+    bool may_return;      /* to the pool, once it has retired */
+    bool is_fault_record; /* see index_set.h */
+    atomic_bool is_exported, was_captured;
+    void *memory;            /* aligned to 16 bytes or more */
+    int64_t first, capacity; /* only the bytes between these two exist */
+    void *handle;            /* the vendor's, to be given back */
+    pk_release_function release;
+    void *release_data;
+
+    pk_user home; /* leads on to the guests */
+    pthread_mutex_t guest_lock;
+    struct pk_buffer *next; /* in the pool, in a queue's scratch, or among the retired */
 } pk_buffer;
 
+static inline pk_device *pk_buffer_device(const pk_buffer *buffer) {
+    return buffer->home.queue->device;
+}
+
 pk_status pk_buffer_create(pk_buffer **buffer, pk_queue *queue, int64_t bytes);
+pk_status pk_buffer_pin(pk_buffer **buffer, pk_queue *queue, int64_t bytes);
+
+/* A buffer with no memory yet, for the caller to fill in. */
+pk_status pk_buffer_borrow(pk_buffer **buffer, pk_queue *queue);
+
 void pk_buffer_retain(pk_buffer *buffer);
 void pk_buffer_release(pk_buffer *buffer);
 
-/* A buffer that is released when the public call ends. */
+/* A buffer for the public call under way. If that is a plan's, or is recorded or captured, so is the buffer. */
 pk_status pk_buffer_scratch(pk_buffer **buffer, pk_queue *queue, int64_t bytes);
 
-/* Must come before any work on the buffer is queued. The queue must be on the buffer's device. */
-pk_status pk_buffer_use(pk_buffer *buffer, pk_queue *queue);
+/* The bytes that a buffer gets when this many are asked for. */
+int64_t pk_buffer_capacity(const pk_queue *queue, int64_t bytes);
 
-/* Writing and reading wait. Neither minds 0 bytes. */
-pk_status pk_buffer_write(pk_buffer *buffer, pk_queue *queue, int64_t offset, const void *data, int64_t bytes);
-pk_status pk_buffer_read(pk_buffer *buffer, pk_queue *queue, int64_t offset, void *data, int64_t bytes);
+/* Whether two buffers, which may be NULL, have bytes in common. If so, b's memory starts `distance` bytes after a's. */
+bool pk_buffers_meet(const pk_buffer *a, const pk_buffer *b, int64_t *distance);
 
-pk_status pk_buffer_copy(pk_queue *queue, pk_buffer *to, int64_t to_offset, pk_buffer *from, int64_t from_offset,
-                         int64_t bytes);
+/* Retires what is idle in the pool: that of one queue, of one budget, or with NULL for both, all of it. */
+void pk_pool_trim(pk_device *device, const pk_queue *home, const pk_budget *budget);
 
-/* Gives the vendor back what is idle in the pool: one queue's, or with NULL all of it. */
-void pk_pool_trim(pk_device *device, const pk_queue *home);
+/* For a released buffer that no work uses any more, and that has no guests. */
+void pk_buffer_dispose(pk_buffer *buffer);
 
 #endif

@@ -113,7 +113,7 @@ static pk_status check_on_device(job *j, const char *kernel, int count, const pk
     PK_TRY(generate(j, kernel, count, generics));
     void *built;
     pk_kernel_limits limits;
-    PK_TRY(j->backend->build(device->context, j->generated.source.data, &built, &limits));
+    PK_TRY(j->backend->build(device->context, j->generated.source.data, NULL, &built, &limits));
     j->backend->unload(device->context, built);
     return PK_OK;
 }

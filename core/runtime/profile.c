@@ -123,7 +123,7 @@ static void add_traffic(timing *t, const pk_call *call, const pk_generated *gene
         int access = slot->access;
         for (const pk_slot *earlier = generated->buffers; earlier < slot; earlier++) {
             const pk_array *other = earlier->kind == PK_SLOT_DATA ? arguments[earlier->argument].value.array : NULL;
-            if (other && other->buffer == array->buffer && pk_layout_same_elements(&other->layout, &array->layout))
+            if (other && pk_arrays_same_elements(other, array))
                 access &= ~earlier->access;
         }
         t->bytes += distinct_bytes(&array->layout) * (!!(access & PK_ACCESS_READ) + !!(access & PK_ACCESS_WRITE));

@@ -1,97 +1,36 @@
+/* A queue at work: the start and end of each call, and waiting. Its own start and end are in queue_life.c. */
 #include "core/runtime/queue.h"
 
 #include <inttypes.h>
+#include <polykern/native.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "core/base/value.h"
 #include "core/runtime/checking.h"
-#include "core/runtime/memory.h"
+#include "core/runtime/index_set.h"
 #include "core/runtime/profile.h"
+#include "core/runtime/recording.h"
+#include "core/runtime/retire.h"
+
+/* Enough for any operation's plans, so that a call need not allocate. */
+enum { ROOM_BYTES = 112 << 10, SCRATCH_ALIGNMENT = 16 };
 
 typedef struct pk_host_scratch {
     struct pk_host_scratch *next;
-    _Alignas(16) char bytes[];
+    _Alignas(SCRATCH_ALIGNMENT) char bytes[];
 } host_scratch;
-
-pk_status pk_queue_open(pk_queue **queue, pk_device *device) {
-    PK_TRY(pk_device_open(device));
-    pk_queue *made = calloc(1, sizeof *made);
-    if (!made)
-        return pk_out_of_memory();
-    atomic_init(&made->handles, 1);
-    atomic_init(&made->references, 1);
-    made->device = device;
-    const pk_status status = pk_device_note(device, device->backend->stream_create(device->context, &made->stream));
-    if (status == PK_OK)
-        *queue = made;
-    else
-        free(made);
-    return status;
-}
-
-static pk_status start_tools(pk_queue *queue, const pk_queue_params *params) {
-    if (params->check < -1 || params->check > 1)
-        return pk_fail(PK_ERROR_ARGUMENT, "check is %" PRId64 ", but must be -1, 0 or 1", params->check);
-    const char *check = pk_environment("POLYKERN_CHECK");
-    if (params->check ? params->check > 0 : check && strcmp(check, "0") != 0)
-        PK_TRY(pk_checking_open(queue));
-    const char *profile = params->profile && params->profile[0] ? params->profile : pk_environment("POLYKERN_PROFILE");
-    if (profile && strcmp(profile, "0") != 0)
-        PK_TRY(pk_profile_open(queue, strcmp(profile, "1") == 0 ? NULL : profile));
-    return PK_OK;
-}
-
-static pk_status create(pk_queue **queue, const pk_queue_params *given) {
-    if (!queue)
-        return pk_fail(PK_ERROR_ARGUMENT, "the place for the queue is NULL");
-    *queue = NULL;
-    pk_queue_params params;
-    PK_TRY(pk_params_read(&params, sizeof params, given));
-    pk_device *device;
-    PK_TRY(pk_device_select(params.backend, &device));
-    pk_queue *made;
-    PK_TRY(pk_queue_open(&made, device));
-    const pk_status status = start_tools(made, &params);
-    if (status == PK_OK)
-        *queue = made;
-    else
-        pk_queue_release(made);
-    return status;
-}
-
-pk_status pk_queue_create(pk_queue **queue, const pk_queue_params *params) {
-    return pk_report(__func__, create(queue, params));
-}
-
-pk_queue *pk_queue_retain(pk_queue *queue) {
-    if (queue)
-        queue->handles++;
-    return queue;
-}
-
-void pk_queue_release(pk_queue *queue) {
-    if (!queue || pk_is_forked_child() || --queue->handles > 0)
-        return;
-    pk_profile_close(queue);
-    pk_checking_close(queue);
-    pk_queue_drop(queue);
-}
-
-void pk_queue_drop(pk_queue *queue) {
-    if (--queue->references > 0)
-        return;
-    pk_pool_trim(queue->device, queue);
-    queue->device->backend->stream_destroy(queue->device->context, queue->stream);
-    pk_text_free(&queue->key);
-    free(queue);
-}
 
 pk_status pk_queue_ready(const pk_queue *queue) {
     return queue ? pk_device_usable(queue->device) : pk_fail(PK_ERROR_ARGUMENT, "the queue is NULL");
 }
 
 void *pk_host_scratch(pk_queue *queue, size_t bytes) {
+    if (!queue->room)
+        queue->room = malloc(ROOM_BYTES);
+    if (queue->room && bytes < ROOM_BYTES - queue->room_used) {
+        void *start = queue->room + queue->room_used;
+        queue->room_used += (bytes + SCRATCH_ALIGNMENT - 1) / SCRATCH_ALIGNMENT * SCRATCH_ALIGNMENT;
+        return start;
+    }
     host_scratch *made = malloc(sizeof *made + bytes);
     if (!made) {
         pk_set_error("out of host memory");
@@ -102,39 +41,106 @@ void *pk_host_scratch(pk_queue *queue, size_t bytes) {
     return made->bytes;
 }
 
-pk_status pk_queue_finish(pk_queue *queue, const char *function, pk_status status) {
-    if (queue && queue->profile && !pk_is_forked_child())
-        pk_profile_end_operation(queue, function);
-    while (queue && queue->scratch) {
+static void release_scratch(pk_queue *queue) {
+    while (queue->scratch) {
         pk_buffer *buffer = queue->scratch;
         queue->scratch = buffer->next;
         pk_buffer_release(buffer);
     }
-    while (queue && queue->host_scratch) {
+    while (queue->host_scratch) {
         host_scratch *block = queue->host_scratch;
         queue->host_scratch = block->next;
         free(block);
     }
+    queue->room_used = 0;
+    queue->resolved = NULL;
+}
+
+pk_status pk_queue_finish(pk_queue *queue, const char *function, pk_status status) {
+    if (!queue || pk_is_forked_child())
+        return pk_report(function, status);
+    if (queue->owes_report && status == PK_OK)
+        status = pk_queue_report(queue);
+    queue->owes_report = false;
+    if (queue->profile)
+        pk_profile_end_operation(queue, function);
+    if (queue->recording)
+        pk_recording_end_call(queue->recording, status);
+    release_scratch(queue);
+    if (status == PK_OK && !queue->script)
+        pk_retired_poll(queue->device);
     return pk_report(function, status);
 }
 
-pk_status pk_queue_waited(pk_queue *queue, pk_status status) {
-    if (status != PK_OK && queue->launch_count == 1)
+pk_status pk_queue_capture_number(const pk_queue *queue, uint64_t *number) {
+    const pk_device *device = queue->device;
+    *number = 0;
+    return queue->is_exposed && device->backend->capture_number
+               ? device->backend->capture_number(device->context, queue->stream, number)
+               : PK_OK;
+}
+
+pk_status pk_queue_may_wait(const pk_queue *queue, const char *what) {
+    if (queue->script)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s makes the host wait, so it cannot be part of a plan", what);
+    uint64_t capture = 0;
+    if (!queue->recording)
+        PK_TRY(pk_queue_capture_number(queue, &capture));
+    if (queue->recording || capture)
+        return pk_fail(PK_ERROR_CAPTURE, "%s makes the host wait, so it cannot be %s", what,
+                       capture ? "captured into a graph" : "recorded");
+    return PK_OK;
+}
+
+pk_status pk_queue_sync(pk_queue *queue) {
+    const pk_status status = queue->device->backend->stream_wait(queue->device->context, queue->stream);
+    if (status == PK_OK)
+        queue->finished = queue->submitted;
+    else if (queue->launch_count == 1)
         pk_set_error("%s; the kernel was '%s'", pk_last_error(), queue->last_launch);
-    else if (status != PK_OK && queue->launch_count > 1)
+    else if (queue->launch_count > 1)
         pk_set_error("%s; the kernel was '%s' or one of the %" PRId64 " before it", pk_last_error(), queue->last_launch,
                      queue->launch_count - 1);
     queue->launch_count = 0;
-    return pk_device_note(queue->device, status == PK_OK && queue->checking ? pk_checking_report(queue) : status);
+    return pk_device_note(queue->device, status);
+}
+
+pk_status pk_queue_report(pk_queue *queue) {
+    pk_retired_drain(queue->device, queue);
+    PK_TRY(pk_device_note(queue->device, pk_index_faults_report(queue)));
+    return queue->checking ? pk_device_note(queue->device, pk_checking_report(queue)) : PK_OK;
+}
+
+static pk_status wait_for(pk_queue *queue) {
+    PK_TRY(pk_queue_ready(queue));
+    PK_TRY(pk_queue_may_wait(queue, "this call"));
+    PK_TRY(pk_queue_sync(queue));
+    return pk_queue_report(queue);
 }
 
 pk_status pk_queue_wait(pk_queue *queue) {
-    pk_status status = pk_queue_ready(queue);
-    if (status == PK_OK)
-        status = pk_queue_waited(queue, queue->device->backend->stream_wait(queue->device->context, queue->stream));
-    return pk_queue_finish(queue, __func__, status);
+    return pk_queue_finish(queue, __func__, wait_for(queue));
 }
 
 pk_status pk_queue_device(const pk_queue *queue, pk_device_info *info) {
     return pk_report(__func__, queue ? pk_device_describe(queue->device, info) : pk_queue_ready(queue));
+}
+
+pk_status pk_queue_stream(pk_queue *queue, void **stream) {
+    PK_TRY(pk_report(__func__, pk_queue_ready(queue)));
+    if (!stream)
+        return pk_report(__func__, pk_fail(PK_ERROR_ARGUMENT, "the place for the stream is NULL"));
+    queue->is_exposed = true;
+    *stream = queue->stream;
+    return PK_OK;
+}
+
+pk_status pk_queue_is_capturing(pk_queue *queue, bool *is_capturing) {
+    PK_TRY(pk_report(__func__, pk_queue_ready(queue)));
+    if (!is_capturing)
+        return pk_report(__func__, pk_fail(PK_ERROR_ARGUMENT, "is_capturing is NULL"));
+    uint64_t number;
+    const pk_status status = pk_queue_capture_number(queue, &number);
+    *is_capturing = number != 0;
+    return pk_report(__func__, status);
 }

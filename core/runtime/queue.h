@@ -5,26 +5,55 @@
 #include <polykern/queue.h>
 
 #include "core/runtime/device.h"
+#include "core/runtime/disk_cache.h"
 
 struct pk_queue {
-    atomic_int handles;    /* the caller's */
-    atomic_int references; /* one for all the handles, and one for each buffer */
+    atomic_int handles;    /* the caller's; the last one closes the queue */
+    atomic_int references; /* one for all the handles, and one for each buffer that knows the queue */
     pk_device *device;
     void *stream;
+    bool is_foreign;
+    atomic_bool is_exposed; /* the caller has the stream, and may put work into it or capture it */
+    pk_release_function release;
+    void *release_data;
+    pk_logger log;
+    pk_disk_cache disk;
+    pk_budget *budget, own_budget;
 
+    /* How far the stream has come, for any thread to ask: see event.h. */
+    _Atomic int64_t submitted, finished;
+    atomic_bool is_closed;
+    pthread_mutex_t lock; /* for closing, and for what follows */
+    void *stream_for_marks;
+    pk_event *mark;
+    int64_t mark_covers;
+
+    /* Of the public call under way. */
     struct pk_buffer *scratch;
     struct pk_host_scratch *host_scratch;
-    pk_text key; /* reused for every look in a cache */
+    char *room; /* where host scratch comes from first */
+    size_t room_used;
+    struct pk_resolved *resolved; /* see index_set.h */
+    bool owes_report;             /* it has waited, and left what the device found for its end */
+    pk_text key;                  /* reused for every look in a cache */
 
     /* Since the last wait, for naming what may have faulted. */
     int64_t launch_count;
     char last_launch[96];
+    pk_text fault_records; /* see index_set.h */
 
-    struct pk_checking *checking; /* NULL unless indices are checked */
-    struct pk_profile *profile;   /* NULL unless work is timed */
+    /* Each is NULL unless the queue does that now. */
+    struct pk_checking *checking;
+    struct pk_profile *profile;
+    struct pk_script *script;
+    struct pk_recording *recording;
+
+    /* The latest capture of the caller's that the queue has seen: see holding.h. */
+    uint64_t capture_number;
+    struct pk_holding *capture;
 };
 
-/* Opens a queue that neither checks nor profiles. */
+/* Opens a queue that neither checks, profiles nor keeps kernels on disk. */
 pk_status pk_queue_open(pk_queue **queue, pk_device *device);
 
 /* Gives up one of `references`. */
@@ -40,9 +69,17 @@ pk_status pk_queue_ready(const pk_queue *queue);
 /* Ends a public call: releases its scratch, and puts the function's name before any message. */
 pk_status pk_queue_finish(pk_queue *queue, const char *function, pk_status status);
 
-/* Passes on the status of a backend call that waited for the queue. A fault gets the name of the work, and
- * an index that checked mode caught becomes a failure. */
-pk_status pk_queue_waited(pk_queue *queue, pk_status status);
+/* 0 unless the caller is capturing the stream. Any thread may ask, while the queue is open. */
+pk_status pk_queue_capture_number(const pk_queue *queue, uint64_t *number);
+
+/* Refuses `what`, which waits, if the queue's work is being captured, recorded or planned instead of run. */
+pk_status pk_queue_may_wait(const pk_queue *queue, const char *what);
+
+/* Waits for the stream. A fault gets the name of the work. */
+pk_status pk_queue_sync(pk_queue *queue);
+
+/* After a wait that the caller knows of: gives back what the work held, and fails if it met a bad index. */
+pk_status pk_queue_report(pk_queue *queue);
 
 /* Host memory, not zeroed, until the public call ends; or NULL with the message set. */
 void *pk_host_scratch(pk_queue *queue, size_t bytes);

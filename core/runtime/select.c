@@ -27,8 +27,11 @@ static pk_status unknown_backend(const char *name) {
     return PK_ERROR_ARGUMENT;
 }
 
-/* Cuts up `text`. A mistake anywhere in it is an error, even after a choice that would have served. */
-static pk_status parse(char *text, choice *choices, int *count) {
+/* Cuts up a copy in `text`. A mistake anywhere in it is an error, even after a choice that would have served. */
+static pk_status parse(const char *selector, char text[MAX_SELECTOR], choice *choices, int *count) {
+    if (strlen(selector) >= MAX_SELECTOR)
+        return pk_fail(PK_ERROR_LIMIT, "it is longer than %d characters", MAX_SELECTOR - 1);
+    memcpy(text, selector, strlen(selector) + 1);
     char *rest;
     for (char *item = strtok_r(text, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
         char *colon = strchr(item, ':');
@@ -84,14 +87,11 @@ static int default_choices(choice *choices) {
     return count;
 }
 
-static pk_status select_from(const char *selector, pk_device **device) {
+static pk_status select_from(const char *selector, const pk_logger *log, pk_device **device) {
     char text[MAX_SELECTOR];
-    if (strlen(selector) >= sizeof text)
-        return pk_fail(PK_ERROR_LIMIT, "it is longer than %d characters", MAX_SELECTOR - 1);
-    memcpy(text, selector, strlen(selector) + 1);
     choice choices[MAX_CHOICES];
     int count = 0;
-    PK_TRY(parse(text, choices, &count));
+    PK_TRY(parse(selector, text, choices, &count));
     if (count == 0)
         count = default_choices(choices);
 
@@ -100,7 +100,7 @@ static pk_status select_from(const char *selector, pk_device **device) {
     for (int i = 0; i < count && !*device; i++)
         *device = find(choices[i], &tried);
     if (*device)
-        pk_log("chose %s (%s), %s%s%s", (*device)->selector, (*device)->description.traits.name,
+        pk_log(log, "chose %s (%s), %s%s%s", (*device)->selector, (*device)->description.traits.name,
                *selector ? "as asked" : "the best device", tried.length ? ", after trying" : "",
                pk_text_string(&tried));
     else
@@ -109,12 +109,31 @@ static pk_status select_from(const char *selector, pk_device **device) {
     return *device ? PK_OK : pk_is_forked_child() ? PK_ERROR_FORKED : PK_ERROR_UNAVAILABLE;
 }
 
-pk_status pk_device_select(const char *selector, pk_device **device) {
+pk_status pk_device_select(const char *selector, const pk_logger *log, pk_device **device) {
     const bool is_given = selector && *selector;
     if (!is_given)
         selector = pk_environment("POLYKERN_BACKEND");
-    const pk_status status = select_from(selector ? selector : "", device);
+    const pk_status status = select_from(selector ? selector : "", log, device);
     if (status != PK_OK && selector)
         pk_set_error("%s is '%.200s': %s", is_given ? "the selector" : "POLYKERN_BACKEND", selector, pk_last_error());
     return status;
+}
+
+pk_status pk_device_of_stream(const char *selector, void *stream, pk_device **device, pk_stream_home *home) {
+    char text[MAX_SELECTOR];
+    choice choices[MAX_CHOICES];
+    int count = 0;
+    PK_TRY(parse(selector ? selector : "", text, choices, &count));
+    if (count != 1)
+        return pk_fail(PK_ERROR_ARGUMENT, "the backend is '%s', but must name the one that the stream is of",
+                       selector ? selector : "");
+    pk_device *devices, *named = NULL;
+    PK_TRY(pk_backend_devices(choices[0].backend, &devices, &count));
+    if (*choices[0].which)
+        PK_TRY(select_from(selector, NULL, &named));
+    *home = (pk_stream_home){.ordinal = named ? named->ordinal : -1};
+    PK_TRY(choices[0].backend->stream_locate(stream, home));
+    if (home->ordinal >= count || (named && !matches(&devices[home->ordinal], choices[0].which)))
+        return pk_fail(PK_ERROR_ARGUMENT, "the stream is on device %d, which is not '%s'", home->ordinal, selector);
+    return pk_device_adopt(&devices[home->ordinal], home, device);
 }

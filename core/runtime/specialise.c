@@ -11,17 +11,26 @@ _Static_assert((int)PK_MAX_PARTS == (int)PK_LAYOUT_AXES, "a spec has a part for 
 #define NARROW_COUNT (INT64_C(1) << 30)
 #define NARROW_BYTES (INT64_C(1) << 31)
 
-static uint8_t part_of(const pk_axis *axis) {
-    const int kind = axis->list          ? pk_list_of(axis)->type == PK_I32 ? PK_PART_LIST32 : PK_PART_LIST64
-                     : axis->stride == 1 ? PK_PART_UNIT
-                     : axis->stride == 0 ? PK_PART_ZERO
-                                         : PK_PART_STRIDED;
-    return (uint8_t)(kind | (axis->is_joined ? PK_PART_JOINED : 0));
+static int kind_of(const pk_axis *axis, bool is_general) {
+    if (axis->list)
+        return (pk_list_of(axis)->type == PK_I32 ? PK_PART_LIST32 : PK_PART_LIST64) |
+               (pk_axis_has_holes(axis) ? PK_PART_HOLES
+                : is_general            ? PK_PART_OPTIONAL
+                                        : 0);
+    if (is_general && axis->is_picked)
+        return PK_PART_LIST32 | PK_PART_OPTIONAL;
+    return axis->stride == 0 ? PK_PART_ZERO : axis->stride == 1 && !is_general ? PK_PART_UNIT : PK_PART_STRIDED;
+}
+
+static uint8_t part_of(const pk_axis *axis, bool is_general) {
+    const int joining = !axis->is_joined ? 0 : PK_PART_JOINED | (is_general || axis->size == 1 ? PK_PART_SHORT : 0);
+    return (uint8_t)(kind_of(axis, is_general) | joining);
 }
 
 static bool is_unaliased(const pk_arguments *arguments, const pk_array *array) {
+    int64_t distance;
     for (const pk_argument *other = arguments->items; other < arguments->items + arguments->count; other++)
-        if (other->is_written && other->value.array->buffer == array->buffer)
+        if (other->is_written && pk_buffers_meet(other->value.array->buffer, array->buffer, &distance))
             return false;
     return true;
 }
@@ -39,17 +48,47 @@ void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argum
     } else {
         const pk_array *array = given->value.array;
         const pk_layout *layout = &array->layout;
-        const int chunk = pk_is_struct(layout->type) ? 1 : (int)pk_max(call->chunk, 1);
+        const int chunk = pk_is_struct(layout->type) || call->is_general ? 1 : (int)pk_max(call->chunk, 1);
         spec->type = (uint16_t)layout->type;
         spec->is_flipped = layout->is_flipped;
         spec->is_counter = !array->buffer;
-        spec->is_unaliased = is_unaliased(call->arguments, array);
+        spec->is_unaliased = !call->is_general && is_unaliased(call->arguments, array);
         spec->even_chunk = (uint8_t)pk_layout_even_chunk(layout, chunk);
         spec->aligned_chunk = (uint8_t)(traits->is_cpu ? 1 : pk_layout_aligned_chunk(layout, chunk));
         spec->part_count = (uint8_t)layout->rank;
         for (int i = 0; i < layout->rank; i++)
-            spec->parts[i] = part_of(&layout->axes[i]);
+            spec->parts[i] = part_of(&layout->axes[i], call->is_general);
     }
+}
+
+static bool part_fits(int generated, int given, const pk_axis *axis) {
+    const int joining = PK_PART_JOINED | PK_PART_SHORT, kind = generated & PK_PART_KIND;
+    if ((generated & PK_PART_JOINED) != (given & PK_PART_JOINED) || (given & ~generated & PK_PART_SHORT))
+        return false;
+    if (axis->list)
+        return (generated & ~joining) == (given & ~joining);
+    if (kind == PK_PART_LIST32 || kind == PK_PART_LIST64)
+        return generated & PK_PART_OPTIONAL;
+    return kind == PK_PART_STRIDED || axis->size < 2 || axis->stride == (kind == PK_PART_UNIT);
+}
+
+bool pk_argument_fits(const pk_named_spec *generated, const pk_call *call, int argument, const pk_traits *traits) {
+    const pk_value value = call->arguments->items[argument].value;
+    pk_named_spec given;
+    pk_specialise_argument(&given, call, argument, traits);
+    const pk_spec *a = &generated->spec, *b = &given.spec;
+    if (generated->name != given.name || generated->constant != given.constant || a->role != b->role)
+        return false;
+    if (a->role == PK_ROLE_NUMBER && pk_is_number(value))
+        return !pk_is_struct(a->type);
+    if (a->type != b->type || a->is_flipped != b->is_flipped || a->is_counter != b->is_counter ||
+        a->is_unaliased > b->is_unaliased || a->even_chunk > b->even_chunk || a->aligned_chunk > b->aligned_chunk ||
+        a->part_count != b->part_count)
+        return false;
+    for (int i = 0; i < a->part_count; i++)
+        if (!part_fits(a->parts[i], b->parts[i], &value.array->layout.axes[i]))
+            return false;
+    return true;
 }
 
 static bool is_large_array(const pk_layout *layout) {
@@ -84,7 +123,7 @@ bool pk_needs_wide_index(const pk_call *call) {
 
 /* More variants would gain nothing for a CPU, nor for the built-in kernels, whose items are long. */
 static bool takes_general_code(const pk_call *call, const pk_traits *traits) {
-    return traits->is_cpu || call->recipe;
+    return traits->is_cpu || call->recipe || call->is_general;
 }
 
 bool pk_needs_offsets(const pk_call *call, const pk_traits *traits) {

@@ -6,6 +6,9 @@
 
 void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argument, const pk_traits *traits);
 
+/* Whether code that was generated for one argument is right for this one too. A number is checked when it is packed. */
+bool pk_argument_fits(const pk_named_spec *generated, const pk_call *call, int argument, const pk_traits *traits);
+
 /* Whether `index` needs 64 bits. */
 bool pk_needs_wide_index(const pk_call *call);
 

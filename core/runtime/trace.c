@@ -96,7 +96,7 @@ void pk_trace_flush(pk_trace *trace) {
     if (trace->unwritten.length > 0 && !trace->unwritten.failed) {
         pthread_mutex_lock(&lock);
         if (!append(trace->file->stream, trace->unwritten.data))
-            pk_log("cannot write the profile to %s: %s", trace->file->path, strerror(errno));
+            pk_log(NULL, "cannot write the profile to %s: %s", trace->file->path, strerror(errno));
         pthread_mutex_unlock(&lock);
     }
     pk_text_free(&trace->unwritten);

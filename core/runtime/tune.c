@@ -7,6 +7,8 @@
 #include "core/base/integer.h"
 #include "core/runtime/cache.h"
 #include "core/runtime/match.h"
+#include "core/runtime/move.h"
+#include "core/runtime/script.h"
 
 enum {
     MAX_COMBINATIONS = 1024,
@@ -111,8 +113,11 @@ static pk_status replace_buffer(rehearsal *r, pk_buffer *original) {
 }
 
 static pk_status time_once(const rehearsal *r, double *seconds) {
-    for (int i = 0; i < r->copy_count; i++)
-        PK_TRY(pk_buffer_copy(r->queue, r->copies[i], 0, r->originals[i], 0, r->originals[i]->capacity));
+    for (int i = 0; i < r->copy_count; i++) {
+        const int64_t first = r->originals[i]->first;
+        PK_TRY(
+            pk_buffer_copy(r->queue, r->copies[i], first, r->originals[i], first, r->originals[i]->capacity - first));
+    }
     return pk_call_time(r->queue, &r->call, 1, seconds);
 }
 
@@ -129,6 +134,7 @@ static pk_status time_combination(const rehearsal *r, double best, double *least
 
 /* A combination that this device cannot run is left out, so one list serves every device. */
 static pk_status race(pk_tuning *tuning, pk_queue *queue, const pk_call *call, int *winner) {
+    PK_TRY(pk_queue_may_wait(queue, "tuning"));
     rehearsal r = {.queue = queue, .call = *call, .arguments = *call->arguments};
     r.call.arguments = &r.arguments;
     for (int i = 0; i < r.arguments.count; i++) {
@@ -145,9 +151,10 @@ static pk_status race(pk_tuning *tuning, pk_queue *queue, const pk_call *call, i
         if (status != PK_OK && status != PK_ERROR_LIMIT && status != PK_ERROR_ARGUMENT)
             return status;
         if (status == PK_OK)
-            pk_log("tuning %s: combination %d takes %.1f us", call->kernel, combination, seconds * 1e6);
+            pk_log(&queue->log, "tuning %s: combination %d takes %.1f us", call->kernel, combination, seconds * 1e6);
         else
-            pk_log("tuning %s: combination %d is left out: %s", call->kernel, combination, pk_last_error());
+            pk_log(&queue->log, "tuning %s: combination %d is left out: %s", call->kernel, combination,
+                   pk_last_error());
         if (status == PK_OK && seconds < best) {
             best = seconds;
             *winner = combination;
@@ -167,21 +174,29 @@ static void make_key(pk_text *key, const pk_tuning *tuning, const pk_queue *queu
     }
 }
 
-pk_status pk_tune(pk_tuning *tuning, pk_queue *queue, pk_call *call, pk_arguments *arguments) {
+static pk_status find_winner(pk_tuning *tuning, pk_queue *queue, const pk_call *call, int *winner) {
     pk_text key = {0};
     make_key(&key, tuning, queue, call);
     pk_status status = key.failed ? pk_out_of_memory() : PK_OK;
-    int winner = status == PK_OK ? pk_tuning_recall(queue->device, &key) : 0;
-    if (winner < 0) {
+    *winner = status == PK_OK ? pk_tuning_recall(queue->device, &key) : 0;
+    if (*winner < 0) {
         struct pk_profile *profile = queue->profile; /* the trials are not the caller's work */
         queue->profile = NULL;
-        status = race(tuning, queue, call, &winner);
+        status = race(tuning, queue, call, winner);
         queue->profile = profile;
+        queue->resolved = NULL;
         if (status == PK_OK)
-            pk_tuning_remember(queue->device, &key, winner);
+            pk_tuning_remember(queue->device, &key, *winner);
     }
-    if (status == PK_OK)
-        apply(tuning, winner, call, arguments);
     pk_text_free(&key);
     return status;
+}
+
+pk_status pk_tune(pk_tuning *tuning, pk_queue *queue, pk_call *call, pk_arguments *arguments) {
+    int winner = 0;
+    if (!pk_is_following_script(queue))
+        PK_TRY(find_winner(tuning, queue, call, &winner));
+    PK_TRY(pk_decide(queue, "tuning", &winner, sizeof winner));
+    apply(tuning, winner, call, arguments);
+    return PK_OK;
 }

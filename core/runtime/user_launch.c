@@ -79,10 +79,17 @@ static pk_status describe(const user_launch *l, pk_queue *queue, pk_launch_info 
     return status == PK_OK ? pk_info_write(info, &ours, sizeof ours) : status;
 }
 
+pk_status pk_launch_describe(pk_queue *queue, const pk_program *program, const char *kernel, int rank,
+                             const int64_t *range, int count, const pk_arg *args, const pk_launch_params *params,
+                             pk_launch_info *info) {
+    user_launch l;
+    PK_TRY(prepare(&l, queue, program, kernel, rank, range, count, args, params));
+    return describe(&l, queue, info);
+}
+
 pk_status pk_launch_query(pk_queue *queue, const pk_program *program, const char *kernel, int rank,
                           const int64_t *range, int count, const pk_arg *args, const pk_launch_params *params,
                           pk_launch_info *info) {
-    user_launch l;
-    const pk_status status = prepare(&l, queue, program, kernel, rank, range, count, args, params);
-    return pk_queue_finish(queue, __func__, status == PK_OK ? describe(&l, queue, info) : status);
+    return pk_queue_finish(queue, __func__,
+                           pk_launch_describe(queue, program, kernel, rank, range, count, args, params, info));
 }

@@ -98,13 +98,18 @@ static pk_status diagonal(pk_array **view, pk_queue *queue, const pk_array *arra
     if (rank < 2)
         return pk_fail(PK_ERROR_ARGUMENT, "the array has rank %d, but a diagonal needs two axes", rank);
     const pk_axis *rows = &array->layout.axes[rank - 2], *columns = &array->layout.axes[rank - 1];
+    if (pk_axis_has_holes(rows) || pk_axis_has_holes(columns))
+        return pk_fail(PK_ERROR_ARGUMENT,
+                       "an index set picks one of the two axes; take the diagonal first, and then pick");
     offset = pk_clamp(offset, -rows->size, columns->size);
     const int64_t row = pk_max(-offset, 0), column = pk_max(offset, 0);
     const int64_t count = pk_min(rows->size - row, columns->size - column);
 
     pk_array result = *array;
     pk_axis *axis = &result.layout.axes[--result.layout.rank - 1];
-    *axis = (pk_axis){.size = count, .stride = count > 1 ? rows->stride + columns->stride : 1};
+    *axis = (pk_axis){.size = count,
+                      .stride = count > 1 ? rows->stride + columns->stride : 1,
+                      .is_picked = rows->is_picked || columns->is_picked};
     if (count > 0)
         result.layout.offset += pk_axis_at(rows, row) + pk_axis_at(columns, column);
     if (count > 1 && (rows->list || columns->list)) {

@@ -49,7 +49,7 @@ static void check_overlap(const pk_layout *a, const pk_layout *b) {
         memset(is_touched + address(a, i) * pk_element_bytes(a->type), 1, pk_dtype_size(a->type));
     for (int64_t i = 0; i < pk_layout_count(b); i++)
         expected |= memchr(is_touched + address(b, i) * pk_element_bytes(b->type), 1, pk_dtype_size(b->type)) != NULL;
-    OK(pk_layouts_overlap(a, b, &found));
+    OK(pk_layouts_overlap(a, b, 0, &found));
     assert_int_equal(found, expected);
 }
 
@@ -64,9 +64,9 @@ static void huge_disjoint_views_are_told_apart(void **state) {
               odd = {.type = PK_F32, .rank = 1, .offset = 1, .axes = {{n * n, 4}}};
     bool overlap;
     right.offset = n / 2;
-    OK(pk_layouts_overlap(&left, &right, &overlap));
+    OK(pk_layouts_overlap(&left, &right, 0, &overlap));
     assert_false(overlap);
-    OK(pk_layouts_overlap(&even, &odd, &overlap));
+    OK(pk_layouts_overlap(&even, &odd, 0, &overlap));
     assert_false(overlap);
 }
 

@@ -63,7 +63,7 @@ int release_kept(void **state) {
 
 int open_queue(void **state) {
     pk_device *chosen;
-    if (pk_device_select(NULL, &chosen) == PK_OK && getenv("PK_TEST_AS_GPU"))
+    if (pk_device_select(NULL, NULL, &chosen) == PK_OK && getenv("PK_TEST_AS_GPU"))
         chosen->description.traits.is_cpu = false;
     device.size = sizeof device;
     if (pk_queue_create(&q, NULL) != PK_OK || pk_queue_device(q, &device) != PK_OK) {

@@ -1,0 +1,154 @@
+#include "backends/opencl/kernels.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/opencl/devices.h"
+
+typedef struct cl_built {
+    cl_kernel kernel;
+    pthread_mutex_t lock; /* setting arguments is not thread-safe */
+    size_t group_size[3]; /* of the latest launch */
+    bool was_large;
+} cl_built;
+
+static pk_status build_failure(const pk_cl_context *c, cl_program program, int32_t result) {
+    size_t size = 0;
+    pk_cl.GetProgramBuildInfo(program, c->device, PK_CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (log)
+        pk_cl.GetProgramBuildInfo(program, c->device, PK_CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    pk_set_error("OpenCL rejected generated code (error %d); please report this:\n%s", result, log ? log : "");
+    free(log);
+    return PK_ERROR_BACKEND;
+}
+
+static pk_status finish_program(const pk_cl_context *c, cl_program program, cl_kernel *kernel) {
+    int32_t result = pk_cl.BuildProgram(program, 1, &c->device, c->build_options, NULL, NULL);
+    if (result != 0)
+        return build_failure(c, program, result);
+    *kernel = pk_cl.CreateKernel(program, PK_ENTRY_POINT, &result);
+    return pk_cl_check(result, "load a kernel");
+}
+
+/* A program has a place for each device of its context, and only ours is filled. */
+static void fetch_binary(cl_program program, pk_text *binary) {
+    enum { MOST_DEVICES = 64 };
+    size_t sizes[MOST_DEVICES] = {0};
+    char *places[MOST_DEVICES] = {0};
+    uint32_t count = 0, ours = 0;
+    if (pk_cl.GetProgramInfo(program, PK_CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL) || count > MOST_DEVICES ||
+        pk_cl.GetProgramInfo(program, PK_CL_PROGRAM_BINARY_SIZES, count * sizeof sizes[0], sizes, NULL))
+        return;
+    while (ours < count && sizes[ours] == 0)
+        ours++;
+    if (ours == count || !(places[ours] = malloc(sizes[ours])))
+        return;
+    if (pk_cl.GetProgramInfo(program, PK_CL_PROGRAM_BINARIES, count * sizeof places[0], places, NULL) == 0)
+        pk_text_add(binary, places[ours], sizes[ours]);
+    free(places[ours]);
+}
+
+/* Any of OpenCL's unsigned answers, on a little-endian host; -1 if there is none. */
+static int kernel_number(const pk_cl_context *c, cl_kernel kernel, uint32_t query) {
+    uint64_t value = 0;
+    const int32_t result = pk_cl.GetKernelWorkGroupInfo(kernel, c->device, query, sizeof value, &value, NULL);
+    return result == 0 && value <= INT32_MAX ? (int)value : -1;
+}
+
+static pk_status make_kernel(const pk_cl_context *c, cl_program program, void **kernel, pk_kernel_limits *limits) {
+    cl_built *made = calloc(1, sizeof *made);
+    if (!made)
+        return pk_out_of_memory();
+    const pk_status status = finish_program(c, program, &made->kernel);
+    if (status != PK_OK) {
+        free(made);
+        return status;
+    }
+    const int largest = kernel_number(c, made->kernel, PK_CL_KERNEL_WORK_GROUP_SIZE);
+    *limits = (pk_kernel_limits){
+        .max_group_size = largest > 0 ? largest : 1,
+        .registers = -1,
+        .local_bytes = kernel_number(c, made->kernel, PK_CL_KERNEL_LOCAL_MEM_SIZE),
+        .spilled_bytes = c->is_cpu ? -1 : kernel_number(c, made->kernel, PK_CL_KERNEL_PRIVATE_MEM_SIZE),
+    };
+    pthread_mutex_init(&made->lock, NULL);
+    *kernel = made;
+    return PK_OK;
+}
+
+pk_status pk_cl_build(void *context, const char *source, pk_text *binary, void **kernel, pk_kernel_limits *limits) {
+    const pk_cl_context *c = context;
+    int32_t result = 0;
+    cl_program program = pk_cl.CreateProgramWithSource(c->context, 1, &source, NULL, &result);
+    PK_TRY(pk_cl_check(result, "create a program"));
+    const pk_status status = make_kernel(c, program, kernel, limits);
+    if (status == PK_OK && binary)
+        fetch_binary(program, binary);
+    pk_cl.ReleaseProgram(program);
+    return status;
+}
+
+pk_status pk_cl_load(void *context, const pk_text *binary, void **kernel, pk_kernel_limits *limits) {
+    const pk_cl_context *c = context;
+    const unsigned char *bytes = (const unsigned char *)binary->data;
+    int32_t result = 0;
+    cl_program program = pk_cl.CreateProgramWithBinary(c->context, 1, &c->device, &binary->length, &bytes, NULL, &result);
+    PK_TRY(pk_cl_check(result, "load a binary"));
+    const pk_status status = make_kernel(c, program, kernel, limits);
+    pk_cl.ReleaseProgram(program);
+    return status;
+}
+
+void pk_cl_unload(void *context, void *kernel) {
+    cl_built *built = kernel;
+    pk_cl.ReleaseKernel(built->kernel);
+    pthread_mutex_destroy(&built->lock);
+    free(built);
+}
+
+/* PoCL compiles again, on a thread of its own, for each group size and for ranges above and below 65,535.
+ * A process that exits meanwhile crashes inside LLVM, so such a launch is waited for. */
+static bool compiles_at_launch(cl_built *built, const size_t *global, const size_t *local) {
+    const bool is_large = global[0] >= 65535 || global[1] >= 65535 || global[2] >= 65535;
+    const bool is_new = memcmp(built->group_size, local, sizeof built->group_size) != 0 || is_large != built->was_large;
+    memcpy(built->group_size, local, sizeof built->group_size);
+    built->was_large = is_large;
+    return is_new;
+}
+
+static double seconds_before_start(cl_event event) {
+    uint64_t queued = 0, started = 0;
+    pk_cl.GetEventProfilingInfo(event, PK_CL_PROFILING_COMMAND_QUEUED, sizeof queued, &queued, NULL);
+    pk_cl.GetEventProfilingInfo(event, PK_CL_PROFILING_COMMAND_START, sizeof started, &started, NULL);
+    return queued && started > queued ? (double)(started - queued) * 1e-9 : 0;
+}
+
+pk_status pk_cl_launch(void *context, void *stream, void *kernel, pk_dispatch *dispatch) {
+    cl_built *built = kernel;
+    size_t global[3], local[3];
+    for (int axis = 0; axis < 3; axis++) {
+        local[axis] = dispatch->group_size[axis];
+        global[axis] = local[axis] * dispatch->groups[axis];
+    }
+    pthread_mutex_lock(&built->lock);
+    int32_t result = pk_cl.SetKernelArg(built->kernel, dispatch->buffer_count, dispatch->word_bytes, dispatch->words);
+    for (int i = 0; i < dispatch->buffer_count && result == 0; i++)
+        result = pk_cl.SetKernelArg(built->kernel, i, sizeof(cl_mem), &dispatch->buffers[i]);
+    const bool compiles = ((pk_cl_context *)context)->is_cpu && compiles_at_launch(built, global, local);
+    cl_event event = NULL;
+    if (result == 0 && compiles) /* so that only compiling delays the start */
+        result = pk_cl.Finish(stream);
+    if (result == 0)
+        result = pk_cl.EnqueueNDRangeKernel(stream, built->kernel, 3, NULL, global, local, 0, NULL,
+                                            compiles ? &event : NULL);
+    pthread_mutex_unlock(&built->lock);
+    PK_TRY(pk_cl_check(result, "launch a kernel"));
+    if (!compiles)
+        return PK_OK;
+    const pk_status status = pk_cl_check_wait(pk_cl.Finish(stream), "finish the queued work");
+    dispatch->compile_seconds += seconds_before_start(event);
+    pk_cl.ReleaseEvent(event);
+    return status;
+}

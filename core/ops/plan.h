@@ -1,0 +1,29 @@
+/* Plans: an operation, its arguments, and two scripts of it (see core/runtime/script.h). */
+#ifndef PK_OPS_PLAN_H
+#define PK_OPS_PLAN_H
+
+#include <polykern/plan.h>
+
+#include "core/runtime/launch.h"
+
+/* All that an operation is called with. A plan keeps a deep copy, and each run changes `args` and `range`. */
+typedef struct pk_invocation {
+    pk_status (*call)(pk_queue *queue, const struct pk_invocation *invocation);
+    int count;
+    const pk_arg *args;
+    const char *source, *name, *combine; /* each may be NULL */
+    const pk_program *program;
+    int64_t option; /* a reduction's operator, or a matrix's structure */
+    int axis_count; /* -1 for all */
+    int axes[PK_MAX_RANK];
+    int rank; /* 0 unless it is a launch */
+    int64_t range[3];
+    pk_launch_params launch;
+    bool is_fixed[PK_MAX_ARGUMENTS];       /* a run cannot replace this argument */
+    bool keeps_its_type[PK_MAX_ARGUMENTS]; /* a number whose type, by its value, decides the arithmetic */
+} pk_invocation;
+
+/* Writes the scripts with `examples` in place of the arguments, if that is not NULL. */
+pk_status pk_plan_create(pk_plan **plan, pk_queue *queue, const pk_invocation *invocation, const pk_arg *examples);
+
+#endif

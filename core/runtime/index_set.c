@@ -1,0 +1,260 @@
+#include "core/runtime/index_set.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/base/dtype.h"
+#include "core/base/integer.h"
+#include "core/base/value.h"
+#include "core/runtime/move.h"
+#include "core/runtime/script.h"
+
+/* As kernels/index_set.pk fills it in. */
+typedef struct fault_record {
+    int64_t is_taken, kind, entry, value, extent, base;
+} fault_record;
+
+enum { OUTSIDE = 1, BAD_COUNT = 2 };
+
+struct pk_index_set {
+    atomic_int references;
+    pk_array *indices, *count; /* the latter may be NULL */
+    int64_t base;
+    bool is_distinct;
+    pk_buffer *record;
+};
+
+typedef struct pk_resolved {
+    const pk_list *list;
+    bool is_output;
+    pk_array entries;
+    struct pk_resolved *next;
+} pk_resolved;
+
+static pk_status check_integers(const pk_queue *queue, const char *name, const pk_array *array, int rank) {
+    PK_TRY(pk_array_check(queue, name, array));
+    if (!pk_is_integer(array->layout.type) || array->layout.type == PK_BOOL)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s holds %s, but must hold integers", name,
+                       pk_dtype_name(array->layout.type));
+    if (array->layout.rank != rank)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s has rank %d, but must have rank %d", name, array->layout.rank, rank);
+    return PK_OK;
+}
+
+static pk_status create(pk_index_set **set, pk_queue *queue, const pk_array *indices,
+                        const pk_index_set_params *theirs) {
+    if (!set)
+        return pk_fail(PK_ERROR_ARGUMENT, "the place for the set is NULL");
+    *set = NULL;
+    PK_TRY(pk_queue_ready(queue));
+    pk_index_set_params params;
+    PK_TRY(pk_params_read(&params, sizeof params, theirs));
+    PK_TRY(check_integers(queue, "indices", indices, 1));
+    if (params.count)
+        PK_TRY(check_integers(queue, "count", params.count, 0));
+    if (params.base != 0 && params.base != 1)
+        return pk_fail(PK_ERROR_ARGUMENT, "base is %" PRId64 ", but must be 0 or 1", params.base);
+
+    pk_buffer *record;
+    PK_TRY(pk_buffer_create_filled(&record, queue, &(fault_record){0}, sizeof(fault_record)));
+    record->is_fault_record = true;
+    pk_index_set *made = malloc(sizeof *made);
+    if (!made) {
+        pk_buffer_release(record);
+        return pk_out_of_memory();
+    }
+    *made = (pk_index_set){1,
+                           pk_array_retain((pk_array *)indices),
+                           pk_array_retain((pk_array *)params.count),
+                           params.base,
+                           params.is_distinct != 0,
+                           record};
+    *set = made;
+    return PK_OK;
+}
+
+pk_status pk_index_set_create(pk_index_set **set, pk_queue *queue, const pk_array *indices,
+                              const pk_index_set_params *params) {
+    return pk_queue_finish(queue, __func__, create(set, queue, indices, params));
+}
+
+pk_index_set *pk_index_set_retain(pk_index_set *set) {
+    if (set)
+        set->references++;
+    return set;
+}
+
+void pk_index_set_release(pk_index_set *set) {
+    if (!set || --set->references > 0)
+        return;
+    pk_array_release(set->indices);
+    pk_array_release(set->count);
+    pk_buffer_release(set->record);
+    free(set);
+}
+
+pk_index pk_index_of_set(const pk_index_set *set) {
+    return (pk_index){.kind = PK_INDEX_SET, .list = set};
+}
+
+/* `extent` is that of the plain axis which the positions are along. */
+static pk_status make_list(pk_list **list, pk_picking picking, int64_t extent) {
+    pk_list *made = *list = calloc(1, sizeof *made);
+    if (!made)
+        return pk_out_of_memory();
+    const int64_t length = pk_array_count(picking.set->indices);
+    const bool is_plain = !picking.list && !picking.is_reversed && !picking.is_itself;
+    atomic_init(&made->references, 1);
+    pk_positions_init_unknown(&made->positions, length, extent, is_plain ? (const void *)picking.set : made);
+    made->type = pk_max(length, extent) <= INT32_MAX ? PK_I32 : PK_I64;
+    made->picking = picking;
+    pk_index_set_retain(picking.set);
+    pk_list_retain(picking.list);
+    return PK_OK;
+}
+
+pk_status pk_axis_pick(pk_queue *queue, pk_axis *axis, int64_t *offset, const pk_index_set *set) {
+    if (!set)
+        return pk_fail(PK_ERROR_ARGUMENT, "an index set is NULL");
+    PK_TRY(pk_array_check(queue, "an index set", set->indices));
+    if (pk_array_count(set->indices) == 0) {
+        *axis = (pk_axis){.stride = 1};
+        return PK_OK;
+    }
+    const pk_picking picking = {
+        .set = (pk_index_set *)set, .extent = axis->size, .list = pk_list_of(axis), .is_reversed = axis->stride < 0};
+    pk_list *list;
+    PK_TRY(make_list(&list, picking, axis->list ? axis->list->highest + 1 : axis->size));
+    if (picking.is_reversed) /* a list counts upwards */
+        *offset += pk_max(axis->size - 1, 0) * axis->stride;
+    *axis = (pk_axis){.size = list->positions.count, .stride = pk_abs(axis->stride), .list = &list->positions};
+    return PK_OK;
+}
+
+pk_status pk_list_holes_alone(pk_list *list, pk_list **holes) {
+    if (!list->derived[PK_LIST_HOLES]) {
+        pk_list *made, *none = NULL;
+        const pk_picking picking = {.set = list->picking.set, .extent = list->picking.extent, .is_itself = true};
+        PK_TRY(make_list(&made, picking, list->positions.count));
+        if (!atomic_compare_exchange_strong(&list->derived[PK_LIST_HOLES], &none, made))
+            pk_list_release(made);
+    }
+    *holes = list->derived[PK_LIST_HOLES];
+    return PK_OK;
+}
+
+static pk_status run_kernels(pk_queue *queue, const pk_list *list, bool finds_repeats, const pk_array *entries) {
+    const pk_picking *picking = &list->picking;
+    const pk_index_set *set = picking->set;
+    pk_array count, own_list, owners, fault = {.buffer = set->record}, is_taken = fault;
+    pk_layout_dense(&fault.layout, PK_I64, &(pk_shape){1, {sizeof(fault_record) / sizeof(int64_t)}}, PK_ROW_MAJOR);
+    pk_layout_dense(&is_taken.layout, PK_U32, &(pk_shape){1, {1}}, PK_ROW_MAJOR);
+    pk_arguments arguments;
+    arguments.count = 0;
+    pk_pass_array(&arguments, "indices", set->indices, false);
+    pk_pass_array(&arguments, "entries", entries, true);
+    pk_pass_array(&arguments, "is_taken", &is_taken, true);
+    pk_pass_array(&arguments, "fault", &fault, true);
+    if (set->count) {
+        count = *set->count;
+        pk_layout_insert_axis(&count.layout, 0, (pk_axis){.size = 1});
+        pk_pass_array(&arguments, "count", &count, false);
+    }
+    if (picking->list) {
+        pk_array_of_list(&own_list, picking->list);
+        pk_pass_array(&arguments, "list", &own_list, false);
+    }
+    if (finds_repeats) {
+        PK_TRY(pk_array_scratch(&owners, queue, list->type, &(pk_shape){1, {list->positions.extent}}));
+        pk_pass_array(&arguments, "owners", &owners, true);
+    }
+    pk_pass_constant(&arguments, "COUNTED", set->count != NULL);
+    pk_pass_constant(&arguments, "LISTED", picking->list != NULL);
+    pk_pass_constant(&arguments, "REVERSED", picking->is_reversed);
+    pk_pass_constant(&arguments, "ITSELF", picking->is_itself);
+    pk_pass_constant(&arguments, "CLAIMS", finds_repeats);
+    pk_pass_number(&arguments, "extent", pk_integer(picking->extent));
+    pk_pass_number(&arguments, "base", pk_integer(set->base));
+
+    const pk_recipe recipe = {.sources = {&pk_source_index_set}};
+    pk_call call = {.operation = "an index set",
+                    .kernel = "resolve",
+                    .recipe = &recipe,
+                    .arguments = &arguments,
+                    .rank = 1,
+                    .range = {list->positions.count}};
+    PK_TRY(pk_call_run(queue, &call));
+    call.kernel = "find_repeats";
+    return finds_repeats ? pk_call_run(queue, &call) : PK_OK;
+}
+
+pk_status pk_list_resolve(pk_queue *queue, const pk_list *list, bool is_output, pk_array *entries) {
+    /* A general script must also do for a run in which the two are different sets. */
+    for (const pk_resolved *known = pk_is_general(queue) ? NULL : queue->resolved; known; known = known->next) {
+        if (pk_positions_same(&known->list->positions, &list->positions) && (known->is_output || !is_output)) {
+            *entries = known->entries;
+            return PK_OK;
+        }
+    }
+    pk_resolved *made = pk_host_scratch(queue, sizeof *made);
+    if (!made)
+        return PK_ERROR_HOST_MEMORY;
+    PK_TRY(pk_array_scratch(entries, queue, list->type, &(pk_shape){1, {list->positions.count + 1}}));
+    PK_TRY(run_kernels(queue, list, is_output && (!list->picking.set->is_distinct || list->picking.list), entries));
+    *made = (pk_resolved){list, is_output, *entries, queue->resolved};
+    queue->resolved = made;
+    return PK_OK;
+}
+
+pk_status pk_index_faults_watch(pk_queue *queue, pk_buffer *record) {
+    for (size_t i = pk_text_pointer_count(&queue->fault_records); i-- > 0;)
+        if (pk_text_pointer(&queue->fault_records, i) == record)
+            return PK_OK;
+    if (!pk_text_add_pointer(&queue->fault_records, record))
+        return pk_out_of_memory();
+    pk_buffer_retain(record);
+    return PK_OK;
+}
+
+static pk_status explain(const fault_record *fault) {
+    if (fault->kind == BAD_COUNT)
+        return pk_fail(PK_ERROR_INDEX, "an index set's count was %" PRId64 ", but it has %" PRId64 " entries",
+                       fault->value, fault->extent);
+    if (fault->kind == OUTSIDE)
+        return pk_fail(PK_ERROR_INDEX,
+                       "position %" PRId64 " of an index set held %" PRId64 ", but the axis has size %" PRId64
+                       " and indices start at %" PRId64 "; it was skipped",
+                       fault->entry, fault->value, fault->extent, fault->base);
+    return pk_fail(PK_ERROR_INDEX,
+                   "position %" PRId64 " of an index set held %" PRId64
+                   ", which names an output's element again; it was skipped",
+                   fault->entry, fault->value);
+}
+
+pk_status pk_index_faults_report(pk_queue *queue) {
+    pk_text *records = &queue->fault_records;
+    fault_record first = {0};
+    for (size_t i = 0; i < pk_text_pointer_count(records); i++) {
+        fault_record fault;
+        PK_TRY(pk_buffer_read(pk_text_pointer(records, i), queue, 0, &fault, sizeof fault));
+        if (fault.is_taken)
+            PK_TRY(pk_buffer_write(pk_text_pointer(records, i), queue, 0, &(fault_record){0}, sizeof fault));
+        first = first.is_taken ? first : fault;
+    }
+    /* A graph of the caller's may fill a record at any time, so those stay while anything else holds them. */
+    pk_text watched = *records;
+    *records = (pk_text){0};
+    for (size_t i = 0; i < pk_text_pointer_count(&watched); i++) {
+        pk_buffer *record = pk_text_pointer(&watched, i);
+        if (!record->was_captured || record->references == 1 || !pk_text_add_pointer(records, record))
+            pk_buffer_release(record);
+    }
+    pk_text_free(&watched);
+    return first.is_taken ? explain(&first) : PK_OK;
+}
+
+void pk_index_faults_forget(pk_queue *queue) {
+    for (size_t i = 0; i < pk_text_pointer_count(&queue->fault_records); i++)
+        pk_buffer_release(pk_text_pointer(&queue->fault_records, i));
+    pk_text_free(&queue->fault_records);
+}

@@ -1,0 +1,159 @@
+/* Making a queue, on a stream of our own or of the caller's, and closing it. */
+#include <inttypes.h>
+#include <polykern/native.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/value.h"
+#include "core/runtime/checking.h"
+#include "core/runtime/event.h"
+#include "core/runtime/holding.h"
+#include "core/runtime/index_set.h"
+#include "core/runtime/profile.h"
+#include "core/runtime/recording.h"
+#include "core/runtime/retire.h"
+
+static pk_status make_queue(pk_queue **queue, pk_device *device, void *stream, void *stream_for_marks) {
+    pk_queue *made = *queue = calloc(1, sizeof *made);
+    if (!made)
+        return pk_out_of_memory();
+    atomic_init(&made->handles, 1);
+    atomic_init(&made->references, 1);
+    pthread_mutex_init(&made->lock, NULL);
+    made->device = pk_device_retain(device);
+    made->budget = &device->pool.shared;
+    made->stream = stream;
+    made->stream_for_marks = stream_for_marks;
+    return PK_OK;
+}
+
+pk_status pk_queue_open(pk_queue **queue, pk_device *device) {
+    void *stream;
+    PK_TRY(pk_device_open(device));
+    PK_TRY(pk_device_note(device, device->backend->stream_create(device->context, &stream)));
+    const pk_status status = make_queue(queue, device, stream, stream);
+    if (status != PK_OK)
+        device->backend->stream_destroy(device->context, stream);
+    return status;
+}
+
+static pk_status start_tools(pk_queue *queue, const pk_queue_params *params) {
+    if (params->check < -1 || params->check > 1)
+        return pk_fail(PK_ERROR_ARGUMENT, "check is %" PRId64 ", but must be -1, 0 or 1", params->check);
+    const char *check = pk_environment("POLYKERN_CHECK");
+    if (params->check ? params->check > 0 : check && strcmp(check, "0") != 0) {
+        PK_TRY(pk_queue_may_wait(queue, "checked mode"));
+        PK_TRY(pk_checking_open(queue));
+    }
+    const char *profile = params->profile && params->profile[0] ? params->profile : pk_environment("POLYKERN_PROFILE");
+    if (profile && strcmp(profile, "0") != 0) {
+        PK_TRY(pk_queue_may_wait(queue, "starting the profiler"));
+        PK_TRY(pk_profile_open(queue, strcmp(profile, "1") == 0 ? NULL : profile));
+    }
+    return PK_OK;
+}
+
+static pk_status configure(pk_queue *queue, const pk_queue_params *params) {
+    queue->log = (pk_logger){params->log, params->log_data};
+    if (params->pool_limit < -1)
+        return pk_fail(PK_ERROR_ARGUMENT, "pool_limit is %" PRId64 ", but must be -1 or more", params->pool_limit);
+    if (params->pool_limit) {
+        queue->own_budget.limit = params->pool_limit;
+        queue->budget = &queue->own_budget;
+    }
+    PK_TRY(pk_disk_cache_open(&queue->disk, params->cache_dir, params->cache_limit));
+    return start_tools(queue, params);
+}
+
+static pk_status read_params(pk_queue **queue, pk_queue_params *params, const pk_queue_params *given) {
+    if (!queue)
+        return pk_fail(PK_ERROR_ARGUMENT, "the place for the queue is NULL");
+    *queue = NULL;
+    return pk_params_read(params, sizeof *params, given);
+}
+
+static pk_status publish(pk_queue **queue, pk_queue *made, const pk_queue_params *params) {
+    const pk_status status = configure(made, params);
+    if (status != PK_OK) {
+        pk_queue_release(made);
+        return status;
+    }
+    made->release = params->release;
+    made->release_data = params->release_data;
+    *queue = made;
+    return PK_OK;
+}
+
+static pk_status create(pk_queue **queue, const pk_queue_params *given) {
+    pk_queue_params params;
+    PK_TRY(read_params(queue, &params, given));
+    pk_device *device;
+    PK_TRY(pk_device_select(params.backend, &(pk_logger){params.log, params.log_data}, &device));
+    pk_queue *made;
+    PK_TRY(pk_queue_open(&made, device));
+    return publish(queue, made, &params);
+}
+
+pk_status pk_queue_create(pk_queue **queue, const pk_queue_params *params) {
+    return pk_report(__func__, create(queue, params));
+}
+
+static pk_status wrap(pk_queue **queue, const char *backend, void *stream, const pk_queue_params *given) {
+    pk_queue_params params;
+    PK_TRY(read_params(queue, &params, given));
+    if (params.backend && params.backend[0])
+        return pk_fail(PK_ERROR_ARGUMENT, "params.backend is set, but the stream decides the device");
+    pk_device *device;
+    pk_stream_home home;
+    PK_TRY(pk_device_of_stream(backend, stream, &device, &home));
+    pk_queue *made;
+    const pk_status status = make_queue(&made, device, stream, home.for_marks);
+    pk_device_release(device);
+    PK_TRY(status);
+    made->is_foreign = made->is_exposed = true;
+    pk_log(&(pk_logger){params.log, params.log_data}, "chose %s (%s), where the stream is", made->device->selector,
+           pk_queue_traits(made)->name);
+    return publish(queue, made, &params);
+}
+
+pk_status pk_queue_wrap(pk_queue **queue, const char *backend, void *stream, const pk_queue_params *params) {
+    return pk_report(__func__, wrap(queue, backend, stream, params));
+}
+
+pk_queue *pk_queue_retain(pk_queue *queue) {
+    if (queue)
+        queue->handles++;
+    return queue;
+}
+
+void pk_queue_release(pk_queue *queue) {
+    if (!queue || pk_is_forked_child() || --queue->handles > 0)
+        return;
+    pk_device *device = queue->device;
+    pk_recording_release(queue->recording);
+    queue->recording = NULL;
+    pk_profile_close(queue);
+    pk_checking_close(queue);
+    pk_index_faults_forget(queue);
+    pk_queue_mark_end(queue);
+    pk_captures_release(device, queue);
+    pk_pool_trim(device, queue, NULL);
+    pk_retired_drain(device, queue);
+    if (!queue->is_foreign)
+        device->backend->stream_destroy(device->context, queue->stream);
+    if (queue->release)
+        queue->release(queue->release_data);
+    pk_disk_cache_close(&queue->disk);
+    pk_text_free(&queue->key);
+    free(queue->room);
+    pk_queue_drop(queue);
+}
+
+void pk_queue_drop(pk_queue *queue) {
+    if (--queue->references > 0)
+        return;
+    pk_event_release(queue->mark);
+    pk_device_release(queue->device);
+    pthread_mutex_destroy(&queue->lock);
+    free(queue);
+}

@@ -1,0 +1,150 @@
+#include "core/runtime/script.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/dtype.h"
+#include "core/base/integer.h"
+#include "core/runtime/specialise.h"
+
+/* Which kernel a call names. Text is compared by address, since it is the library's or the plan's. */
+typedef struct kernel_identity {
+    const char *kernel, *formulas[2];
+    const pk_source *sources[PK_MAX_SOURCES];
+    uint64_t module_id;
+    int64_t rank, argument_count;
+} kernel_identity;
+
+typedef struct scripted_launch {
+    kernel_identity identity;
+    pk_fit fit;
+    bool has_wide_index, adds_offsets, may_be_pieces;
+    pk_named_spec specs[];
+} scripted_launch;
+
+void pk_script_start(pk_script *script, pk_queue *queue, pk_steps *steps) {
+    script->next_decision = script->next_launch = script->next_scratch = 0;
+    script->steps = steps;
+    if (steps)
+        pk_text_clear(&steps->stored);
+    queue->script = script;
+}
+
+void pk_script_free(pk_script *script, pk_device *device) {
+    for (size_t i = 0; i < pk_text_pointer_count(&script->launches); i++) {
+        scripted_launch *launch = pk_text_pointer(&script->launches, i);
+        pk_variant_release(device, launch->fit.variant);
+        free(launch);
+    }
+    for (size_t i = 0; i < pk_text_pointer_count(&script->scratch); i++)
+        pk_buffer_release(pk_text_pointer(&script->scratch, i));
+    pk_text_free(&script->decisions);
+    pk_text_free(&script->launches);
+    pk_text_free(&script->scratch);
+    *script = (pk_script){0};
+}
+
+pk_status pk_script_mismatch(const char *what) {
+    return pk_fail(PK_ERROR_ARGUMENT, "these arguments need %s, which the plan was not prepared for", what);
+}
+
+pk_status pk_script_decide(pk_script *script, const char *what, void *decision, size_t bytes) {
+    pk_text *decisions = &script->decisions;
+    if (!script->is_written) {
+        pk_text_add(decisions, &what, sizeof what);
+        pk_text_add(decisions, decision, bytes);
+        return decisions->failed ? pk_out_of_memory() : PK_OK;
+    }
+    const size_t at = script->next_decision;
+    if (at == decisions->length || memcmp(decisions->data + at, &what, sizeof what) != 0)
+        return pk_script_mismatch(what);
+    memcpy(decision, decisions->data + at + sizeof what, bytes);
+    script->next_decision += sizeof what + bytes;
+    return PK_OK;
+}
+
+pk_status pk_decide_need(pk_queue *queue, const char *what, bool *is_needed) {
+    const bool is_needed_now = *is_needed;
+    PK_TRY(pk_decide(queue, what, is_needed, sizeof *is_needed));
+    return is_needed_now && !*is_needed ? pk_script_mismatch(what) : PK_OK;
+}
+
+static pk_buffer *scratch_at(const pk_script *script, size_t index, int64_t bytes) {
+    pk_buffer *buffer =
+        script && index < pk_text_pointer_count(&script->scratch) ? pk_text_pointer(&script->scratch, index) : NULL;
+    return buffer && buffer->capacity >= bytes ? buffer : NULL;
+}
+
+pk_status pk_script_scratch(pk_buffer **buffer, pk_queue *queue, int64_t bytes) {
+    pk_script *script = queue->script;
+    *buffer = scratch_at(script->is_written ? script : script->lender, script->next_scratch++, bytes);
+    if (script->is_written)
+        return *buffer ? PK_OK : pk_script_mismatch("more scratch");
+    if (*buffer)
+        pk_buffer_retain(*buffer);
+    else
+        PK_TRY(pk_buffer_create(buffer, queue, bytes));
+    if (pk_text_add_pointer(&script->scratch, *buffer))
+        return PK_OK;
+    pk_buffer_release(*buffer);
+    return pk_out_of_memory();
+}
+
+static kernel_identity identity_of(const pk_call *call) {
+    kernel_identity identity = {.kernel = call->kernel,
+                                .module_id = call->module_id,
+                                .rank = call->rank,
+                                .argument_count = call->arguments->count};
+    if (call->recipe)
+        memcpy(identity.sources, call->recipe->sources, sizeof identity.sources);
+    for (int i = 0; call->recipe && i < call->recipe->formula_count; i++)
+        identity.formulas[i] = call->recipe->formulas[i].source.text;
+    return identity;
+}
+
+static pk_status write_launch(pk_fit *fit, pk_queue *queue, const pk_call *call) {
+    const pk_traits *traits = pk_queue_traits(queue);
+    PK_TRY(pk_call_fit(fit, queue, call));
+    scripted_launch *launch = malloc(sizeof *launch + sizeof(pk_named_spec) * (size_t)call->arguments->count);
+    if (!launch || !pk_text_add_pointer(&queue->script->launches, launch)) {
+        free(launch);
+        return pk_out_of_memory();
+    }
+    *launch = (scripted_launch){identity_of(call), *fit, pk_needs_wide_index(call), pk_needs_offsets(call, traits),
+                                pk_may_need_pieces(call, traits)};
+    fit->variant->references++;
+    for (int i = 0; i < call->arguments->count; i++)
+        pk_specialise_argument(&launch->specs[i], call, i, traits);
+    return PK_OK;
+}
+
+static pk_status check_launch(const scripted_launch *launch, const pk_call *call, const pk_traits *traits) {
+    const kernel_identity identity = identity_of(call);
+    if (!launch || memcmp(&launch->identity, &identity, sizeof identity) != 0)
+        return pk_script_mismatch("another kernel");
+    if (pk_needs_wide_index(call) && !launch->has_wide_index)
+        return pk_script_mismatch("64-bit indices");
+    if ((pk_needs_offsets(call, traits) && !launch->adds_offsets) ||
+        (pk_may_need_pieces(call, traits) && !launch->may_be_pieces))
+        return pk_script_mismatch("a more general kernel");
+    for (int i = 0; i < call->arguments->count; i++)
+        if (!pk_argument_fits(&launch->specs[i], call, i, traits))
+            return pk_script_mismatch("a kernel for another kind of view or value");
+    return PK_OK;
+}
+
+pk_status pk_script_fit(pk_fit *fit, pk_queue *queue, const pk_call *call) {
+    pk_script *script = queue->script;
+    fit->variant = NULL;
+    if (!script->is_written)
+        return write_launch(fit, queue, call);
+    const size_t index = script->next_launch++;
+    const scripted_launch *launch =
+        index < pk_text_pointer_count(&script->launches) ? pk_text_pointer(&script->launches, index) : NULL;
+    PK_TRY(check_launch(launch, call, pk_queue_traits(queue)));
+    *fit = launch->fit;
+    fit->variant->references++;
+    for (int d = 0; d < call->rank; d++)
+        fit->group_count[d] = pk_divide_up(call->range[d], fit->group[d]);
+    return PK_OK;
+}

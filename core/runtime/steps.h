@@ -1,0 +1,49 @@
+/* Steps: launches and copies that are packed and ready for the backend. All device work passes through here, to be run
+ * at once, or kept for a plan or a recording. */
+#ifndef PK_RUNTIME_STEPS_H
+#define PK_RUNTIME_STEPS_H
+
+#include "core/runtime/holding.h"
+
+typedef struct pk_step {
+    int used_count;
+    pk_buffer **used; /* for a copy: where to, and where from */
+
+    /* A launch. */
+    pk_variant *variant;
+    const char *name, *kernel;
+    int rank;
+    int fault_slot; /* the buffer that checked mode's record is to be, or -1 */
+    pk_dispatch dispatch;
+
+    /* A copy, if there is no variant. At most one side is on the host. */
+    int64_t to_offset, from_offset, bytes;
+} pk_step;
+
+/* Copies of steps, which retain nothing. Zero is none. */
+typedef struct pk_steps {
+    pk_text stored;
+} pk_steps;
+
+/* Where a queue's work goes. With neither, it runs. With a holding alone, the caller is capturing the stream. */
+typedef struct pk_route {
+    pk_steps *steps;
+    pk_holding *holding;
+} pk_route;
+
+pk_status pk_route_find(pk_queue *queue, pk_route *route);
+
+static inline bool pk_route_runs(const pk_route *route) {
+    return !route->steps && !route->holding;
+}
+
+pk_status pk_step_submit(pk_queue *queue, const pk_route *route, pk_step *step);
+pk_status pk_steps_submit(pk_queue *queue, const pk_route *route, const pk_steps *steps);
+
+/* Gives the steps to the backend as they are, with none of a queue's book-keeping. None may be checked. */
+pk_status pk_steps_issue(const pk_device *device, void *stream, const pk_steps *steps);
+
+/* Notes work that has gone into the queue's stream, under a name for faults if it has one. */
+void pk_queue_note_work(pk_queue *queue, const char *name);
+
+#endif
