@@ -188,6 +188,8 @@ polykern_dep = declare_dependency(link_with: polykern, include_directories: publ
                                   variables: {'fortran_source': meson.current_source_dir() / 'bindings/fortran/polykern.f90'})
 meson.override_dependency('polykern', polykern_dep)
 
+subdir('bindings/mpi')
+
 if meson.is_subproject()
   subdir_done()
 endif

@@ -8,6 +8,7 @@
 /* The slowest come first, so that runs side by side end together. */
 /* clang-format off */
 #define DEVICE_SUITES(X) \
+    X(mpi) \
     X(matvec) X(reduce) X(examples) X(large) X(map) X(command) X(groups) X(random_kernels) X(numbers) X(views) \
     X(barriers) X(checked) X(launch) X(scatter_add) X(structs) X(tuning) X(profile) X(maths) X(programs) \
     X(queue) X(building) X(install)

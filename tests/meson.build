@@ -11,6 +11,7 @@ executable('polykern-tests', embedded[1], 'main.c',
   'lang/test_random.c',
   'lang/test_structs.c',
   'layout/test_layout.c',
+  'mpi/test_mpi.c',
   'ops/test_large.c',
   'ops/test_map.c',
   'ops/test_matvec.c',
@@ -46,6 +47,9 @@ executable('polykern-tests', embedded[1], 'main.c',
   objects: polykern.extract_all_objects(recursive: true), link_with: matrix_market,
   include_directories: internal_includes, dependencies: [cmocka, system_libraries])
 executable('leave-early', 'runtime/leave_early.c', dependencies: polykern_dep)
+if mpi.found()
+  subdir('mpi')
+endif
 
 test('every suite on every device', find_program('run'), args: meson.project_build_root(), timeout: 0)
 
