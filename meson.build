@@ -194,6 +194,13 @@ if meson.is_subproject()
   subdir_done()
 endif
 
+if get_option('python') != 'off'
+  subdir('bindings/python')
+endif
+if get_option('python') == 'wheel'
+  subdir_done()
+endif
+
 subdir('packaging')
 fs = import('fs')
 toolkit = get_option('nvidia_toolkit')

@@ -1,0 +1,19 @@
+/* What a map's statements write, and the type of a reduction's expression. The public interface tells neither, so this
+ * calls into the library's own functions. */
+#ifndef PK_PYTHON_FORMULA_H
+#define PK_PYTHON_FORMULA_H
+
+#include <polykern/polykern.h>
+
+typedef struct py_formula {
+    const char *text;
+    const pk_program *program;
+    int count; /* of operands */
+    const pk_arg *operands;
+} py_formula;
+
+/* A bit for each operand. Where the formula is wrong, these give something harmless, and the operation says why. */
+uint64_t py_formula_writes(const py_formula *statements, pk_queue *queue);
+pk_dtype py_formula_type(const py_formula *expression, pk_queue *queue);
+
+#endif

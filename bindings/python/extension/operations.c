@@ -1,0 +1,383 @@
+#include "operations.h"
+
+#include "call.h"
+#include "formula.h"
+#include "program.h"
+#include "types.h"
+
+typedef struct shape {
+    int rank;
+    int64_t sizes[PK_MAX_RANK];
+} shape;
+
+/* Broadcasts with an array's axes, less its last `dropped`. What does not fit is left for the operation to refuse. */
+static void widen(shape *s, const pk_array *array, int dropped) {
+    const int rank = pk_array_rank(array) - dropped, missing = rank - s->rank;
+    if (missing > 0) {
+        memmove(s->sizes + missing, s->sizes, sizeof(int64_t) * (size_t)s->rank);
+        for (int i = 0; i < missing; i++)
+            s->sizes[i] = 1;
+        s->rank = rank;
+    }
+    for (int i = 0; i < rank; i++)
+        if (s->sizes[s->rank - rank + i] == 1)
+            s->sizes[s->rank - rank + i] = pk_array_extent(array, i);
+}
+
+static void broadcast_operands(shape *s, int count, const pk_arg *operands) {
+    s->rank = 0;
+    for (int i = 0; i < count; i++)
+        widen(s, operands[i].value.array, 0);
+}
+
+static pk_status create_result(py_call *call, pk_queue *queue, pk_dtype type, const shape *s) {
+    return pk_array_create(&call->result, queue, type, s->rank, s->sizes, NULL);
+}
+
+/* As in NumPy, an operation returns the `out` that it was given. */
+static PyObject *end_with_out(py_call *call, bool ok, PyObject *out) {
+    PyObject *result = py_call_end(call, ok);
+    if (!result || !out)
+        return result;
+    Py_DECREF(result);
+    return Py_NewRef(out);
+}
+
+static pk_status find_map_writes(py_call *call, pk_queue *queue, void *state) {
+    const uint64_t writes = py_formula_writes(state, queue);
+    for (int i = 0; i < call->count && i < PK_MAX_OPERANDS; i++)
+        call->operands[i].is_written = writes >> i & 1;
+    return PK_OK;
+}
+
+static pk_status run_map(py_call *call, pk_queue *queue, void *state) {
+    const py_formula *formula = state;
+    return pk_map(queue, formula->text, formula->count, formula->operands,
+                  PK_PARAMS(pk_map_params, .program = formula->program));
+}
+
+static bool read_formula(py_formula *formula, const py_call *call, const char *name, PyObject *text,
+                         PyObject *program) {
+    *formula = (py_formula){.text = py_read_text(name, text), .count = call->count, .operands = call->args};
+    return formula->text && py_read_program(program, &formula->program);
+}
+
+static PyObject *map(PyObject *module, PyObject *const *given, Py_ssize_t count, PyObject *names) {
+    if (!py_expect_arguments("map", count, 1, 2))
+        return NULL;
+    const py_keywords keywords = {count > 1 ? given[1] : NULL, names, given + count};
+    PyObject *program = NULL;
+    py_formula formula;
+    py_call call;
+    const bool ok = py_call_begin(&call, py_keywords_count(&keywords)) &&
+                    py_call_add_keywords(&call, &keywords, (const char *const[]){"program", NULL}, &program) &&
+                    read_formula(&formula, &call, "statements", given[0], program);
+    call.find_writes = find_map_writes;
+    return py_call_end(&call, ok && py_call_run(&call, run_map, &formula));
+}
+
+typedef struct elementwise {
+    py_formula formula;
+    pk_dtype type;
+} elementwise;
+
+static pk_status run_elementwise(py_call *call, pk_queue *queue, void *state) {
+    elementwise *e = state;
+    shape s;
+    broadcast_operands(&s, call->count, call->args);
+    const pk_status status = create_result(call, queue, e->type, &s);
+    call->args[e->formula.count++] = pk_named("out", pk_array_value(call->result));
+    return status == PK_OK ? run_map(call, queue, &e->formula) : status;
+}
+
+/* compute(statement, program, type, a[, b]) is a map into a new array, named `out`. */
+static PyObject *compute(PyObject *module, PyObject *const *given, Py_ssize_t count) {
+    if (!py_expect_arguments("compute", count, 4, 5))
+        return NULL;
+    elementwise e;
+    int64_t type = 0;
+    py_call call;
+    const bool ok = py_call_begin(&call, 3) && py_call_add(&call, "a", given[3], false) &&
+                    (count < 5 || py_call_add(&call, "b", given[4], false)) &&
+                    read_formula(&e.formula, &call, "statement", given[0], given[1]) &&
+                    py_read_integer("type", given[2], &type);
+    e.type = (pk_dtype)type;
+    return py_call_end(&call, ok && py_call_run(&call, run_elementwise, &e));
+}
+
+typedef struct reduction {
+    py_formula formula;
+    pk_reduce_op op;
+    pk_reduce_params params;
+    int axes[PK_MAX_RANK];
+    bool keeps_axes;
+    int init, out; /* among the call's operands, or -1 */
+} reduction;
+
+static pk_dtype reduced_type(const reduction *r, pk_queue *queue) {
+    switch (r->op) {
+    case PK_ARGMIN:
+    case PK_ARGMAX: return PK_I64;
+    case PK_ANY:
+    case PK_ALL: return PK_BOOL;
+    case PK_SUM:
+    case PK_PROD: return py_total_type(py_formula_type(&r->formula, queue));
+    default: return py_formula_type(&r->formula, queue);
+    }
+}
+
+static pk_status run_reduce(py_call *call, pk_queue *queue, void *state) {
+    reduction *r = state;
+    shape whole, left;
+    broadcast_operands(&whole, r->formula.count, call->args);
+    uint64_t reduced = r->params.axes ? 0 : UINT64_MAX;
+    for (int *axis = r->axes; axis < r->axes + r->params.axis_count; axis++) {
+        if (*axis < 0 && *axis >= -whole.rank)
+            *axis += whole.rank;
+        if (*axis >= 0 && *axis < whole.rank)
+            reduced |= UINT64_C(1) << *axis;
+    }
+    left.rank = 0;
+    for (int i = 0; i < whole.rank; i++)
+        if (r->keeps_axes || !(reduced >> i & 1))
+            left.sizes[left.rank++] = reduced >> i & 1 ? 1 : whole.sizes[i];
+
+    const pk_status status = r->out < 0 ? create_result(call, queue, reduced_type(r, queue), &left) : PK_OK;
+    if (status != PK_OK)
+        return status;
+    if (r->init >= 0)
+        r->params.init = call->args[r->init].value;
+    r->params.program = r->formula.program;
+    return pk_reduce(queue, r->out < 0 ? call->result : py_call_array(call, r->out), r->op, r->formula.text,
+                     r->formula.count, call->args, &r->params);
+}
+
+static bool read_axes(reduction *r, PyObject *axis) {
+    int64_t axes[PK_MAX_RANK];
+    int count;
+    if (!py_read_integers("axis", axis, PK_MAX_RANK, &count, axes))
+        return false;
+    for (int i = 0; i < count; i++) {
+        if (axes[i] < INT_MIN || axes[i] > INT_MAX)
+            return py_refuse(PK_ERROR_ARGUMENT, "axis is %lld, which no array has", (long long)axes[i]);
+        r->axes[i] = (int)axes[i];
+    }
+    r->params.axis_count = count;
+    r->params.axes = r->axes;
+    return true;
+}
+
+enum { AXIS, INIT, OUT, KEEPDIMS, COMBINE, PROGRAM, REDUCE_OPTION_COUNT };
+
+static bool read_reduction(reduction *r, py_call *call, PyObject *const *given, PyObject *const *options) {
+    static const char *const operators[] = {"sum", "prod", "min", "max", "argmin", "argmax", "any", "all", "custom", 0};
+    int op;
+    if (!py_read_choice("the operator", given[0], operators, &op) ||
+        !read_formula(&r->formula, call, "expression", given[1], options[PROGRAM]))
+        return false;
+    r->op = PK_SUM + op;
+    r->params = (pk_reduce_params){.size = sizeof r->params};
+    if ((r->op == PK_CUSTOM) != (options[COMBINE] != NULL))
+        return py_refuse(PK_ERROR_ARGUMENT, "the operator 'custom' needs combine, and no other takes it");
+    if (options[COMBINE]) {
+        r->params.combine = py_read_text("combine", options[COMBINE]);
+        if (!r->params.combine)
+            return false;
+    }
+    const int keeps_axes = options[KEEPDIMS] ? PyObject_IsTrue(options[KEEPDIMS]) : 0;
+    r->keeps_axes = keeps_axes;
+    for (int i = 0; i < call->count; i++)
+        call->operands[i].is_written = false;
+    r->init = options[INIT] ? call->count : -1;
+    r->out = options[OUT] ? call->count + (r->init >= 0) : -1;
+    return keeps_axes >= 0 && (!options[AXIS] || read_axes(r, options[AXIS])) &&
+           (r->init < 0 || py_call_add(call, "init", options[INIT], false)) &&
+           (r->out < 0 || py_call_add_array(call, "out", options[OUT], true));
+}
+
+static PyObject *reduce(PyObject *module, PyObject *const *given, Py_ssize_t count, PyObject *names) {
+    static const char *const option_names[] = {"axis", "init", "out", "keepdims", "combine", "program", NULL};
+    if (!py_expect_arguments("reduce", count, 2, 3))
+        return NULL;
+    const py_keywords keywords = {count > 2 ? given[2] : NULL, names, given + count};
+    PyObject *options[REDUCE_OPTION_COUNT] = {0};
+    reduction r;
+    py_call call;
+    const bool ok = py_call_begin(&call, py_keywords_count(&keywords)) &&
+                    py_call_add_keywords(&call, &keywords, option_names, options) &&
+                    read_reduction(&r, &call, given, options) && py_call_run(&call, run_reduce, &r);
+    return end_with_out(&call, ok, options[OUT]);
+}
+
+enum { MATRIX, VECTOR, PRODUCT, ALPHA, BETA, STRUCTURE, MATVEC_PARAMETER_COUNT };
+
+typedef struct product {
+    int places[STRUCTURE]; /* among the call's operands, or -1 */
+    int structure;
+} product;
+
+static pk_value value_of(const py_call *call, const product *p, int parameter) {
+    return p->places[parameter] < 0 ? (pk_value){0} : call->args[p->places[parameter]].value;
+}
+
+static pk_status create_product(py_call *call, pk_queue *queue, const pk_array *A, const pk_array *x, pk_value alpha) {
+    shape s;
+    s.rank = 0;
+    widen(&s, A, 2);
+    widen(&s, x, 1);
+    s.sizes[s.rank++] = pk_array_extent(A, pk_array_rank(A) - 2);
+    return create_result(call, queue, py_type_beside(py_promoted_type(pk_array_dtype(A), pk_array_dtype(x)), alpha),
+                         &s);
+}
+
+static pk_status run_matvec(py_call *call, pk_queue *queue, void *state) {
+    const product *p = state;
+    const pk_array *A = value_of(call, p, MATRIX).array, *x = value_of(call, p, VECTOR).array;
+    const pk_matvec_params params = {sizeof params, value_of(call, p, ALPHA), value_of(call, p, BETA), p->structure};
+    if (p->places[PRODUCT] >= 0)
+        return pk_matvec(queue, py_call_array(call, p->places[PRODUCT]), A, x, &params);
+    const pk_status status = create_product(call, queue, A, x, params.alpha);
+    return status == PK_OK ? pk_matvec(queue, call->result, A, x, &params) : status;
+}
+
+static const char *const matvec_parameters[] = {"A", "x", "out", "alpha", "beta", "structure", NULL};
+
+/* Leaves out an option that is None. */
+static bool match_matvec(PyObject **chosen, PyObject *const *given, Py_ssize_t count, PyObject *names) {
+    if (!py_expect_arguments("matvec", count, 0, STRUCTURE))
+        return false;
+    for (Py_ssize_t i = 0; i < count + (names ? PyTuple_Size(names) : 0); i++) {
+        int k = (int)i;
+        if (i >= count && !py_read_choice("a keyword", PyTuple_GetItem(names, i - count), matvec_parameters, &k))
+            return false;
+        if (i >= count && k < count)
+            return py_refuse(PK_ERROR_ARGUMENT, "%s is given twice", matvec_parameters[k]);
+        chosen[k] = given[i] == Py_None && k > VECTOR ? NULL : given[i];
+    }
+    return (chosen[MATRIX] && chosen[VECTOR]) || py_refuse(PK_ERROR_ARGUMENT, "matvec needs A and x");
+}
+
+static bool read_product(product *p, py_call *call, PyObject *const *chosen) {
+    static const char *const structures[] = {"general",         "symmetric_lower", "symmetric_upper",
+                                             "hermitian_lower", "hermitian_upper", NULL};
+    for (int k = 0; k < STRUCTURE; k++) {
+        p->places[k] = chosen[k] ? call->count : -1;
+        if (chosen[k] &&
+            !(k < ALPHA ? py_call_add_array : py_call_add)(call, matvec_parameters[k], chosen[k], k == PRODUCT))
+            return false;
+    }
+    const pk_value beta = value_of(call, p, BETA);
+    if (!chosen[PRODUCT] && (beta.kind == PK_VALUE_ARRAY || beta.integer || beta.real != 0 || beta.imag != 0))
+        return py_refuse(PK_ERROR_ARGUMENT, "beta scales out, which is not given");
+    p->structure = PK_GENERAL;
+    return !chosen[STRUCTURE] || py_read_choice("structure", chosen[STRUCTURE], structures, &p->structure);
+}
+
+static PyObject *matvec(PyObject *module, PyObject *const *given, Py_ssize_t count, PyObject *names) {
+    PyObject *chosen[MATVEC_PARAMETER_COUNT] = {0};
+    product p;
+    py_call call;
+    const bool ok = py_call_begin(&call, STRUCTURE) && match_matvec(chosen, given, count, names) &&
+                    read_product(&p, &call, chosen) && py_call_run(&call, run_matvec, &p);
+    return end_with_out(&call, ok, chosen[PRODUCT]);
+}
+
+static pk_status run_assign(py_call *call, pk_queue *queue, void *state) {
+    const pk_value value = call->args[1].value;
+    return value.kind == PK_VALUE_ARRAY ? pk_copy(queue, py_call_array(call, 0), value.array)
+                                        : pk_fill(queue, py_call_array(call, 0), value);
+}
+
+static PyObject *assign(PyObject *module, PyObject *const *given, Py_ssize_t count) {
+    py_call call;
+    const bool ok = py_call_begin(&call, 2) && py_expect_arguments("assign", count, 2, 2) &&
+                    py_call_add_array(&call, "out", given[0], true) && py_call_add(&call, "the value", given[1], false);
+    return py_call_end(&call, ok && py_call_run(&call, run_assign, NULL));
+}
+
+static pk_status run_scatter_add(py_call *call, pk_queue *queue, void *state) {
+    return pk_scatter_add(queue, py_call_array(call, 0), py_call_array(call, 1), NULL);
+}
+
+static PyObject *scatter_add(PyObject *module, PyObject *const *given, Py_ssize_t count) {
+    py_call call;
+    const bool ok = py_call_begin(&call, 2) && py_expect_arguments("scatter_add", count, 2, 2) &&
+                    py_call_add_array(&call, "out", given[0], true) &&
+                    py_call_add_array(&call, "values", given[1], false);
+    return py_call_end(&call, ok && py_call_run(&call, run_scatter_add, NULL));
+}
+
+typedef struct creation {
+    shape shape;
+    pk_dtype type;
+    const void *data;
+} creation;
+
+static pk_status run_create(py_call *call, pk_queue *queue, void *state) {
+    const creation *c = state;
+    return pk_array_create(&call->result, queue, c->type, c->shape.rank, c->shape.sizes, c->data);
+}
+
+/* create(shape, type, record, address, beside) is on the device of the array `beside`, unless that is None. */
+static PyObject *create(PyObject *module, PyObject *arguments) {
+    PyObject *sizes, *record, *address, *beside;
+    int type;
+    if (!PyArg_ParseTuple(arguments, "OiOO!O", &sizes, &type, &record, &PyLong_Type, &address, &beside))
+        return NULL;
+    creation c = {.type = (pk_dtype)type, .data = PyLong_AsVoidPtr(address)};
+    py_call call;
+    const bool ok = py_call_begin(&call, 1) &&
+                    py_read_integers("the shape", sizes, PK_MAX_RANK, &c.shape.rank, c.shape.sizes) &&
+                    (beside == Py_None || py_call_add_array(&call, "the array", beside, false));
+    call.record = record;
+    return py_call_end(&call, ok && py_call_run(&call, run_create, &c));
+}
+
+static pk_status run_read(py_call *call, pk_queue *queue, void *data) {
+    const pk_array *array = py_call_array(call, 0);
+    return pk_array_read(queue, array, data, (size_t)pk_array_count(array) * pk_dtype_size(pk_array_dtype(array)));
+}
+
+/* read(array, address) */
+static PyObject *read_elements(PyObject *module, PyObject *arguments) {
+    PyObject *array, *address;
+    if (!PyArg_ParseTuple(arguments, "OO!", &array, &PyLong_Type, &address))
+        return NULL;
+    py_call call;
+    const bool ok = py_call_begin(&call, 1) && py_call_add_array(&call, "the array", array, false);
+    call.stays_with_data = true;
+    return py_call_end(&call, ok && py_call_run(&call, run_read, PyLong_AsVoidPtr(address)));
+}
+
+static PyMethodDef functions[] = {
+    {"map", PY_FAST(map), METH_FASTCALL | METH_KEYWORDS,
+     "map(statements, operands=None, /, *, program=None, **more_operands)\n--\n\n"
+     "Runs statements of the kernel language for each element, in one kernel.\n\n"
+     "    pk.map(\"z = a * x + y\", z=z, a=2.5, x=x, y=y)\n\n"
+     "Operands are arrays and numbers, given by keyword or in a dict, and broadcast together. The arrays that are\n"
+     "assigned to are the outputs. The statements may call the helpers of `program`."},
+    {"reduce", PY_FAST(reduce), METH_FASTCALL | METH_KEYWORDS,
+     "reduce(op, expression, operands=None, /, *, axis=None, init=None, out=None, keepdims=False, combine=None, "
+     "program=None, **more_operands)\n--\n\n"
+     "Reduces an expression over one axis, several, or all, and returns `out` or a new array.\n\n"
+     "    pk.reduce(\"sum\", \"x * y\", x=x, y=y)\n\n"
+     "`op` is sum, prod, min, max, argmin, argmax, any, all, or custom with an associative and commutative\n"
+     "expression in a and b as `combine`. `init` counts exactly once."},
+    {"matvec", PY_FAST(matvec), METH_FASTCALL | METH_KEYWORDS,
+     "matvec(A, x, out=None, alpha=1, beta=0, *, structure=None)\n--\n\n"
+     "out = alpha * A x + beta * out, for any views. Returns `out` or a new array.\n\n"
+     "Leading axes are a batch. Alpha and beta are numbers or 0-d arrays. With a structure of symmetric_lower,\n"
+     "symmetric_upper, hermitian_lower or hermitian_upper, only that triangle of A counts."},
+    {"scatter_add", PY_FAST(scatter_add), METH_FASTCALL,
+     "scatter_add(out, values, /)\n--\n\n"
+     "out += values, where `out` may name an element many times and every one counts."},
+    {"compute", PY_FAST(compute), METH_FASTCALL, NULL},
+    {"assign", PY_FAST(assign), METH_FASTCALL, NULL},
+    {"create", create, METH_VARARGS, NULL},
+    {"read", read_elements, METH_VARARGS, NULL},
+    {0},
+};
+
+bool py_add_operations(PyObject *module) {
+    return PyModule_AddFunctions(module, functions) == 0;
+}

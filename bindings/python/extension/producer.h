@@ -1,0 +1,18 @@
+/* The libraries that have a current stream. They are found among the modules that the program has imported. */
+#ifndef PK_PYTHON_PRODUCER_H
+#define PK_PYTHON_PRODUCER_H
+
+#include "loan.h"
+#include "queue.h"
+
+/* These numbers are also in polykern/_hooks.py. */
+typedef enum py_producer { PY_TORCH, PY_CUPY, PY_PRODUCER_COUNT } py_producer;
+
+/* A new reference to the queue for its current stream on the device, or NULL if it does not use such devices. With
+ * `skips_default`, the default stream gives NULL too. */
+bool py_producer_queue(py_producer producer, py_device *device, bool skips_default, py_queue **queue);
+
+/* Borrows one of its tensors, and orders nothing. */
+py_loan *py_producer_lend(py_producer producer, const char *name, PyObject *tensor, bool *is_conjugated);
+
+#endif

@@ -1,0 +1,71 @@
+"""Kernels written once, for CUDA, HIP and OpenCL.
+
+Any operand may be a Polykern array, a GPU tensor that speaks DLPack, or a NumPy array.
+"""
+
+from . import _core, _hooks, _libraries
+from ._array import Array, IndexSet, array, empty, from_dlpack, zeros
+from ._core import map, matvec, reduce, scatter_add
+from ._errors import (
+    ArgumentError,
+    ArgumentTypeError,
+    BackendError,
+    BoundsError,
+    CaptureError,
+    DeviceLostError,
+    Error,
+    ExportError,
+    FileError,
+    ForkedError,
+    LimitError,
+    OutOfMemoryError,
+    SourceError,
+    UnavailableError,
+    UnsupportedError,
+)
+from ._program import Program
+from ._queue import Device, Memory, Queue, Recording, current_queue, devices
+
+__all__ = [
+    "ArgumentError",
+    "ArgumentTypeError",
+    "Array",
+    "BackendError",
+    "BoundsError",
+    "CaptureError",
+    "Device",
+    "DeviceLostError",
+    "Error",
+    "ExportError",
+    "FileError",
+    "ForkedError",
+    "IndexSet",
+    "LimitError",
+    "Memory",
+    "OutOfMemoryError",
+    "Program",
+    "Queue",
+    "Recording",
+    "SourceError",
+    "UnavailableError",
+    "UnsupportedError",
+    "array",
+    "current_queue",
+    "devices",
+    "empty",
+    "from_dlpack",
+    "map",
+    "matvec",
+    "reduce",
+    "scatter_add",
+    "zeros",
+]
+
+__version__: str = _core.version
+
+# Tracebacks and pickles then name the public place, which does not move.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+
+_core.configure(_hooks)
+_libraries.add_wheel_folders()

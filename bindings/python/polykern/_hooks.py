@@ -1,0 +1,101 @@
+"""What the extension calls back for: all that is rare, or that depends on another library's Python interface."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _array, _errors, _queue
+from ._errors import ArgumentError, ArgumentTypeError
+from ._types import read_dtype
+
+Array = _array.Array
+Queue = _queue.Queue
+BY_STATUS = _errors.BY_STATUS
+entered = _queue.ENTERED.get
+
+# As in extension/producer.h and extension/operand.c.
+TORCH, CUPY, NUMPY, DLPACK, OTHER = range(5)
+_DLPACK_CUDA, _DLPACK_ROCM = 2, 10
+
+
+def kind_of(cls: type) -> int:
+    """Asked once for each class of operand. A library that is not imported has no instances."""
+    if issubclass(cls, np.ndarray):
+        return NUMPY
+    for kind, module, name in ((TORCH, "torch", "Tensor"), (CUPY, "cupy", "ndarray")):
+        if issubclass(cls, getattr(sys.modules.get(module), name, ())):
+            return kind
+    return DLPACK if hasattr(cls, "__dlpack__") and hasattr(cls, "__dlpack_device__") else OTHER
+
+
+def simplify(name: str, operand: object, is_for_kernel: int) -> object:
+    """A Python number or a NumPy array; for a kernel also a struct as bytes, or a type's number in a tuple."""
+    if isinstance(operand, np.void):
+        if is_for_kernel and read_dtype(operand.dtype, name)[1] is not None:
+            return operand.tobytes()
+    elif isinstance(operand, np.generic):
+        read_dtype(operand.dtype, name)
+        return operand.item()
+    elif isinstance(operand, list | tuple):
+        made = _array.to_numpy(operand)
+        made.flags.writeable = False  # the list would not get what was written
+        return made
+    elif is_for_kernel and isinstance(operand, str | type | np.dtype):
+        return (type_code(operand, name),)
+    raise ArgumentTypeError(
+        f"{name} is of {type(operand)}, but must be a number, an array of Polykern or NumPy, or a tensor with __dlpack__"
+    )
+
+
+def type_code(dtype: object, name: str) -> int:
+    return read_dtype(dtype, name)[0]
+
+
+def tidy(array: NDArray[Any]) -> NDArray[Any]:
+    """An aligned copy in this machine's byte order."""
+    copy = np.array(array, array.dtype.newbyteorder("="), order="C")
+    copy.flags.writeable = array.flags.writeable
+    return copy
+
+
+def connect(producer: int, module: Any) -> tuple[Callable[[int], object], int] | None:
+    """A function from a device's number to the current stream, and DLPack's type of those devices.
+
+    It is None, and asked for again, until the library is wholly imported and has started its GPU.
+    """
+    try:
+        if producer == CUPY:
+            return module.cuda.get_current_stream, _DLPACK_ROCM if module.cuda.runtime.is_hip else _DLPACK_CUDA
+        if not module.cuda.is_initialized():
+            return None
+        # The public function costs more than a launch. Triton and torch.compile use this one.
+        stream = getattr(module._C, "_cuda_getCurrentRawStream", lambda i: module.cuda.current_stream(i).cuda_stream)
+        return stream, _DLPACK_ROCM if module.version.hip else _DLPACK_CUDA
+    except AttributeError:
+        return None
+
+
+def _export_from_torch(name: str, tensor: Any) -> object:
+    torch = sys.modules["torch"]
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise ArgumentError(f"{name} requires a gradient, which Polykern would not track; pass {name}.detach()")
+    if tensor.is_neg():
+        raise ArgumentError(f"{name} is a negated view, which DLPack cannot describe; pass {name}.resolve_neg()")
+    # Unlike __dlpack__, this takes a tensor of any device, and a conjugated one as it is stored.
+    return torch.utils.dlpack.to_dlpack(tensor)
+
+
+def export_tensor(kind: int, name: str, tensor: Any, stream: int | None = -1) -> object:
+    """A DLPack capsule. With a stream of -1, the producer orders nothing."""
+    try:
+        if kind == TORCH:
+            return _export_from_torch(name, tensor)
+        try:
+            return tensor.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:  # it is older than DLPack 1.0
+            return tensor.__dlpack__(stream=stream)
+    except (BufferError, RuntimeError) as error:
+        raise ArgumentError(f"{name} cannot be shared through DLPack: {error}") from error

@@ -1,0 +1,47 @@
+"""The tests run on the device that POLYKERN_BACKEND selects. Those marked `host` run once, not on every device."""
+
+import os
+import re
+
+from hypothesis import HealthCheck, Phase, settings
+from support import IS_FULL
+
+# Every new layout compiles a kernel, so there is no deadline, and there are few examples.
+settings.register_profile(
+    "polykern",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60 if IS_FULL else 12,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.explicit, Phase.generate, Phase.shrink],
+)
+settings.load_profile("polykern")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "host: says nothing about a particular device")
+    if os.environ.get("PK_TEST_AS_CMOCKA"):
+        config.pluginmanager.register(CmockaReport())
+
+
+class CmockaReport:
+    """Prints the lines that tests/run counts."""
+
+    def pytest_runtest_logreport(self, report):
+        if report.when == "call" or not report.passed:
+            self.print(report)
+
+    def pytest_collectreport(self, report):
+        if not report.passed:
+            self.print(report)
+
+    @staticmethod
+    def print(report):
+        name = re.sub(r"\W", "_", report.nodeid.rpartition("/")[2].replace(".py::test", "").removeprefix("test_"))
+        if report.skipped:
+            print(f"skipped: {report.longrepr[2].removeprefix('Skipped: ')}\n[  SKIPPED ] {name}", flush=True)
+        elif report.failed:
+            print(f"{report.longreprtext}\n{report.capstdout}{report.capstderr}[  FAILED  ] {name}", flush=True)
+        else:
+            print(f"[       OK ] {name}", flush=True)

@@ -1,0 +1,166 @@
+"""Each test of ordering puts slow work on one queue, so that work on another would overtake it."""
+
+import concurrent.futures
+import contextlib
+import sys
+import threading
+
+import numpy as np
+import polykern as pk
+import pytest
+from support import assert_same, copy_late, twice
+
+ONES = np.ones(8, np.float32)
+
+
+def test_queues_nest_and_belong_to_the_thread_that_entered():
+    default = pk.current_queue()
+    assert default.device in pk.devices()
+    with pk.Queue(default.device) as outer, concurrent.futures.ThreadPoolExecutor(1) as pool:
+        with pk.Queue(default.device.selector.upper()) as inner, outer, inner:
+            assert pk.current_queue() is inner
+        assert pk.current_queue() is outer
+        assert pool.submit(pk.current_queue).result() is default
+        A = pk.array(ONES)
+    assert pk.current_queue() is default
+    assert A.device == default.device
+    del outer, inner
+    assert_same(A, ONES)
+
+
+def test_a_device_that_is_missing_is_an_error():
+    with pytest.raises(pk.UnavailableError, match="no such device"):
+        pk.Queue("opencl:no such device")
+    with pytest.raises(pk.ArgumentError, match="no backend named"):
+        pk.Queue("abacus")
+    with pytest.raises(pk.ArgumentError, match="entered last"):
+        pk.Queue().__exit__()
+
+
+def test_memory_is_counted_and_given_back():
+    with pk.Queue(pool_limit=1 << 24) as queue:
+        before = queue.memory()
+        view = pk.empty(1 << 20, "uint8")[::2]
+        assert queue.memory().used == before.used + (1 << 20)
+        del view
+        assert (queue.memory().used, queue.memory().pooled) == (before.used, before.pooled + (1 << 20))
+        queue.trim()
+        assert queue.memory().pooled == before.pooled
+
+
+def test_arrays_stay_on_their_device_and_are_copied_to_another():
+    others = [device for device in pk.devices() if device != pk.current_queue().device and device.backend != "hip"]
+    if not others:
+        pytest.skip("there is only one device")
+    here = pk.array(ONES)
+    with pk.Queue(others[0]):
+        there = pk.array(here[:4])
+        with pytest.raises(pk.ArgumentError, match="but the queue is on"):
+            here + 1.0
+    total = there + there
+    assert total.device == others[0]
+    assert_same(total, 2 * ONES[:4])
+    with pytest.raises(pk.ArgumentError, match="but the queue is on"):
+        there + here[:4]
+
+
+@twice
+def test_a_read_follows_a_write_on_another_queue():
+    x, ones, y = pk.zeros(8, "float32"), pk.array(ONES), pk.empty(8, "float32")
+    with pk.Queue():
+        copy_late(x[:], ones)
+    with pk.Queue():
+        pk.map("y = 2 * x", y=y, x=x)
+    assert_same(y, 2 * ONES)
+
+
+@twice
+def test_a_write_follows_every_read_on_other_queues():
+    x, slow, quick = pk.array(ONES), pk.empty(8, "float32"), pk.empty(8, "float32")
+    with pk.Queue():
+        copy_late(slow, x)
+    with pk.Queue():
+        pk.map("y = 2 * x", y=quick, x=x)
+    with pk.Queue():
+        pk.map("x = 5", x=x)
+    assert_same(slow, ONES)
+    assert_same(quick, 2 * ONES)
+
+
+@twice
+def test_a_queue_that_has_read_before_follows_a_new_write():
+    x, ones, reader = pk.zeros(8, "float32"), pk.array(ONES), pk.Queue()
+    with reader:
+        before = x.copy()
+    copy_late(x, ones)
+    with reader:
+        after = x.copy()
+    assert_same(before, 0 * ONES)
+    assert_same(after, ONES)
+
+
+@twice
+def test_halves_that_two_threads_write_are_both_followed():
+    x, ones = pk.zeros(16, "float32"), pk.array(ONES)
+    start = threading.Barrier(2)
+
+    def write(half, rounds):
+        with pk.Queue():
+            start.wait()
+            copy_late(x[8 * half : 8 * half + 8], ones, *rounds)
+
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        list(pool.map(write, [0, 1], [(), (1,)]))
+    assert_same(x, np.ones(16, np.float32))
+
+
+def test_short_lived_queues_are_not_kept_by_what_they_read():
+    x, first = pk.array(ONES), pk.Queue()
+    alone = sys.getrefcount(first)
+    with first:
+        x.copy()
+    assert sys.getrefcount(first) == alone + 1
+    for _ in range(40):
+        with pk.Queue():
+            x.copy()
+    assert sys.getrefcount(first) == alone
+
+
+@pytest.mark.parametrize("make_queue", [contextlib.nullcontext, pk.Queue], ids=["shared", "own"])
+def test_threads_work_at_once(make_queue):
+    host = np.arange(64, dtype=np.float32).reshape(8, 8)
+    A = pk.array(host)
+
+    def work(scale):
+        with make_queue():
+            y = pk.zeros(8, "float32")
+            for _ in range(100):
+                pk.matvec(A, scale * ONES, y, beta=1)
+            return y
+
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        for scale, y in enumerate(pool.map(work, range(4))):
+            assert_same(y, 100 * scale * host @ ONES)
+
+
+def lets_another_thread_run(prepare, action):
+    """With switching turned off, a waiting thread runs only if the action gives up the GIL."""
+    interval, ran, gate = sys.getswitchinterval(), [], threading.Lock()
+    gate.acquire()
+    thread = threading.Thread(target=lambda: ran.append(gate.acquire()))
+    sys.setswitchinterval(1000)
+    try:
+        thread.start()
+        prepare()
+        gate.release()
+        action()
+        return bool(ran)
+    finally:
+        sys.setswitchinterval(interval)
+        thread.join()
+
+
+def test_waiting_and_compiling_release_the_gil():
+    x, ones, queue, numbers = pk.zeros(8, "float32"), pk.array(ONES), pk.current_queue(), iter(range(99))
+    for action in [queue.wait, x.numpy, lambda: pk.map(f"x = {next(numbers)}", x=x)]:
+        assert any(lets_another_thread_run(lambda: copy_late(x, ones), action) for _ in range(10))
