@@ -26,7 +26,10 @@ def pytest_configure(config):
 
 
 class CmockaReport:
-    """Prints the lines that tests/run counts."""
+    """Prints the lines that tests/run counts. It shows each reason for skipping, with the first test that had it."""
+
+    def __init__(self):
+        self.reasons = set()
 
     def pytest_runtest_logreport(self, report):
         if report.when == "call" or not report.passed:
@@ -36,11 +39,14 @@ class CmockaReport:
         if not report.passed:
             self.print(report)
 
-    @staticmethod
-    def print(report):
+    def print(self, report):
         name = re.sub(r"\W", "_", report.nodeid.rpartition("/")[2].replace(".py::test", "").removeprefix("test_"))
         if report.skipped:
-            print(f"skipped: {report.longrepr[2].removeprefix('Skipped: ')}\n[  SKIPPED ] {name}", flush=True)
+            reason = report.longrepr[2].removeprefix("Skipped: ")
+            if reason not in self.reasons:
+                print(f"skipped: {reason}")
+            self.reasons.add(reason)
+            print(f"[  SKIPPED ] {name}", flush=True)
         elif report.failed:
             print(f"{report.longreprtext}\n{report.capstdout}{report.capstderr}[  FAILED  ] {name}", flush=True)
         else:

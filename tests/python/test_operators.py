@@ -9,7 +9,26 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from support import DTYPES, IS_FULL, assert_same, whole_numbers
 
-BINARY = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and_", "or_", "xor", "lshift", "rshift", "lt", "le", "eq", "ne", "gt", "ge"]
+BINARY = [
+    "add",
+    "sub",
+    "mul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "and_",
+    "or_",
+    "xor",
+    "lshift",
+    "rshift",
+    "lt",
+    "le",
+    "eq",
+    "ne",
+    "gt",
+    "ge",
+]
 UNARY = ["neg", "pos", "abs", "invert"]
 
 # Each pair compiles a kernel, so the quick run keeps those where C and NumPy differ.
