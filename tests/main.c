@@ -8,10 +8,10 @@
 /* The slowest come first, so that runs side by side end together. */
 /* clang-format off */
 #define DEVICE_SUITES(X) \
-    X(mpi) \
+    X(mpi) X(install) X(cached_kernels) \
     X(matvec) X(reduce) X(examples) X(large) X(map) X(command) X(groups) X(random_kernels) X(numbers) X(views) \
     X(barriers) X(checked) X(launch) X(scatter_add) X(structs) X(tuning) X(profile) X(maths) X(programs) \
-    X(queue) X(building) X(install)
+    X(queue) X(building)
 #define HOST_SUITES(X) \
     X(compilers) X(vendors_language) X(declarations) X(group_size) X(kernel_commands) X(layout) X(matrix_market) \
     X(disk_cache) X(fresh_builds) X(messages) X(planners) X(values)
