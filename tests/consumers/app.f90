@@ -48,12 +48,14 @@ contains
         integer(c_int), target :: rows(3), cols(2)
         real(c_double), target :: x(2), y(3)
         type(c_ptr) :: x_array, y_array
+        type(pk_wrap_params) :: layout
         rows = [5, 1, 3]
         cols = [4, 1]
         x = [1, 100]
         x_array = wrapped(x)
         y_array = wrapped(y)
-        call check(pk_array_wrap_host(matrix, queue, PK_F64, 2, [m, n], c_loc(a), pk_wrap_params(leading_dimension=lda)))
+        layout = pk_wrap_params(leading_dimension=lda)
+        call check(pk_array_wrap_host(matrix, queue, PK_F64, 2, [m, n], c_loc(a), layout))
         call check(pk_array_view(picked, queue, matrix, 2, [one_based(rows), one_based(cols)]))
         call check(pk_matvec(queue, y_array, picked, x_array))
         print '(a, *(1x, i0))', 'lists:', nint(y)
@@ -101,6 +103,7 @@ contains
     subroutine refuse_index_zero()
         integer(c_int), target :: rows(2)
         rows = [1, 0]
-        if (pk_array_view(picked, queue, matrix, 1, [one_based(rows)]) == PK_ERROR_INDEX) print '(a)', pk_error_message()
+        if (pk_array_view(picked, queue, matrix, 1, [one_based(rows)]) /= PK_ERROR_INDEX) error stop 1
+        print '(a)', pk_error_message()
     end subroutine
 end program

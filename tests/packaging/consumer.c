@@ -65,6 +65,22 @@ void check_two_solvers(const char *first, const char *second) {
                         "together: 43 86\nerrors: separate\nmemory: separate\nalone: 42\n");
 }
 
+void check_cmake_mpi(void) {
+    write_consumer_file("CMakeLists.txt", "cmake_minimum_required(VERSION 3.12...3.25)\nproject(app C)\n",
+                        "find_package(Polykern REQUIRED COMPONENTS mpi)\n"
+                        "file(READ ${Polykern_MPI_FORTRAN_SOURCE} module)\n"
+                        "add_executable(app app_mpi.c)\n"
+                        "target_link_libraries(app PRIVATE Polykern::mpi)\n");
+    ENDED(consumer_shell("rm -rf out; cmake -S . -B out -G Ninja -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON"), 1,
+          "'mpi' needs MPI");
+    RUN("cmake -S . -B out -DCMAKE_DISABLE_FIND_PACKAGE_MPI=OFF; cmake --build out");
+    CONTAINS(RUN("out/app"), "pk_mpi_agree: ");
+}
+
+bool has_mpi_library(void) {
+    return RUN("find $PREFIX -name 'libpolykern-mpi.*'")[0] != '\0';
+}
+
 bool lacks(const char *tool) {
     return shell("command -v %s", tool).status != 0;
 }

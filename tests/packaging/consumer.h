@@ -27,6 +27,10 @@ void check_app(const char *program, bool is_shared);
 /* Two libraries made from solver.c, each with a static Polykern inside, do not disturb each other. */
 void check_two_solvers(const char *first, const char *second);
 
+/* Builds app_mpi.c with CMake's Polykern::mpi, and runs it. */
+void check_cmake_mpi(void);
+bool has_mpi_library(void);
+
 bool lacks(const char *tool);
 
 #endif

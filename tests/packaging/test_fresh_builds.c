@@ -47,6 +47,8 @@ static void check_pkg_config_and_cmake(bool is_shared) {
     write_consumer_file("CMakeLists.txt", listing_with("find_package"), "\n");
     RUN("rm -rf out; cmake -S . -B out -G Ninja; cmake --build out");
     check_app("out/app", is_shared);
+    if (has_mpi_library())
+        check_cmake_mpi();
 }
 
 static void the_manuals_commands_install_each_kind_of_library(void **state) {

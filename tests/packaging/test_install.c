@@ -31,7 +31,7 @@ static void the_tree_has_what_it_should_and_no_more(void **state) {
         RUN("cd $PREFIX; find . ! -type d ! -name '*.h' ! -iname '*mpi*' -printf '%%f\\n' | sort | xargs"),
         "PolykernConfig.cmake PolykernConfigVersion.cmake libpolykern.a libpolykern.so libpolykern.so.0 "
         "libpolykern.so." PK_VERSION " polykern polykern.1 polykern.f90 polykern.pc\n");
-    RUN("diff -r -x polykern.f90 -x mpi.h " SOURCE_ROOT "/include $PREFIX/include");
+    RUN("diff -r -x polykern.f90 -x '*mpi.*' " SOURCE_ROOT "/include $PREFIX/include");
     assert_string_equal(RUN("cd " LIB_DIR "; readlink libpolykern.so libpolykern.so.0"),
                         "libpolykern.so.0\nlibpolykern.so." PK_VERSION "\n");
     CONTAINS(RUN("readelf -d " LIB_DIR "/libpolykern.so"), "soname: [libpolykern.so.0]");
@@ -126,6 +126,12 @@ static void cmake_serves_c_and_cpp_with_either_library(void **state) {
     check_two_solvers("out/libfirst.so", "out/libsecond.so");
 }
 
+static void cmake_serves_the_mpi_library(void **state) {
+    start_with_installed_build();
+    SKIP_WITHOUT_TOOL(lacks("cmake") || !has_mpi_library(), "there is no CMake, or no MPI");
+    check_cmake_mpi();
+}
+
 static void cmake_refuses_versions_and_components_that_it_lacks(void **state) {
     static const struct {
         const char *request, *refusal;
@@ -187,11 +193,36 @@ static void the_fortran_module_agrees_with_the_headers(void **state) {
             1, mistakes[i][1]);
 }
 
+static void check_fortran_app(const char *program) {
+    const char *out = RUN("%s", program);
+    CONTAINS(out, "lists: 5154 1114 3134\n"
+                  "twice, plus 1: 10309 2229 6269\n"
+                  "set of 1: 14 24 34 44 54\n"
+                  "set of 2: 1114 2124 3134 4144 5154\n"
+                  "pk_array_view: ");
+}
+
+static void fortran_multiplies_its_own_matrix_through_one_based_lists_and_sets(void **state) {
+    SKIP_WITHOUT_TOOL(lacks("gfortran") || lacks("cmake"), "there is no gfortran, or no CMake");
+    start_with_installed_build();
+    CONTAINS(RUN("sed 's/^ *//' app.f90"), listing_with("call check("));
+    RUN("gfortran() { command gfortran -std=f2018 -O2 " STRICT " \"$@\"; }; %s", listing_with("gfortran"));
+    check_fortran_app("./app");
+
+    write_consumer_file("CMakeLists.txt", "cmake_minimum_required(VERSION 3.12...3.25)\nproject(app Fortran)\n",
+                        "find_package(Polykern REQUIRED)\n"
+                        "add_executable(app app.f90 ${Polykern_FORTRAN_SOURCE})\n"
+                        "target_link_libraries(app PRIVATE Polykern::static)\n");
+    RUN("FFLAGS=-fcheck=all " CMAKE "; cmake --build out");
+    check_fortran_app("out/app");
+}
+
 SUITE(install, TEST(the_tree_has_what_it_should_and_no_more), TEST(each_header_stands_alone_in_c_and_cpp),
       TEST(the_command_runs_from_any_prefix), TEST(the_manual_page_agrees_with_the_help),
       TEST(pkg_config_serves_c_with_either_library), TEST(pkg_config_serves_cpp_with_either_library),
       TEST(meson_finds_the_installed_library), TEST(cmake_serves_c_and_cpp_with_either_library),
-      TEST(cmake_refuses_versions_and_components_that_it_lacks),
+      TEST(cmake_serves_the_mpi_library), TEST(cmake_refuses_versions_and_components_that_it_lacks),
       TEST(two_static_copies_in_one_process_do_not_disturb_each_other),
       TEST(a_static_copy_and_the_shared_library_do_not_disturb_each_other),
-      TEST(the_fortran_module_agrees_with_the_headers));
+      TEST(the_fortran_module_agrees_with_the_headers),
+      TEST(fortran_multiplies_its_own_matrix_through_one_based_lists_and_sets));

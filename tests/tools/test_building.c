@@ -42,5 +42,14 @@ static void the_library_links_no_vendor_and_exports_only_its_own_names(void **st
     assert_string_equal(got.out, "");
 }
 
+static void the_library_has_every_function_that_the_headers_declare(void **state) {
+    const outcome got =
+        shell("cd " SOURCE_ROOT "; grep -ohP '^PK_API .*?\\Kpk_\\w+(?=[(])' include/polykern/*.h | sort");
+    CONTAINS(got.out, "pk_matvec\n");
+    assert_string_equal(shell("nm -D --defined-only " BUILD_ROOT "/libpolykern.so | cut -d' ' -f3 | sort").out,
+                        got.out);
+}
+
 SUITE(building, TEST(the_readme_example_runs_with_the_shared_and_the_static_library), TEST(the_macros_work_in_cpp),
-      TEST(the_library_links_no_vendor_and_exports_only_its_own_names));
+      TEST(the_library_links_no_vendor_and_exports_only_its_own_names),
+      TEST(the_library_has_every_function_that_the_headers_declare));
