@@ -2,9 +2,9 @@ wrapped = ['pk_array_create', 'pk_array_create_pinned', 'pk_array_memory', 'pk_a
            'pk_array_view', 'pk_array_write', 'pk_copy', 'pk_matvec', 'pk_queue_device', 'pk_queue_wait', 'pk_reduce']
 
 # The harness reaches into the core, and --wrap works on objects, so this takes those of both libraries.
-executable('mpi-ranks', embedded[1], 'ranks.c',
-           'ranks_choices.c', 'ranks_collectives.c', 'ranks_failures.c', 'ranks_faults.c',
-           'ranks_products.c', 'stand_in.c', '../support/harness.c', '../support/numbers.c', '../support/sample.c',
+executable('mpi-ranks', embedded[1], 'ranks.c', 'ranks_choices.c', 'ranks_collectives.c', 'ranks_failures.c',
+           'ranks_faults.c', 'ranks_products.c', 'stand_in.c',
+           '../support/harness.c', '../support/numbers.c', '../support/sample.c',
            c_args: '-Wno-missing-field-initializers', link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
            objects: [polykern.extract_all_objects(recursive: true), polykern_mpi.extract_all_objects(recursive: true)],
            include_directories: [internal_includes, mpi_includes], dependencies: [cmocka, mpi, system_libraries],

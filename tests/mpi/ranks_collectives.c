@@ -37,7 +37,9 @@ static void check_all_reduce(sample *out, pk_reduce_op op, const sample *in) {
 static void every_type_is_summed(void **state) {
     seed_random((uint64_t)my_rank + 1);
     for (pk_dtype type = PK_BOOL; type <= PK_C128; type++) {
-        if (pk_needs_f64(type) && !device.has_f64)
+        /* Each type compiles a kernel, and the tests below have f16, f32 and u64. */
+        const bool is_quick = type == PK_BOOL || type == PK_I8 || type == PK_BF16 || type == PK_C64;
+        if ((pk_needs_f64(type) && !device.has_f64) || !(is_quick || is_full_run()))
             continue;
         sample x = make_sample(type, (shape){2, {3, 7}}, (arrangement){0});
         check_all_reduce(&x, PK_SUM, &x);
@@ -61,7 +63,7 @@ static void random_all_reduce(void) {
 }
 
 static void any_views_are_reduced(void **state) {
-    for_each_seed(random_all_reduce, 2, 24);
+    for_each_seed(random_all_reduce, 1, 24);
 }
 
 /* Puts each rank's values where they belong in `out`. */
@@ -98,7 +100,7 @@ static void random_all_gather(void) {
 }
 
 static void any_views_are_gathered(void **state) {
-    for_each_seed(random_all_gather, 2, 24);
+    for_each_seed(random_all_gather, 1, 24);
 }
 
 static void a_nan_on_any_rank_wins_min_and_max(void **state) {

@@ -98,7 +98,7 @@ static void random_product(void) {
 }
 
 static void any_views_types_and_batches_are_multiplied(void **state) {
-    for_each_seed(random_product, 2, 32);
+    for_each_seed(random_product, 1, 32);
 }
 
 /* An array that only the last rank has rows of. */

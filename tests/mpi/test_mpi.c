@@ -189,15 +189,17 @@ static void check_listing(const char *settings, const char *program, const char 
     assert_int_equal(count_of(got.out, line), 3);
 }
 
-/* Installs into a scratch folder, and gives the settings with which a shell finds it there. */
+/* Installs into a scratch folder, and gives the settings with which a shell finds it there. Meson works in a stand-in
+ * for the build folder, so that the log of a real installation stays as it is. */
 static const char *install(void) {
-    const char *root = scratch_path("root");
-    const outcome got = shell(
-        "PATH=" BUILD_ROOT "/tools-venv/bin:$PATH meson install -C " BUILD_ROOT " --no-rebuild --destdir %s >&2 && "
-        "pc=$(dirname $(find %s -name polykern-mpi.pc)) && sed -i 's|^prefix=.*|prefix='%s$(sed -n 's/^prefix=//p' "
-        "$pc/polykern.pc)'|' $pc/*.pc && printf 'export PKG_CONFIG_PATH=%%s:$PKG_CONFIG_PATH "
-        "LD_LIBRARY_PATH=%%s/..:$LD_LIBRARY_PATH;' $pc $pc",
-        root, root, root);
+    const outcome got =
+        shell("set -e; dir=%s; rm -rf $dir; mkdir -p $dir/meson-logs; cd $dir; for path in " BUILD_ROOT "/*; do "
+              "if [ -f $path ]; then cp -P $path .; elif [ ! -e ${path##*/} ]; then ln -s $path .; fi; done; "
+              "PATH=" BUILD_ROOT "/tools-venv/bin:$PATH meson install --no-rebuild --destdir $PWD/root >&2; "
+              "pc=$(dirname $(find $PWD/root -name polykern-mpi.pc)); sed -i \"s|^prefix=|&$PWD/root|\" $pc/*.pc; "
+              "echo \"export PKG_CONFIG_PATH=$pc:$PKG_CONFIG_PATH "
+              "LD_LIBRARY_PATH=$pc/..${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH};\"",
+              scratch_path("install"));
     ENDED(got, 0, "");
     return got.out;
 }
