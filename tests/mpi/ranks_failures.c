@@ -58,6 +58,18 @@ static void bad_arguments_to_all_reduce(void **state) {
     check_still_works();
 }
 
+/* Checking such a view must not round a NaN's payload off, or turn a bool's 2 into 1. */
+static void a_refused_call_keeps_every_bit_of_a_strided_output(void **state) {
+    const uint16_t bits[] = {0x7c02, 0xfe55, 0x7f83, 0xffc5};
+    const pk_dtype types[] = {PK_F16, PK_BF16, PK_BOOL};
+    for (int i = 0; i < LENGTH(types); i++) {
+        pk_array *whole = array_from(types[i], PK_SHAPE((int64_t)(sizeof bits / pk_dtype_size(types[i]))), bits);
+        pk_array *out = view_of(whole, PK_INDEX(PK_REVERSED));
+        BLAMED(sum_into(out, IF_CULPRIT(NULL, whole)), PK_ERROR_ARGUMENT, "in is NULL");
+        assert_memory_equal(contents_of(whole), bits, sizeof bits);
+    }
+}
+
 static void bad_arguments_to_all_gather(void **state) {
     pk_array *out = filled(PK_F32, PK_SHAPE(rank_count, 2), 7), *in = VECTOR(PK_F32, 1, 2);
     BLAMED(pk_mpi_all_gather(comm, out, IF_CULPRIT(filled(PK_F32, PK_SHAPE(1, 3), 0), in), NULL), PK_ERROR_ARGUMENT,
@@ -245,10 +257,10 @@ static void the_callers_communicator_is_undisturbed(void **state) {
     pk_mpi_comm_release(group);
 }
 
-SUITE(failures, RANKS_TEST(bad_arguments_to_all_reduce), RANKS_TEST(bad_arguments_to_all_gather),
-      RANKS_TEST(bad_arguments_to_matvec), RANKS_TEST(ranks_that_differ_are_found_out),
-      RANKS_TEST(a_failure_in_the_callers_own_work_reaches_the_others), RANKS_TEST(a_failed_kernel_reaches_the_others),
-      RANKS_TEST(a_queue_that_is_being_recorded_is_refused),
+SUITE(failures, RANKS_TEST(bad_arguments_to_all_reduce), RANKS_TEST(a_refused_call_keeps_every_bit_of_a_strided_output),
+      RANKS_TEST(bad_arguments_to_all_gather), RANKS_TEST(bad_arguments_to_matvec),
+      RANKS_TEST(ranks_that_differ_are_found_out), RANKS_TEST(a_failure_in_the_callers_own_work_reaches_the_others),
+      RANKS_TEST(a_failed_kernel_reaches_the_others), RANKS_TEST(a_queue_that_is_being_recorded_is_refused),
       RANKS_TEST(a_rank_with_no_device_leaves_all_without_a_queue),
       RANKS_TEST(a_communicator_is_made_on_all_ranks_or_none), RANKS_TEST(a_rank_may_release_and_leave),
       RANKS_TEST(after_mpi_fails_in_a_vote_only_releasing_works), RANKS_TEST(the_callers_communicator_is_undisturbed));

@@ -147,6 +147,22 @@ static void alpha_and_beta_may_be_on_the_device_and_y_may_be_x(void **state) {
     HOLDS(x, 2 * previous + 10 * my_rank);
 }
 
+static pk_array *on_host(float *values, int axes, const int64_t *sizes) {
+    pk_array *array;
+    OK(pk_array_wrap_host(&array, q, PK_F32, axes, sizes, values, NULL));
+    return keep(array);
+}
+
+static void views_of_host_arrays_are_operands(void **state) {
+    float row[] = {1, 2}, x[] = {3}, y[] = {10, 20, 30};
+    pk_array *picked = view_of(on_host(y, PK_SHAPE(3)), PK_INDEX(PK_LIST(2, 0)));
+    OK(pk_mpi_matvec_transposed(comm, picked, on_host(row, PK_SHAPE(1, 2)), on_host(x, PK_SHAPE(1)),
+                                PK_PARAMS(pk_matvec_params, .beta = pk_real(1))));
+    const float wanted[] = {(float)(10 + 6 * rank_count), 20, (float)(30 + 3 * rank_count)};
+    assert_memory_equal(y, wanted, sizeof wanted);
+}
+
 SUITE(products, RANKS_TEST(uneven_splits_give_the_same_product), RANKS_TEST(any_views_types_and_batches_are_multiplied),
       RANKS_TEST(the_adjoint_is_a_conjugated_view), RANKS_TEST(a_matrix_with_nothing_to_sum_leaves_beta_times_y),
-      RANKS_TEST(a_half_y_is_rounded_once), RANKS_TEST(alpha_and_beta_may_be_on_the_device_and_y_may_be_x));
+      RANKS_TEST(views_of_host_arrays_are_operands), RANKS_TEST(a_half_y_is_rounded_once),
+      RANKS_TEST(alpha_and_beta_may_be_on_the_device_and_y_may_be_x));
