@@ -1,5 +1,5 @@
 # Older releases of Meson know MPICH only by its own pkg-config file.
-mpi_option = get_option('mpi')
+mpi_option = get_option('mpi').require(get_option('python') != 'wheel', error_message: 'a wheel has no MPI library')
 mpi = dependency('mpi', language: 'c', include_type: 'system', required: mpi_option.disabled() ? mpi_option : false)
 if not mpi.found()
   mpi = dependency('mpich', include_type: 'system', required: mpi_option)
