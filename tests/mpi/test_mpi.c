@@ -138,8 +138,9 @@ static void collectives_and_products_match_the_host_by_either_route(void **state
 static void they_do_for_other_numbers_of_ranks(void **state) {
     NEEDS_MPI();
     SKIP_IF(!is_full_run(), "it is slow; --full runs it");
-    for (int ranks = 2; ranks <= 5; ranks += ranks == 2 ? 2 : 1)
-        run_ranks("PK_TEST_FULL=", ranks, "collectives products --device-aware collectives products");
+    const int counts[] = {1, 2, 4, 5};
+    for (int i = 0; i < LENGTH(counts); i++)
+        run_ranks("PK_TEST_FULL=", counts[i], "collectives products --device-aware collectives products");
 }
 
 static void one_ranks_failure_hangs_no_other(void **state) {
