@@ -11,8 +11,8 @@ pk_queue *q;
 pk_device_info device;
 
 typedef struct kept {
-    pk_array *array;
-    pk_program *program;
+    void *handle;
+    void (*release)(void *handle);
     struct kept *next;
     _Alignas(16) char bytes[];
 } kept;
@@ -38,8 +38,14 @@ static kept *keep_block(size_t bytes) {
     return newest = block;
 }
 
+void *keep_any(void *handle, void (*release)(void)) {
+    kept *block = keep_block(0);
+    block->release = (void (*)(void *))release;
+    return block->handle = handle;
+}
+
 pk_array *keep(pk_array *array) {
-    return keep_block(0)->array = array;
+    return keep_handle(array, pk_array_release);
 }
 
 void *keep_memory(size_t bytes) {
@@ -49,8 +55,8 @@ void *keep_memory(size_t bytes) {
 int release_kept(void **state) {
     for (kept *next; newest; newest = next) {
         next = newest->next;
-        pk_array_release(newest->array);
-        pk_program_release(newest->program);
+        if (newest->release)
+            newest->release(newest->handle);
         free(newest);
     }
     if (usual_queue) {
@@ -110,9 +116,9 @@ void check_status(pk_status got, pk_status wanted, const char *message, const ch
 }
 
 pk_program *program_of(const char *source) {
-    kept *block = keep_block(0);
-    OK(pk_program_create(&block->program, source, NULL));
-    return block->program;
+    pk_program *program;
+    OK(pk_program_create(&program, source, NULL));
+    return keep_handle(program, pk_program_release);
 }
 
 pk_status run_kernel(const char *source, int64_t count, int64_t group, int arg_count, const pk_arg *args) {

@@ -70,6 +70,8 @@ void check_status(pk_status got, pk_status wanted, const char *message, const ch
 #define REFUSED(call, status, message) check_status((call), (status), (message), __FILE__, __LINE__)
 
 pk_array *keep(pk_array *array);
+void *keep_any(void *handle, void (*release)(void));
+#define keep_handle(handle, release) keep_any((handle), (void (*)(void))(release))
 void *keep_memory(size_t bytes); /* zeroed */
 pk_program *program_of(const char *source);
 

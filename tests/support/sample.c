@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/dtype.h"
+#include "core/runtime/array.h"
 
 enum { GUARD = 64, POISON_BYTE = 0x5b };
 
@@ -152,6 +153,15 @@ sample make_sample(pk_dtype type, shape s, arrangement a) {
 
 sample random_sample(pk_dtype type, shape s, bool is_output) {
     return make_sample(type, s, random_arrangement(s.rank, is_output));
+}
+
+sample moved_to_host(sample s) {
+    OK(pk_array_wrap_host(&s.base, q, pk_array_dtype(s.base), PK_SHAPE(pk_array_count(s.base)), contents_of(s.base),
+                          NULL));
+    const pk_array view = {keep(s.base)->buffer, s.view->layout};
+    OK(pk_array_publish(&s.view, &view));
+    keep(s.view);
+    return s;
 }
 
 static number as_seen(const sample *s, number value) {

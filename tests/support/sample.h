@@ -57,6 +57,9 @@ pk_dtype random_type(void);
 sample make_sample(pk_dtype type, shape s, arrangement a);
 sample random_sample(pk_dtype type, shape s, bool is_output);
 
+/* The same view of a host array with the same contents. */
+sample moved_to_host(sample s);
+
 number sample_at(const sample *s, int64_t i);
 
 /* These change only the host's model, until upload() makes the device agree. */

@@ -9,6 +9,8 @@ static void every_example_gives_the_right_results(void **state) {
         {"blur", "0 2 4 2 1 3\n"},
         {"bounds", "bounds.pk:4:12: error: index 5 is outside 'x', whose extent is 5 (kernel 'differences', item 4)"},
         {"views", "ours: 3430 400 2420\nbuilt in: 3430 400 2420\ntransposed: 2030 2232 2434\n"},
+        {"embed",
+         "host: 6 15\nactive: 301 604\nplan: -1 -4\nrecording: 2246 4574\npinned: 2246 4574\ntensor: 2246 4574\n"},
         /* These compare every number with the host themselves. */
         {"histogram", "match the host"},
         {"dot", "match the host"},
