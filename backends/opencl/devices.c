@@ -1,7 +1,11 @@
 #include "backends/opencl/devices.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "core/base/integer.h"
 #include "core/base/library.h"
@@ -70,8 +74,22 @@ static pk_status list_devices(int *count) {
     return *count ? PK_OK : pk_fail(PK_ERROR_UNAVAILABLE, "no platform has a device");
 }
 
+/* PoCL fails or crashes if two threads start it at once. They may be in different static copies of this library, which
+ * share no variable, so the lock is on a folder that is the process's own. */
+static pk_status list_devices_alone(int *count) {
+    const int lock = open("/proc/self", O_RDONLY | O_CLOEXEC);
+    while (lock >= 0 && flock(lock, LOCK_EX) != 0 && errno == EINTR)
+        continue;
+    const pk_status status = list_devices(count);
+    if (lock >= 0) {
+        flock(lock, LOCK_UN); /* a child forked meanwhile would keep it */
+        close(lock);
+    }
+    return status;
+}
+
 pk_status pk_cl_count_devices(int *count) {
-    if (list_devices(count) != PK_OK)
+    if (list_devices_alone(count) != PK_OK)
         return pk_fail(PK_ERROR_UNAVAILABLE,
                        "%s. Install the ICD loader and your GPU's OpenCL driver, or PoCL for the CPU (Debian "
                        "and Ubuntu: ocl-icd-libopencl1 pocl-opencl-icd)",

@@ -5,11 +5,6 @@
 static pk_queue *q;
 static pk_array *A, *x, *y;
 
-static bool find_device(void) {
-    pk_device_info info = {.size = sizeof info};
-    return pk_device_find(NULL, &info) == PK_OK;
-}
-
 static bool open_solver(float scale) {
     const float a[] = {scale, 2 * scale, 3 * scale, 4 * scale}, weights[] = {10, 1};
     return !(pk_queue_create(&q, NULL) || pk_array_create(&A, q, PK_F32, PK_SHAPE(2, 2), a) ||
@@ -38,4 +33,4 @@ static void close_solver(void) {
     pk_queue_release(q);
 }
 
-const solver_calls solver = {find_device, open_solver, multiply, pk_last_error, bytes_used, close_solver};
+const solver_calls solver = {open_solver, multiply, pk_last_error, bytes_used, close_solver};

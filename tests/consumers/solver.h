@@ -5,7 +5,6 @@
 #include <stdbool.h>
 
 typedef struct solver_calls {
-    bool (*find_device)(void);
     /* Opens a queue, and keeps the matrix {{1, 2}, {3, 4}} times `scale` on it. */
     bool (*open)(float scale);
     /* That row of the matrix times (1, 10), or -1 after a failure. */

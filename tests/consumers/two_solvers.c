@@ -48,9 +48,6 @@ int main(int argc, char **argv) {
     if (argc != 3)
         return 2;
     user first = load(argv[1], 1), second = load(argv[2], 2);
-    /* One copy lists the devices alone: PoCL cannot be started by two threads at once. */
-    if (!first.calls->find_device())
-        return 1;
     pthread_t thread;
     if (pthread_create(&thread, NULL, start, &first) != 0)
         return 1;
