@@ -11,6 +11,7 @@ extension_sources = files(
   'extension/program.c',
   'extension/queue.c',
   'extension/recording.c',
+  'extension/regulars.c',
   'extension/storage.c',
   'extension/types.c',
   'extension/views.c',

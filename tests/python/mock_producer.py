@@ -5,6 +5,7 @@ Its streams are Polykern's queues. Polykern does not know that an `ndarray` and 
 
 import sys
 import types
+import weakref
 
 import numpy as np
 import polykern as pk
@@ -56,8 +57,34 @@ def on_another_queue(call):
         call()
 
 
+def check_a_tensor_that_keeps_coming_back():
+    with streams[-1]:
+        x = pk.array(np.arange(8, dtype=np.float32))
+    tensor = ndarray(x)
+    for part, total in [(x, 28), (x[:4], 6), (x[::2], 12), (x[1::2], 16), (x[1::2].reshape(2, 2), 16), (x[3], 3)]:
+        tensor.array = part
+        for _ in range(4):
+            assert float(pk.reduce("sum", "a + b", a=tensor, b=tensor)) == 2 * total
+    assert float(pk.from_dlpack(tensor)) == 3
+    pk.current_queue().wait()
+    alive = weakref.ref(tensor)
+    del tensor
+    assert alive() is not None, "it is imported again for every call"
+    pk.current_queue().wait()
+    assert alive() is None
+
+
+def check_more_tensors_than_are_kept():
+    with streams[-1]:
+        tensors = [ndarray(pk.array(np.float32([i]))) for i in range(50)]
+    for _ in range(3):
+        assert [float(pk.reduce("sum", "a + b", a=t, b=t)) for t in tensors] == list(range(0, 100, 2))
+
+
 def check():
     install()
+    check_a_tensor_that_keeps_coming_back()
+    check_more_tensors_than_are_kept()
     for prepare in (lambda tensor: tensor, pk.from_dlpack):
         for ours in (lambda call: call(), on_another_queue):
             check_both_directions(prepare, ours)

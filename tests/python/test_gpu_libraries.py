@@ -1,6 +1,7 @@
 """PyTorch, CuPy and JAX on a GPU. Slow work stands before each step that must wait, so a missing wait gives old values."""
 
 import contextlib
+import gc
 import os
 
 import numpy as np
@@ -28,8 +29,11 @@ class Torch:
     def tensor(self, host):
         return self.module.tensor(host, device="cuda")
 
-    def side_stream(self):
+    def synchronize(self):
         self.module.cuda.synchronize()
+
+    def side_stream(self):
+        self.synchronize()
         return self.module.cuda.stream(self.module.cuda.Stream())
 
     def stall(self):
@@ -54,8 +58,11 @@ class Cupy:
     def tensor(self, host):
         return self.module.array(host, blocking=True)
 
-    def side_stream(self):
+    def synchronize(self):
         self.module.cuda.runtime.deviceSynchronize()
+
+    def side_stream(self):
+        self.synchronize()
         return self.module.cuda.Stream(non_blocking=True)
 
     def stall(self):
@@ -134,26 +141,42 @@ def test_a_result_is_ordered_after_its_stream_is_left(library):
     assert float(total) == 8
 
 
+@pytest.mark.parametrize("earlier_calls", [0, 3])
 @twice
-def test_a_tensor_is_held_until_the_work_ends(library):
+def test_a_tensor_is_held_until_the_work_ends(library, earlier_calls):
     y, queue = pk.zeros(8, "float32"), pk.Queue()
-    with library.side_stream():
-        pk.reduce("sum", "x", x=library.tensor(ONES)).numpy()
-        queue.wait()
-        before = library.allocated()
+
+    def let_go():
+        gc.collect()
+        for _ in range(2):
+            library.synchronize()
+            queue.wait()
+
+    let_go()
+    before = library.allocated()
+    with library.side_stream(), queue:
         x = library.tensor(ONES)
-        with queue:
-            copy_late(y, x)
+        for _ in range(earlier_calls):
+            copy_late(y, x, 1)
+        copy_late(y, x)
         del x
+        pk.empty(1)  # any call may let go of a tensor
         assert library.allocated() > before
-    others = [library.tensor(7 * ONES) for _ in range(4)]
-    queue.wait()
-    del others
-    assert library.allocated() <= before
+    let_go()
+    assert library.allocated() == before
     assert_same(y, ONES)
 
 
-def test_calls_are_captured_by_torch_cuda_graph(torch):
+def test_a_tensor_that_changes_in_place_is_seen_as_it_is_now(torch):
+    x = torch.arange(6.0, device="cuda").reshape(2, 3)
+    for change in [lambda: None, x.t_, lambda: x.set_(torch.ones(3, 2, device="cuda")), lambda: x.resize_(2, 2)]:
+        change()
+        for _ in range(3):
+            assert_same(pk.reduce("sum", "x", x=x, axis=0), x.sum(0).cpu().numpy())
+
+
+@pytest.mark.parametrize("warm_ups", [0, 3])
+def test_calls_are_captured_by_torch_cuda_graph(torch, warm_ups):
     host = whole_numbers((300, 4096))
     rows = [7, 0, 299, 4, 4]
     A, x = pk.array(host)[rows], torch.zeros(4096, device="cuda")
@@ -168,6 +191,9 @@ def test_calls_are_captured_by_torch_cuda_graph(torch):
         pk.map("n += 1", n=steps)
         return pk.reduce("sum", "y", y=y)
 
+    for _ in range(warm_ups):
+        step()
+    steps[...] = 0
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         total = step()

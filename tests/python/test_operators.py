@@ -157,6 +157,7 @@ def test_python_numbers_adapt_to_the_array():
         ("mul", reals, 0.1),
         ("eq", reals, 0.1),
         ("pow", reals, 2),
+        ("pow", np.float32([-np.inf, -0.0, 4]), 0.5),
         ("pow", small, -1),
         ("pow", small, small),
         ("mul", reals, 10**400),
@@ -206,6 +207,7 @@ def test_at_multiplies_matrices_and_vectors():
     assert_same(pk.array(x) @ x, x @ x)
     flags = np.array([[True, True], [False, False]])
     assert_same(pk.array(flags) @ flags[0], flags @ flags[0])
+    assert float(pk.array(np.uint64([2**63, 0])) @ np.int64([2, -1])) == 2.0**64
     with pytest.raises(pk.ArgumentError, match="1 elements"):
         pk.array(x) @ x[:1]
     with pytest.raises(pk.UnsupportedError, match="vector on one side"):

@@ -1,9 +1,11 @@
 #include "call.h"
 
 #include "recording.h"
+#include "regulars.h"
 
 bool py_call_begin(py_call *call, Py_ssize_t capacity) {
-    *call = (py_call){0};
+    py_regulars_drop_unowned();
+    *call = (py_call){.capacity = capacity};
     call->operands = PyMem_Malloc((sizeof(py_operand) + sizeof(pk_arg)) * (size_t)capacity);
     if (!call->operands)
         return PyErr_NoMemory();
@@ -12,6 +14,8 @@ bool py_call_begin(py_call *call, Py_ssize_t capacity) {
 }
 
 bool py_call_add(py_call *call, const char *name, PyObject *object, bool is_written) {
+    if (call->count == call->capacity)
+        return py_refuse(PK_ERROR_ARGUMENT, "the dict of operands grew during the call");
     py_operand *operand = &call->operands[call->count];
     pk_arg *arg = &call->args[call->count++];
     *operand = (py_operand){.label = name ? name : "an argument", .is_written = is_written};

@@ -36,6 +36,7 @@ struct py_call {
     /* A step may set this to a new array, which py_call_end returns. */
     pk_array *result;
 
+    Py_ssize_t capacity;
     int count;
     pk_arg *args;
     py_operand *operands;

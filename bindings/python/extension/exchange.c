@@ -2,6 +2,8 @@
 
 #include "call.h"
 
+enum { DLPACK_IS_COPY = 2 };
+
 static pk_status run_import(py_call *call, pk_queue *queue, void *state) {
     call->result = pk_array_retain(py_call_array(call, 0));
     return PK_OK;
@@ -10,7 +12,7 @@ static pk_status run_import(py_call *call, pk_queue *queue, void *state) {
 static PyObject *import_tensor(PyObject *module, PyObject *tensor) {
     py_call call;
     const bool ok = py_call_begin(&call, 1) && py_call_add(&call, "the tensor", tensor, false) &&
-                    (call.operands[0].loan || call.operands[0].is_foreign ||
+                    (call.operands[0].loan || call.operands[0].temporary || call.operands[0].is_foreign ||
                      py_refuse_type("the tensor", tensor, "of a class with __dlpack__"));
     call.is_import = call.stays_with_data = true;
     return py_call_end(&call, ok && py_call_run(&call, run_import, NULL));
@@ -94,12 +96,13 @@ static bool refuse_in_recording(void) {
     return ok;
 }
 
-/* export(array, stream, is_ordered, is_versioned) */
+/* export(array, stream, is_ordered, is_versioned, is_copy) */
 static PyObject *export_array(PyObject *module, PyObject *arguments) {
     PyObject *array, *stream;
-    int is_ordered;
+    int is_ordered, is_copy;
     handover e = {0};
-    if (!PyArg_ParseTuple(arguments, "O!Opp", py_layer.array_class, &array, &stream, &is_ordered, &e.is_versioned))
+    if (!PyArg_ParseTuple(arguments, "O!Oppp", py_layer.array_class, &array, &stream, &is_ordered, &e.is_versioned,
+                          &is_copy))
         return NULL;
     py_storage *storage = ((py_array *)array)->storage;
     e.is_ordered = is_ordered && !storage->is_host; /* every call on a host array waits */
@@ -110,6 +113,8 @@ static PyObject *export_array(PyObject *module, PyObject *arguments) {
     ok = ok && py_call_run(&call, run_export, &e);
     if (ok)
         storage->producers |= call.producers;
+    if (ok && is_copy && e.is_versioned)
+        ((pk_dl_versioned *)e.tensor)->flags |= DLPACK_IS_COPY;
     PyObject *capsule = ok ? PyCapsule_New(e.tensor, capsule_name(e.is_versioned), destroy_capsule) : NULL;
     if (e.tensor && !capsule)
         delete_tensor(e.tensor, e.is_versioned);

@@ -32,13 +32,32 @@ void py_loans_return(void) {
     PyErr_Restore(type, value, traceback);
 }
 
-py_loan *py_loan_of_object(PyObject *object) {
-    py_loan *loan = malloc(sizeof *loan);
+static py_loan *create(PyObject *object, size_t extra_bytes) {
+    py_loan *loan = malloc(sizeof *loan + extra_bytes);
     if (!loan)
         return (py_loan *)PyErr_NoMemory();
     *loan = (py_loan){.stand_in = {.major = PK_DL_MAJOR, .context = loan, .deleter = delete_stand_in},
                       .object = Py_XNewRef(object)};
     return loan;
+}
+
+py_loan *py_loan_of_object(PyObject *object) {
+    return create(object, 0);
+}
+
+py_loan *py_loan_of_regular(PyObject *object, const py_loan *loan) {
+    const pk_dl_tensor *given = &loan->stand_in.tensor;
+    const size_t bytes = sizeof(int64_t) * (size_t)given->rank;
+    py_loan *made = create(object, 2 * bytes);
+    if (!made)
+        return NULL;
+    made->stand_in.flags = loan->stand_in.flags;
+    made->stand_in.tensor = *given;
+    if (bytes)
+        made->stand_in.tensor.shape = memcpy(made->axes, given->shape, bytes);
+    if (bytes && given->strides)
+        made->stand_in.tensor.strides = memcpy(made->axes + given->rank, given->strides, bytes);
+    return made;
 }
 
 py_loan *py_loan_of_tensor(pk_dl_versioned *tensor) {

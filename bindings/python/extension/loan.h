@@ -15,6 +15,7 @@ typedef struct py_loan {
     pk_dl_legacy *legacy;
     PyObject *object;
     struct py_loan *next;
+    int64_t axes[]; /* a regular's shape and strides */
 } py_loan;
 
 py_loan *py_loan_of_object(PyObject *object);
@@ -22,6 +23,9 @@ py_loan *py_loan_of_object(PyObject *object);
 /* Takes over the tensor, also when it fails. */
 py_loan *py_loan_of_tensor(pk_dl_versioned *tensor);
 py_loan *py_loan_of_capsule(PyObject *capsule);
+
+/* Describes what `loan` does, but holds the object, and that just once, so its count tells whether others do. */
+py_loan *py_loan_of_regular(PyObject *object, const py_loan *loan);
 
 /* A pk_release_function. */
 void py_loan_end(void *loan);

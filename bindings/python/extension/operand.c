@@ -1,5 +1,6 @@
 #include "operand.h"
 
+#include "regulars.h"
 #include "types.h"
 
 _Static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "NumPy's shapes are read as int64_t");
@@ -77,7 +78,17 @@ static bool is_on_host(int32_t device_type) {
     return device_type == PK_DL_CPU || device_type == PK_DL_CUDA_HOST || device_type == PK_DL_ROCM_HOST;
 }
 
-static bool read_produced(py_operand *operand, py_producer producer) {
+static bool meet_regular(py_operand *operand, pk_value *value) {
+    py_loan *given = operand->loan;
+    value->array = operand->temporary = py_regulars_find(operand->object, given);
+    if (!operand->temporary && !py_regulars_want(operand->object, given))
+        return true;
+    operand->regular = operand->loan = operand->temporary ? NULL : py_loan_of_regular(operand->object, given);
+    py_loan_end(given);
+    return operand->temporary || operand->loan;
+}
+
+static bool read_produced(py_operand *operand, py_producer producer, pk_value *value) {
     operand->loan = py_producer_lend(producer, operand->label, operand->object, &operand->is_conjugated);
     if (!operand->loan)
         return false;
@@ -86,7 +97,7 @@ static bool read_produced(py_operand *operand, py_producer producer) {
         return true;
     operand->producers = 1U << producer;
     operand->device = py_device_find(tensor->device_type, tensor->device_id);
-    return operand->device != NULL;
+    return operand->device && (operand->is_conjugated || meet_regular(operand, value));
 }
 
 bool py_operand_borrow(py_operand *operand, const py_queue *queue) {
@@ -156,7 +167,7 @@ bool py_operand_read(py_operand *operand, PyObject *object, bool is_for_kernel, 
     const long kind = kind_of(object);
     switch (kind) {
     case PY_TORCH:
-    case PY_CUPY: return read_produced(operand, (py_producer)kind);
+    case PY_CUPY: return read_produced(operand, (py_producer)kind, value);
     case KIND_NUMPY: return read_numpy(operand);
     case KIND_DLPACK: return read_dlpack(operand);
     case KIND_OTHER: return read_other(operand, is_for_kernel, value);
@@ -179,6 +190,8 @@ static pk_status wrap_tensor(py_operand *operand, pk_queue *queue) {
         pk_array_from_dlpack(&operand->temporary, queue, (struct DLManagedTensorVersioned *)&operand->loan->stand_in);
     if (status == PK_OK)
         operand->loan = NULL;
+    if (status == PK_OK && operand->regular)
+        operand->kept = pk_array_retain(operand->temporary);
     if (status == PK_OK && operand->is_conjugated) {
         pk_array *stored = operand->temporary;
         status = pk_array_conj(&operand->temporary, queue, stored);
@@ -205,6 +218,8 @@ void py_operand_clear(py_operand *operand) {
         PY_WITHOUT_GIL(pk_array_release(operand->temporary));
     if (operand->loan)
         py_loan_end(operand->loan);
+    if (operand->kept)
+        py_regulars_keep(operand->regular, operand->kept);
     Py_XDECREF(operand->capsule);
     Py_XDECREF(operand->original);
     Py_XDECREF(operand->object);

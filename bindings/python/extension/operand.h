@@ -30,12 +30,14 @@ typedef struct py_operand {
     unsigned producers; /* its library's bit, if it is on a device */
     bool is_foreign;    /* on a device, and of another library than those: it is lent once the stream is known */
     bool is_conjugated;
+    const py_loan *regular; /* the loan, if its import is to be kept */
+    pk_array *kept;
 
     py_device *device;   /* NULL for what is on the host */
     pk_array *temporary; /* the NumPy array or the tensor, wrapped for this call */
 } py_operand;
 
-/* Sets the value, except for the array of one that must be wrapped. Only a kernel takes types and structs. */
+/* Sets the value, except for the array of one that has yet to be wrapped. Only a kernel takes types and structs. */
 bool py_operand_read(py_operand *operand, PyObject *object, bool is_for_kernel, pk_value *value);
 
 /* Has a foreign tensor's library order its work before the queue's, and lend the tensor. */

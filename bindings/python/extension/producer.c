@@ -12,10 +12,10 @@ static bool connect(py_producer producer) {
     PyObject *module = PyDict_GetItem(PyImport_GetModuleDict(), producer == PY_TORCH ? py_name.torch : py_name.cupy);
     if (!module)
         return true;
-    PyObject *found = PyObject_CallFunction(py_layer.connect, "iO", (int)producer, module), *function;
-    int type;
+    PyObject *found = PyObject_CallFunction(py_layer.connect, "iO", (int)producer, module), *function = NULL;
+    int type = 0;
     const bool ok = found && (found == Py_None || PyArg_ParseTuple(found, "Oi", &function, &type));
-    if (ok && found != Py_None && !connections[producer].current_stream)
+    if (ok && function && !connections[producer].current_stream)
         connections[producer] = (connection){Py_NewRef(function), type};
     Py_XDECREF(found);
     return ok;
@@ -97,10 +97,20 @@ static py_loan *lend_from_torch(const char *name, PyObject *tensor) {
     return lend_by_hook(PY_TORCH, name, tensor);
 }
 
+/* CuPy divides a negative stride by the element's size as if it were unsigned. */
+static py_loan *lend_from_cupy(const char *name, PyObject *tensor) {
+    py_loan *loan = lend_by_hook(PY_CUPY, name, tensor);
+    const pk_dl_tensor *described = loan ? &loan->stand_in.tensor : NULL;
+    const int64_t size = described && described->strides ? described->bits / 8 : 0;
+    for (int i = 0; size > 0 && i < described->rank; i++)
+        described->strides[i] = (int64_t)((uint64_t)described->strides[i] * (uint64_t)size) / size;
+    return loan;
+}
+
 py_loan *py_producer_lend(py_producer producer, const char *name, PyObject *tensor, bool *is_conjugated) {
     *is_conjugated = false;
-    if (producer != PY_TORCH)
-        return lend_by_hook(producer, name, tensor);
+    if (producer == PY_CUPY)
+        return lend_from_cupy(name, tensor);
     py_loan *loan = lend_from_torch(name, tensor);
     if (loan && loan->stand_in.tensor.code == PK_DL_COMPLEX &&
         !read_flag(PyObject_CallMethodObjArgs(tensor, py_name.is_conj, NULL), is_conjugated)) {

@@ -1,6 +1,6 @@
 #include "queue.h"
 
-#include "loan.h"
+#include "regulars.h"
 
 /* PyTorch draws its streams from a pool smaller than this, and CuPy makes as many as it is asked for. */
 enum { MAX_KEPT_STREAMS = 128 };
@@ -206,6 +206,7 @@ static void write_profiles(void) {
 
 static PyObject *apply(PyObject *object, pk_status (*function)(pk_queue *)) {
     py_queue *queue = (py_queue *)object;
+    py_regulars_drop_unowned();
     pk_status status;
     PY_WITH_QUEUE(queue, status = function(queue->handle));
     const bool ok = py_succeeded(status);

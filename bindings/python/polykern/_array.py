@@ -24,7 +24,19 @@ _DLPACK_CPU = (1, 0)
 
 
 def _operator(ufunc: np.ufunc) -> Callable[[Array, Any], Array]:
-    return lambda self, other: _operators.binary(ufunc, self, other)
+    """For the commonest operands it skips the general way, which costs a fifth of a launch."""
+    plans: dict[tuple[int, object], _operators.Plan] = {}
+
+    def method(self: Array, other: Any) -> Any:
+        kind = type(other)
+        key: tuple[int, Any] = self._code, other._code if kind is Array else kind
+        if plan := plans.get(key):
+            return _core.compute(plan[0], plan[1], plan[2], self, other)
+        if (kind is Array or kind is float) and (plan := _operators.plan_for(ufunc, *key)).is_plain:
+            plans[key] = plan
+        return _operators.binary(ufunc, self, other)
+
+    return method
 
 
 def _reflected(ufunc: np.ufunc) -> Callable[[Array, Any], Array]:
@@ -327,7 +339,7 @@ class Array(_core.Array):
             return self.numpy().__dlpack__()
         try:
             is_versioned = max_version is not None and max_version[0] >= 1
-            return _core.export(self.copy() if copy else self, stream, stream != -1, is_versioned)
+            return _core.export(self.copy() if copy else self, stream, stream != -1, is_versioned, bool(copy))
         except (ArgumentError, UnsupportedError) as error:
             raise ExportError(str(error)) from None
 

@@ -11,7 +11,7 @@ import numpy as np
 from . import _core
 from ._errors import ArgumentError, ArgumentTypeError, UnsupportedError
 from ._program import Program
-from ._types import BF16, BOOL, CODES, F16, F32, LANGUAGE_NAMES, NUMPY_NAMES, dtype_of, read_dtype
+from ._types import BF16, CODES, F16, F32, LANGUAGE_NAMES, NUMPY_NAMES, dtype_of, read_dtype
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -45,6 +45,8 @@ EXPRESSIONS: dict[Any, dict[str, str]] = {
     np.negative: {"iufc": "-{a}"},
     np.positive: {"iufc": "{a}"},
     np.absolute: {"bu": "{a}", "ifc": "abs({a})"},
+    np.square: {"iufc": "{a} * {a}"},
+    np.sqrt: {"fc": "sqrt({a})"},
     np.invert: {"b": "!{a}", "iu": "~{a}"},
     **{
         ufunc: {"biufc" if symbol in ("==", "!=") else "biuf": f"{{a}} {symbol} {{b}}"}
@@ -53,7 +55,7 @@ EXPRESSIONS: dict[Any, dict[str, str]] = {
 }
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
     statement: str
     program: Program | None
     result: int
@@ -119,7 +121,7 @@ def _converted(name: str, code: int) -> str:
 
 
 @functools.cache
-def _plan(ufunc: np.ufunc, *kinds: Kind) -> _Plan:
+def plan_for(ufunc: np.ufunc, *kinds: Kind) -> Plan:
     *codes, result = _resolve(ufunc, kinds)
     dtype = _for_numpy(codes[0])
     forms = [form for letters, form in EXPRESSIONS[ufunc].items() if dtype.kind in letters]
@@ -129,9 +131,9 @@ def _plan(ufunc: np.ufunc, *kinds: Kind) -> _Plan:
     if codes[0] != codes[-1]:  # int64 is compared with uint64, which C would do without the sign
         name, pair = ("a", (-1, 0)) if dtype.kind == "i" else ("b", (0, -1))
         expression = f"{name} < 0 ? {int(ufunc(*pair))} : {expression}"
-    return _Plan(
+    return Plan(
         f"out = {LANGUAGE_NAMES[result]}({expression})",
-        _helpers() if "_" in expression else None,
+        _helpers() if "_" in expression else None,  # only their names have one
         result,
         int not in kinds and not (ufunc is np.power and dtype.kind == "i"),
         range(np.iinfo(dtype).min, np.iinfo(dtype).max + 1) if dtype.kind in "iu" else None,
@@ -142,7 +144,7 @@ def _has_negative(exponent: Any) -> bool:
     return exponent < 0 if isinstance(exponent, int) else bool(_core.reduce("any", "x < 0", x=exponent))
 
 
-def _check_values(ufunc: np.ufunc, plan: _Plan, a: Any, b: Any) -> tuple[str, Any, Any]:
+def _check_values(ufunc: np.ufunc, plan: Plan, a: Any, b: Any) -> tuple[str, Any, Any]:
     """The statement and the operands, for an operator that NumPy decides by the values of integers."""
     if plan.integers is None:
         try:
@@ -167,9 +169,13 @@ def _check_assignable(what: str, result: int, out: Any) -> None:
         raise ArgumentTypeError(f"{what} gives {NUMPY_NAMES[result]}, which cannot be stored in {out.dtype}")
 
 
-def unary(ufunc: np.ufunc, a: Array) -> Array:
-    plan = _plan(ufunc, a._code)
-    return _core.compute(plan.statement, plan.program, plan.result, a)
+def unary(ufunc: np.ufunc, a: Array, out: Array | None = None) -> Array:
+    plan = plan_for(ufunc, a._code)
+    if out is None:
+        return _core.compute(plan.statement, plan.program, plan.result, a)
+    _check_assignable(ufunc.__name__, plan.result, out)
+    _core.map(plan.statement, out=out, a=a)
+    return out
 
 
 def binary(ufunc: np.ufunc, first: object, second: object, out: Any = None) -> Any:
@@ -177,7 +183,7 @@ def binary(ufunc: np.ufunc, first: object, second: object, out: Any = None) -> A
     left, right = _read(first), _read(second)
     if left is None or right is None:
         return NotImplemented
-    plan = _plan(ufunc, left[1], right[1])
+    plan = plan_for(ufunc, left[1], right[1])
     statement, a, b = plan.statement, left[0], right[0]
     if not plan.is_plain:
         statement, a, b = _check_values(ufunc, plan, a, b)
@@ -189,9 +195,11 @@ def binary(ufunc: np.ufunc, first: object, second: object, out: Any = None) -> A
 
 
 def power(base: Array, exponent: object, out: Array | None = None) -> Any:
-    """A square is exact and quick, where a device's pow need be neither."""
-    if type(exponent) is int and exponent == 2 and base._code != BOOL:
-        return binary(np.multiply, base, base, out)
+    """As in NumPy, a square and a square root are not left to pow, which is slower and less exact."""
+    if type(exponent) is int and exponent == 2:
+        return unary(np.square, base, out)
+    if type(exponent) is float and exponent == 0.5 and base.dtype.kind in "fc":
+        return unary(np.sqrt, base, out)
     return binary(np.power, base, exponent, out)
 
 
@@ -208,6 +216,9 @@ def matmul(first: object, second: object) -> Any:
             f"@ needs a vector on one side, but has the shapes {a.shape} and {b.shape}; "
             "matvec multiplies a batch of vectors"
         )
+    if {a.dtype.kind, b.dtype.kind} == {"i", "u"} and np.uint64 in (a.dtype, b.dtype):
+        # No integer holds both, so NumPy multiplies reals. To convert the vector is enough.
+        a, b = (a, b.astype("float64")) if ranks[1] == 1 else (a.astype("float64"), b)
     if ranks == (1, 1):
         return _core.matvec(a[None], b)[0]
     return _core.matvec(a, b) if ranks[1] == 1 else _core.matvec(b.mT, a)
