@@ -18,7 +18,7 @@ static ir_expression *new_expression(pk_checker *c, ir_kind kind, ir_type type) 
     return made;
 }
 
-ir_expression *ir_make(pk_checker *c, ir_kind kind, ir_type type, int count, const ir_value *operands) {
+ir_expression *pk_ir_make(pk_checker *c, ir_kind kind, ir_type type, int count, const ir_value *operands) {
     ir_expression *made = new_expression(c, kind, type);
     made->count = count;
     made->operands = PK_NEW_ARRAY(c->arena, ir_value, count);
@@ -30,7 +30,7 @@ ir_expression *ir_make(pk_checker *c, ir_kind kind, ir_type type, int count, con
     return made;
 }
 
-ir_value ir_integer(pk_checker *c, ir_type type, int64_t value) {
+ir_value pk_ir_integer(pk_checker *c, ir_type type, int64_t value) {
     ir_expression *made = new_expression(c, IR_CONSTANT, type);
     const int spare = 64 - 8 * (int)pk_dtype_size(type.dtype);
     const uint64_t high = (uint64_t)value << spare;
@@ -38,11 +38,11 @@ ir_value ir_integer(pk_checker *c, ir_type type, int64_t value) {
     return made;
 }
 
-ir_value ir_nothing(pk_checker *c) {
+ir_value pk_ir_nothing(pk_checker *c) {
     return new_expression(c, IR_CONSTANT, ir_plain(PK_NO_TYPE));
 }
 
-ir_value ir_number(pk_checker *c, pk_value number, pk_dtype fixed_type) {
+ir_value pk_ir_number(pk_checker *c, pk_value number, pk_dtype fixed_type) {
     const pk_dtype type = fixed_type ? fixed_type : pk_number_type(number, c->traits->has_f64);
     ir_expression *made = new_expression(c, IR_CONSTANT, ir_plain(type));
     made->is_weak = !fixed_type;
@@ -51,28 +51,28 @@ ir_value ir_number(pk_checker *c, pk_value number, pk_dtype fixed_type) {
     return made;
 }
 
-ir_value ir_intrinsic(pk_checker *c, const char *name, ir_type type, int count, const ir_value *operands) {
-    ir_expression *made = ir_make(c, IR_INTRINSIC, type, count, operands);
+ir_value pk_ir_intrinsic(pk_checker *c, const char *name, ir_type type, int count, const ir_value *operands) {
+    ir_expression *made = pk_ir_make(c, IR_INTRINSIC, type, count, operands);
     made->text = name;
     return made;
 }
 
-ir_value ir_member_of(pk_checker *c, ir_value value, const char *name, ir_type type) {
-    ir_expression *made = ir_make(c, IR_MEMBER, type, 1, &value);
+ir_value pk_ir_member_of(pk_checker *c, ir_value value, const char *name, ir_type type) {
+    ir_expression *made = pk_ir_make(c, IR_MEMBER, type, 1, &value);
     made->text = name;
     return made;
 }
 
-ir_value ir_word_value(pk_checker *c, pk_slot slot, ir_type type) {
+ir_value pk_ir_word_value(pk_checker *c, pk_slot slot, ir_type type) {
     ir_expression *made = new_expression(c, IR_WORD, type);
-    made->integer = ir_word(c->program, slot);
+    made->integer = pk_ir_word(c->program, slot);
     return made;
 }
 
 /* Every checked expression passes through here, so this is also where deep ones are cut. */
-ir_value ir_with_weakness(pk_checker *c, ir_value value, bool is_weak) {
+ir_value pk_ir_with_weakness(pk_checker *c, ir_value value, bool is_weak) {
     if (value->depth > MAX_EXPRESSION_DEPTH && !ir_is_void(value->type))
-        value = ir_declare(c, "t", value->type, value);
+        value = pk_ir_declare(c, "t", value->type, value);
     if (value->is_weak == is_weak)
         return value;
     ir_expression *copy = PK_NEW(c->arena, ir_expression);
@@ -81,19 +81,19 @@ ir_value ir_with_weakness(pk_checker *c, ir_value value, bool is_weak) {
     return copy;
 }
 
-ir_variable *ir_new_variable(pk_checker *c, const char *name, ir_type type) {
+ir_variable *pk_ir_new_variable(pk_checker *c, const char *name, ir_type type) {
     ir_variable *variable = PK_NEW(c->arena, ir_variable);
     *variable = (ir_variable){.name = name, .id = c->next_id++, .type = type};
     return variable;
 }
 
-ir_value ir_variable_value(pk_checker *c, ir_variable *variable) {
+ir_value pk_ir_variable_value(pk_checker *c, ir_variable *variable) {
     ir_expression *made = new_expression(c, IR_VARIABLE, variable->type);
     made->variable = variable;
     return made;
 }
 
-ir_statement *ir_add(pk_checker *c, ir_statement_kind kind, ir_value value) {
+ir_statement *pk_ir_add(pk_checker *c, ir_statement_kind kind, ir_value value) {
     ir_statement *statement = PK_NEW(c->arena, ir_statement);
     statement->kind = kind;
     statement->value = value;
@@ -102,28 +102,28 @@ ir_statement *ir_add(pk_checker *c, ir_statement_kind kind, ir_value value) {
     return statement;
 }
 
-void ir_assign(pk_checker *c, ir_value target, ir_value value) {
-    ir_add(c, IR_ASSIGN, value)->target = target;
+void pk_ir_assign(pk_checker *c, ir_value target, ir_value value) {
+    pk_ir_add(c, IR_ASSIGN, value)->target = target;
     target = ir_root(target);
     const ir_variable *root = target->kind == IR_ELEMENT ? target->array->storage : target->variable;
     if (!root || root->is_pointer || (target->kind == IR_ELEMENT && target->array->space == IR_LOCAL))
         c->frame->function->has_effects = true;
 }
 
-ir_value ir_declare(pk_checker *c, const char *name, ir_type type, ir_value initial) {
-    ir_variable *variable = ir_new_variable(c, name, type);
-    ir_add(c, IR_DECLARE, initial)->variable = variable;
-    return ir_variable_value(c, variable);
+ir_value pk_ir_declare(pk_checker *c, const char *name, ir_type type, ir_value initial) {
+    ir_variable *variable = pk_ir_new_variable(c, name, type);
+    pk_ir_add(c, IR_DECLARE, initial)->variable = variable;
+    return pk_ir_variable_value(c, variable);
 }
 
-ir_value ir_snapshot(pk_checker *c, ir_value value) {
+ir_value pk_ir_snapshot(pk_checker *c, ir_value value) {
     if (value->kind == IR_CONSTANT || value->kind == IR_WORD)
         return value;
-    return ir_with_weakness(c, ir_declare(c, "t", value->type, value), value->is_weak);
+    return pk_ir_with_weakness(c, pk_ir_declare(c, "t", value->type, value), value->is_weak);
 }
 
-/* Sends statements to another list, until ir_end is given what this returned. */
-ir_statement **ir_begin(pk_checker *c, ir_statement **list) {
+/* Sends statements to another list, until pk_ir_end is given what this returned. */
+ir_statement **pk_ir_begin(pk_checker *c, ir_statement **list) {
     ir_statement **outer = c->frame->tail;
     while (*list)
         list = &(*list)->next;
@@ -131,7 +131,7 @@ ir_statement **ir_begin(pk_checker *c, ir_statement **list) {
     return outer;
 }
 
-void ir_end(pk_checker *c, ir_statement **outer) {
+void pk_ir_end(pk_checker *c, ir_statement **outer) {
     c->frame->tail = outer;
 }
 

@@ -49,7 +49,7 @@ static ir_type declared_type(pk_checker *c, const pk_declaration *declaration, c
 static const char *described(pk_checker *c, ir_type type) {
     const bool says_size = type.record && !strchr(type.record->name, ' ');
     return says_size ? pk_arena_print(c->arena, "%s, of %d bytes", type.record->name, (int)type.record->bytes)
-                     : ir_type_name(type);
+                     : pk_ir_type_name(type);
 }
 
 /* What the argument's own memory holds. All that the host says of a struct is its size, which must be the kernel's. */
@@ -60,7 +60,7 @@ static ir_type given_type(pk_checker *c, const pk_named_spec *given, ir_type dec
     const ir_type type = pk_host_type(c, own);
     if (!ir_same_type(type, declared) && (!may_convert || type.record || declared.record))
         bad_argument(c, "%s %s %s, but the kernel takes %s", given->name, may_convert ? "is" : "holds",
-                     ir_type_name(type), described(c, declared));
+                     pk_ir_type_name(type), described(c, declared));
     return type;
 }
 
@@ -88,14 +88,14 @@ static ir_array *global_array(pk_checker *c, const pk_declaration *declaration, 
 static ir_value host_number(pk_checker *c, int argument, ir_type type) {
     const pk_slot slot = {.kind = PK_SLOT_NUMBER, .type = type.dtype, .argument = argument};
     if (pk_is_half(type.dtype))
-        return pk_convert(c, ir_word_value(c, slot, ir_plain(PK_F32)), type);
+        return pk_convert(c, pk_ir_word_value(c, slot, ir_plain(PK_F32)), type);
     if (!pk_is_complex(type.dtype))
-        return ir_word_value(c, slot, type);
+        return pk_ir_word_value(c, slot, type);
     pk_slot second = slot;
     second.part = 1;
     const ir_type part = ir_plain(pk_real_type(type.dtype));
-    ir_value real = ir_word_value(c, slot, part);
-    return pk_make_complex(c, real, ir_word_value(c, second, part));
+    ir_value real = pk_ir_word_value(c, slot, part);
+    return pk_make_complex(c, real, pk_ir_word_value(c, second, part));
 }
 
 /* Fills a struct from the host, with one word for each number in it. */
@@ -103,16 +103,16 @@ static void fill_from_host(pk_checker *c, ir_value target, int argument, int64_t
     const ir_type type = target->type;
     if (type.record) {
         for (int64_t i = 0; i < pk_part_count(type.record); i++)
-            fill_from_host(
-                c, pk_part(c, target, i), argument,
-                offset + (type.record->rank ? i * ir_type_bytes(type.record->lane) : type.record->members[i].offset));
+            fill_from_host(c, pk_part(c, target, i), argument,
+                           offset + (type.record->rank ? i * pk_ir_type_bytes(type.record->lane)
+                                                       : type.record->members[i].offset));
     } else if (pk_is_complex(type.dtype)) {
         fill_from_host(c, pk_complex_part(c, target, false), argument, offset);
-        fill_from_host(c, pk_complex_part(c, target, true), argument, offset + ir_type_bytes(type) / 2);
+        fill_from_host(c, pk_complex_part(c, target, true), argument, offset + pk_ir_type_bytes(type) / 2);
     } else {
         const pk_slot slot = {.kind = PK_SLOT_MEMBER, .type = type.dtype, .part = offset, .argument = argument};
         const ir_type bits = pk_is_half(type.dtype) ? ir_plain(PK_U16) : type;
-        ir_assign(c, target, ir_word_value(c, slot, bits));
+        pk_ir_assign(c, target, pk_ir_word_value(c, slot, bits));
     }
 }
 
@@ -124,15 +124,15 @@ static ir_value launch_number(pk_checker *c, const pk_declaration *declaration, 
         is_on_device || type.record || pk_is_struct(given->spec.type) ? given_type(c, given, type, true) : type;
     if (is_on_device) {
         if (pk_is_complex(own.dtype) && !pk_is_complex(type.dtype))
-            bad_argument(c, "%s is complex, but the kernel takes %s", declaration->name, ir_type_name(type));
+            bad_argument(c, "%s is complex, but the kernel takes %s", declaration->name, pk_ir_type_name(type));
         return pk_convert(c, pk_load(c, pk_element(c, global_array(c, declaration, given, own), NULL)), type);
     }
     if (type.record) {
-        ir_value value = ir_declare(c, "given", type, NULL);
+        ir_value value = pk_ir_declare(c, "given", type, NULL);
         fill_from_host(c, value, argument, 0);
         return value;
     }
-    ir_value value = ir_with_weakness(c, host_number(c, argument, type), declaration->type->kind == NODE_AUTO);
+    ir_value value = pk_ir_with_weakness(c, host_number(c, argument, type), declaration->type->kind == NODE_AUTO);
     return declaration->is_const ? value : pk_convert(c, value, pk_settled_type(value));
 }
 
@@ -165,7 +165,7 @@ void pk_bind_from_launch(pk_checker *c, pk_binding *binding, const pk_declaratio
         *binding = (pk_binding){.is_bound = true, .is_read_only = declaration->is_const || declaration->is_extern};
         binding->value = launch_number(c, declaration, given);
         if (!declaration->is_extern)
-            binding->value = ir_with_weakness(c, ir_declare(c, declaration->name, binding->value->type, binding->value),
-                                              binding->value->is_weak);
+            binding->value = pk_ir_with_weakness(
+                c, pk_ir_declare(c, declaration->name, binding->value->type, binding->value), binding->value->is_weak);
     }
 }

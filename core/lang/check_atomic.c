@@ -11,11 +11,11 @@ typedef struct atomic {
 } atomic;
 
 static ir_value intrinsic(pk_checker *c, const atomic *a, const char *name, ir_type type, ir_value x, ir_value y) {
-    ir_expression *made = ir_make(c, IR_ATOMIC, type, y ? 3 : 2, (ir_value[]){a->target, x, y});
+    ir_expression *made = pk_ir_make(c, IR_ATOMIC, type, y ? 3 : 2, (ir_value[]){a->target, x, y});
     made->text = pk_arena_print(c->arena, "pk_atomic_%s", name);
     made->varies = IR_VARIES;
     c->frame->function->has_effects = true;
-    return ir_snapshot(c, made);
+    return pk_ir_snapshot(c, made);
 }
 
 static ir_value swap_if(pk_checker *c, const atomic *a, ir_value expected, ir_value wanted) {
@@ -40,16 +40,16 @@ static ir_value updated(pk_checker *c, const atomic *a, ir_value old, ir_value v
 
 /* Swapping 0 for 0 reads the value. An update that would change nothing ends there, as most of min's and max's do. */
 static ir_value by_swapping(pk_checker *c, const atomic *a, ir_value value) {
-    ir_value zero = ir_integer(c, a->bits, 0), seen = ir_declare(c, "seen", a->bits, swap_if(c, a, zero, zero));
-    ir_statement **outer = ir_begin(c, &ir_add(c, IR_LOOP, ir_integer(c, ir_plain(PK_BOOL), true))->body);
-    ir_value expected = ir_snapshot(c, seen);
-    ir_value wanted = ir_snapshot(c, to_bits(c, a, updated(c, a, from_bits(c, a, expected), value)));
-    ir_statement **loop = ir_begin(c, &ir_add(c, IR_IF, pk_binary(c, "!=", wanted, expected))->body);
-    ir_assign(c, seen, swap_if(c, a, expected, wanted));
-    ir_end(c, loop);
-    ir_begin(c, &ir_add(c, IR_IF, pk_binary(c, "==", seen, expected))->body);
-    ir_add(c, IR_BREAK, NULL);
-    ir_end(c, outer);
+    ir_value zero = pk_ir_integer(c, a->bits, 0), seen = pk_ir_declare(c, "seen", a->bits, swap_if(c, a, zero, zero));
+    ir_statement **outer = pk_ir_begin(c, &pk_ir_add(c, IR_LOOP, pk_ir_integer(c, ir_plain(PK_BOOL), true))->body);
+    ir_value expected = pk_ir_snapshot(c, seen);
+    ir_value wanted = pk_ir_snapshot(c, to_bits(c, a, updated(c, a, from_bits(c, a, expected), value)));
+    ir_statement **loop = pk_ir_begin(c, &pk_ir_add(c, IR_IF, pk_binary(c, "!=", wanted, expected))->body);
+    pk_ir_assign(c, seen, swap_if(c, a, expected, wanted));
+    pk_ir_end(c, loop);
+    pk_ir_begin(c, &pk_ir_add(c, IR_IF, pk_binary(c, "==", seen, expected))->body);
+    pk_ir_add(c, IR_BREAK, NULL);
+    pk_ir_end(c, outer);
     return from_bits(c, a, seen);
 }
 
@@ -67,7 +67,7 @@ static ir_value add(pk_checker *c, const atomic *a, ir_value value) {
     }
     if (pk_is_float(type.dtype)) {
         const char *space = a->array->space == IR_LOCAL ? "local" : "global";
-        return intrinsic(c, a, pk_arena_print(c->arena, "add_%s_%s", ir_type_name(type), space), type, value, NULL);
+        return intrinsic(c, a, pk_arena_print(c->arena, "add_%s_%s", pk_ir_type_name(type), space), type, value, NULL);
     }
     const char *name = a->bits.dtype == PK_U64 ? "add_64" : "add";
     return pk_convert(c, intrinsic(c, a, name, a->bits, pk_convert(c, value, a->bits), NULL), type);
@@ -87,7 +87,7 @@ static atomic check_target(pk_checker *c, const pk_node *call) {
                       is_bitwise ? " or u64"
                       : adds     ? ", u64, f32, f64, c64 or c128"
                                  : ", u64, f32 or f64",
-                      ir_type_name(target->type));
+                      pk_ir_type_name(target->type));
     if (pk_dtype_size(part) == 8 && !c->traits->has_atomics64)
         pk_fail_at(c->arena, PK_ERROR_UNSUPPORTED, c->place, "%s has no 64-bit atomics", c->traits->name);
     return (atomic){call->builtin, root->array, target, ir_plain(pk_dtype_size(part) == 8 ? PK_U64 : PK_U32)};
@@ -97,14 +97,14 @@ ir_value pk_check_atomic(pk_checker *c, const pk_node *call) {
     const atomic a = check_target(c, call);
     const ir_type type = a.target->type;
     const pk_atomic kind = (pk_atomic)call->builtin->variant;
-    ir_value value = ir_snapshot(c, pk_check_as(c, call->list->next, type));
+    ir_value value = pk_ir_snapshot(c, pk_check_as(c, call->list->next, type));
     if (kind == PK_ATOMIC_COMPARE) {
         ir_value wanted = pk_check_as(c, call->list->next->next, type);
         return from_bits(c, &a, swap_if(c, &a, to_bits(c, &a, value), to_bits(c, &a, wanted)));
     }
     if (kind == PK_ATOMIC_ADD || kind == PK_ATOMIC_SUB) {
         value = pk_decode(c, a.array, kind == PK_ATOMIC_SUB ? pk_unary(c, "-", value) : value);
-        return pk_decode(c, a.array, add(c, &a, ir_snapshot(c, value)));
+        return pk_decode(c, a.array, add(c, &a, pk_ir_snapshot(c, value)));
     }
     const char *name = call->text + strlen("atomic_");
     if (a.bits.dtype == PK_U32 && kind == PK_ATOMIC_EXCHANGE)

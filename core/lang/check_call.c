@@ -22,11 +22,11 @@ void pk_bind_constant(pk_checker *c, pk_binding *binding, const pk_declaration *
     const pk_place place = c->place;
     const ir_type type = pk_check_type(c, constant->type);
     if (!pk_is_integer(type.dtype))
-        pk_type_error(c, "a generic constant must be an integer or a bool, not %s", ir_type_name(type));
+        pk_type_error(c, "a generic constant must be an integer or a bool, not %s", pk_ir_type_name(type));
     c->place = place;
     if (pk_number_check(constant->name, pk_integer(value), type.dtype) != PK_OK)
         pk_type_error(c, "%s", pk_last_error());
-    *binding = (pk_binding){.is_bound = true, .is_read_only = true, .value = ir_integer(c, type, value)};
+    *binding = (pk_binding){.is_bound = true, .is_read_only = true, .value = pk_ir_integer(c, type, value)};
 }
 
 void pk_bind_default(pk_checker *c, pk_binding *binding, const pk_declaration *generic) {
@@ -73,8 +73,8 @@ static bool infer(pk_checker *c, const pk_declaration *generic, const pk_passed 
         ir_value value = given->value;
         if (mixed && mixed->type.dtype && value->type.dtype &&
             (!ir_same_type(mixed->type, value->type) || mixed->is_weak != value->is_weak)) {
-            ir_value both = ir_make(c, IR_CONSTANT, pk_mixed_type(c, mixed, value), 0, NULL);
-            value = ir_with_weakness(c, both, mixed->is_weak && value->is_weak);
+            ir_value both = pk_ir_make(c, IR_CONSTANT, pk_mixed_type(c, mixed, value), 0, NULL);
+            value = pk_ir_with_weakness(c, both, mixed->is_weak && value->is_weak);
         }
         mixed = value;
     }
@@ -112,8 +112,8 @@ static ir_variable *bind_parameter(pk_checker *c, const pk_declaration *paramete
                                                       : pk_settled_type(given->value);
     c->place = place;
     if (ir_is_void(own) || ((given->array || parameter->is_inout) && !ir_same_type(own, type)))
-        pk_type_error(c, "'%s' takes %s for '%s', but this is %s", c->frame->declaration->name, ir_type_name(type),
-                      parameter->name, ir_type_name(own));
+        pk_type_error(c, "'%s' takes %s for '%s', but this is %s", c->frame->declaration->name, pk_ir_type_name(type),
+                      parameter->name, pk_ir_type_name(own));
     const bool is_formulas_input = !parameter->type && !parameter->is_inout; /* a write to it would be lost */
     *binding = (pk_binding){
         .is_bound = true, .is_read_only = parameter->is_const || stays_weak || is_formulas_input, .type = type};
@@ -124,7 +124,7 @@ static ir_variable *bind_parameter(pk_checker *c, const pk_declaration *paramete
         binding->array = given->array;
         return NULL;
     }
-    ir_variable *variable = ir_new_variable(c, parameter->name, type);
+    ir_variable *variable = pk_ir_new_variable(c, parameter->name, type);
     variable->is_pointer = given->array || parameter->is_inout;
     if (given->array) {
         variable->length = given->array->storage->length;
@@ -132,7 +132,7 @@ static ir_variable *bind_parameter(pk_checker *c, const pk_declaration *paramete
         *binding->array = *given->array;
         binding->array->storage = variable;
     } else {
-        binding->value = ir_with_weakness(c, ir_variable_value(c, variable), stays_weak);
+        binding->value = pk_ir_with_weakness(c, pk_ir_variable_value(c, variable), stays_weak);
     }
     return variable;
 }
@@ -180,7 +180,7 @@ void pk_check_body(pk_checker *c) {
 
     pk_check_statements(c, declaration->body);
     if (frame->prologue) {
-        ir_begin(c, &frame->prologue);
+        pk_ir_begin(c, &frame->prologue);
         *frame->tail = function->body;
         function->body = frame->prologue;
     }
@@ -235,13 +235,13 @@ static ir_value call(pk_checker *c, pk_frame *callee, const char *label, pk_pass
         const pk_binding *given = &arguments[i].binding;
         const ir_type type = callee->bindings[p->slot].type;
         if (p->is_inout)
-            operands[used++] = copies[i] = ir_declare(c, p->name, type, pk_load(c, given->value));
+            operands[used++] = copies[i] = pk_ir_declare(c, p->name, type, pk_load(c, given->value));
         else if (!given->array)
             operands[used++] = pk_convert(c, given->value, type);
         else if (given->array->space == IR_PRIVATE)
-            operands[used++] = ir_variable_value(c, given->array->storage);
+            operands[used++] = pk_ir_variable_value(c, given->array->storage);
     }
-    ir_expression *made = ir_make(c, IR_CALL, function->result, used, operands);
+    ir_expression *made = pk_ir_make(c, IR_CALL, function->result, used, operands);
     made->function = function;
     made->label = label;
     c->frame->function->cost += function->cost;
@@ -252,9 +252,9 @@ static ir_value call(pk_checker *c, pk_frame *callee, const char *label, pk_pass
     c->frame->function->has_effects |= function->has_effects;
     ir_value result = made;
     if (ir_is_void(made->type))
-        ir_add(c, IR_EVALUATE, made);
+        pk_ir_add(c, IR_EVALUATE, made);
     else
-        result = ir_snapshot(c, made);
+        result = pk_ir_snapshot(c, made);
     for (i = 0; i < count; i++)
         if (copies[i])
             pk_store(c, arguments[i].binding.value, copies[i]);
@@ -305,7 +305,7 @@ ir_value pk_check_call(pk_checker *c, const pk_node *node) {
 ir_value pk_call_helper(pk_checker *c, pk_frame *callee, const char *label, int count, const ir_value *values) {
     pk_passed *arguments = PK_NEW_ARRAY(c->arena, pk_passed, count);
     for (int i = 0; i < count; i++)
-        arguments[i].binding.value = ir_with_weakness(c, values[i], false);
+        arguments[i].binding.value = pk_ir_with_weakness(c, values[i], false);
     return call(c, callee, label, arguments, count);
 }
 

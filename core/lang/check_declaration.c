@@ -21,7 +21,7 @@ static void initialise_array(pk_checker *c, const ir_array *array, const pk_node
                     array->rank > 1 ? "; each axis has its own, as in {{1, 2}, {3, 4}}" : "");
     int i = 0;
     for (const pk_node *item = initial->list; item; item = item->next) {
-        indices[axis] = ir_integer(c, pk_index_type(c), i++);
+        indices[axis] = pk_ir_integer(c, pk_index_type(c), i++);
         initialise_array(c, array, item, indices, axis + 1);
     }
 }
@@ -62,7 +62,7 @@ static ir_array *declare_array(pk_checker *c, const pk_declaration *declaration)
     const ir_type type = pk_check_type(c, declaration->type);
     int64_t length;
     const int64_t *extents = pk_check_extents(c, declaration, &length);
-    reserve_memory(c, declaration, length * ir_type_bytes(type));
+    reserve_memory(c, declaration, length * pk_ir_type_bytes(type));
 
     ir_array *array = PK_NEW(c->arena, ir_array);
     *array = (ir_array){.name = declaration->name,
@@ -70,13 +70,13 @@ static ir_array *declare_array(pk_checker *c, const pk_declaration *declaration)
                         .type = type,
                         .rank = declaration->rank ? declaration->rank : 1,
                         .extents = extents,
-                        .storage = ir_new_variable(c, declaration->name, type)};
+                        .storage = pk_ir_new_variable(c, declaration->name, type)};
     array->storage->length = length;
     if (declaration->is_local) {
         array->next = c->program->arrays;
         c->program->arrays = array;
     } else {
-        ir_add(c, IR_DECLARE, NULL)->variable = array->storage;
+        pk_ir_add(c, IR_DECLARE, NULL)->variable = array->storage;
     }
     if (declaration->initial)
         initialise_array(c, array, declaration->initial, PK_NEW_ARRAY(c->arena, ir_value, array->rank), 0);
@@ -97,7 +97,7 @@ static ir_value declare_variable(pk_checker *c, const pk_declaration *declaratio
     const ir_type type = value ? value->type : pk_check_type(c, declaration->type);
     if (type.record && type.record->bytes > SMALL_STRUCT_BYTES)
         c->frame->large_value_bytes += type.record->bytes;
-    return ir_declare(c, declaration->name, type, value);
+    return pk_ir_declare(c, declaration->name, type, value);
 }
 
 static pk_binding bind(pk_checker *c, const pk_declaration *declaration) {
@@ -111,7 +111,8 @@ static pk_binding bind(pk_checker *c, const pk_declaration *declaration) {
     else if (declaration->rank)
         binding.array = declare_array(c, declaration);
     else if (declaration->is_local)
-        binding.value = pk_element(c, declare_array(c, declaration), (ir_value[]){ir_integer(c, pk_index_type(c), 0)});
+        binding.value =
+            pk_element(c, declare_array(c, declaration), (ir_value[]){pk_ir_integer(c, pk_index_type(c), 0)});
     else
         binding.value = declare_variable(c, declaration);
     return binding;
@@ -124,11 +125,11 @@ void pk_check_declaration(pk_checker *c, const pk_declaration *declaration) {
 static const pk_binding *bind_global(pk_checker *c, const pk_declaration *declaration) {
     pk_frame *frame = c->frame;
     const int copy_uses = frame->copy_uses;
-    ir_statement *statements = NULL, **outer = ir_begin(c, &statements);
+    ir_statement *statements = NULL, **outer = pk_ir_begin(c, &statements);
     const pk_binding binding = bind(c, declaration);
-    ir_begin(c, &frame->prologue);
+    pk_ir_begin(c, &frame->prologue);
     *frame->tail = statements;
-    ir_end(c, outer);
+    pk_ir_end(c, outer);
     if ((!binding.value && !binding.array) || (!statements && frame->copy_uses == copy_uses)) {
         c->globals[declaration->slot] = binding;
         return &c->globals[declaration->slot];

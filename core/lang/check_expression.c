@@ -8,8 +8,8 @@
 ir_value pk_check_index(pk_checker *c, const pk_node *node) {
     ir_value value = pk_check_expression(c, node);
     if (!pk_is_integer(value->type.dtype))
-        pk_error_at(c->arena, node->place, "an index must be an integer, but this is %s", ir_type_name(value->type));
-    const bool stays_wide = c->program->request->is_checked && ir_type_bytes(value->type) == 8;
+        pk_error_at(c->arena, node->place, "an index must be an integer, but this is %s", pk_ir_type_name(value->type));
+    const bool stays_wide = c->program->request->is_checked && pk_ir_type_bytes(value->type) == 8;
     return pk_convert(c, value, stays_wide ? ir_plain(PK_I64) : pk_index_type(c));
 }
 
@@ -38,7 +38,7 @@ const pk_binding *pk_check_array(pk_checker *c, const pk_node *node, bool to_wri
 }
 
 ir_value pk_element(pk_checker *c, const ir_array *array, const ir_value *indices) {
-    ir_expression *element = ir_make(c, IR_ELEMENT, array->type, array->rank, indices);
+    ir_expression *element = pk_ir_make(c, IR_ELEMENT, array->type, array->rank, indices);
     element->array = array;
     return element;
 }
@@ -60,7 +60,7 @@ ir_value pk_load(pk_checker *c, ir_value target) {
 
 void pk_store(pk_checker *c, ir_value target, ir_value value) {
     value = pk_convert(c, value, target->type);
-    ir_assign(c, target, target->kind == IR_ELEMENT ? pk_decode(c, target->array, value) : value);
+    pk_ir_assign(c, target, target->kind == IR_ELEMENT ? pk_decode(c, target->array, value) : value);
 }
 
 /* A group that the library chose differs between devices, so nothing computed from it may decide an error. */
@@ -81,9 +81,9 @@ static void check_indices(pk_checker *c, const pk_node *node, const char *name, 
     int axis = 0;
     for (const pk_node *index = node->list; index; index = index->next, axis++) {
         ir_value value = pk_check_index(c, index);
-        const bool is_guarded = c->program->request->is_checked || ir_has_holes(shape);
+        const bool is_guarded = c->program->request->is_checked || pk_ir_has_holes(shape);
         const bool is_fixed = (to_write && !c->is_plain_store) || (is_guarded && value->depth > 0);
-        indices[axis] = is_fixed ? ir_snapshot(c, value) : value;
+        indices[axis] = is_fixed ? pk_ir_snapshot(c, value) : value;
         if (is_surely_outside(c, value, shape->extents ? &shape->extents[axis] : NULL, shape->space == IR_LOCAL))
             pk_error_at(c->arena, index->place, "index %" PRId64 " is outside '%s'", value->integer, name);
     }
@@ -94,7 +94,7 @@ static ir_value check_lane(pk_checker *c, const pk_node *node, bool to_write) {
     ir_value whole = to_write ? pk_check_target(c, node->a) : pk_check_expression(c, node->a);
     const ir_record *record = whole->type.record;
     const bool is_named = node->a->kind == NODE_NAME || node->a->kind == NODE_MEMBER;
-    const char *name = is_named && node->a->text ? node->a->text : ir_type_name(whole->type);
+    const char *name = is_named && node->a->text ? node->a->text : pk_ir_type_name(whole->type);
     c->place = node->place;
     if (node->a->kind == NODE_SUBSCRIPT && (!record || !record->rank))
         pk_type_error(c, "write all indices in one pair of brackets, as in A[i, j]");
@@ -104,10 +104,10 @@ static ir_value check_lane(pk_checker *c, const pk_node *node, bool to_write) {
                                                                                 : "a single value");
     const ir_kind root = ir_root(whole)->kind;
     ir_value *operands = PK_NEW_ARRAY(c->arena, ir_value, 1 + record->rank);
-    operands[0] = root == IR_VARIABLE || root == IR_ELEMENT ? whole : ir_snapshot(c, whole);
+    operands[0] = root == IR_VARIABLE || root == IR_ELEMENT ? whole : pk_ir_snapshot(c, whole);
     const ir_array shape = {.space = IR_PRIVATE, .rank = record->rank, .extents = record->extents};
     check_indices(c, node, name, &shape, to_write, operands + 1);
-    ir_expression *lane = ir_make(c, IR_LANE, record->lane, 1 + record->rank, operands);
+    ir_expression *lane = pk_ir_make(c, IR_LANE, record->lane, 1 + record->rank, operands);
     lane->label = name;
     return lane;
 }
@@ -118,7 +118,7 @@ static ir_value check_subscript(pk_checker *c, const pk_node *node, bool to_writ
     const ir_array *array = pk_check_array(c, node->a, to_write)->array;
     ir_value *indices = PK_NEW_ARRAY(c->arena, ir_value, array->rank);
     check_indices(c, node, node->a->text, array, to_write, indices);
-    ir_expression *element = ir_make(c, IR_ELEMENT, array->type, array->rank, indices);
+    ir_expression *element = pk_ir_make(c, IR_ELEMENT, array->type, array->rank, indices);
     element->array = array;
     element->label = node->a->text;
     return element;
@@ -153,7 +153,7 @@ ir_value pk_check_target(pk_checker *c, const pk_node *node) {
 }
 
 static ir_value check_assigned(pk_checker *c, const pk_node *node, ir_type type) {
-    ir_value value = !node->b                       ? ir_number(c, pk_integer(1), PK_NO_TYPE)
+    ir_value value = !node->b                       ? pk_ir_number(c, pk_integer(1), PK_NO_TYPE)
                      : node->b->kind == NODE_BRACES ? pk_check_as(c, node->b, type)
                                                     : pk_check_expression(c, node->b);
     c->place = node->place;
@@ -162,12 +162,12 @@ static ir_value check_assigned(pk_checker *c, const pk_node *node, ir_type type)
 
 static ir_value check_assignment(pk_checker *c, const pk_node *node) {
     ir_value target = pk_check_target(c, node->a), value = check_assigned(c, node, target->type);
-    ir_value before = node->is_postfix ? ir_snapshot(c, pk_load(c, target)) : pk_load(c, target);
+    ir_value before = node->is_postfix ? pk_ir_snapshot(c, pk_load(c, target)) : pk_load(c, target);
     if (node->text[0])
         value = pk_binary(c, node->text, before, value);
     value = pk_convert(c, value, target->type);
     if (target->kind != IR_VARIABLE)
-        value = ir_snapshot(c, value);
+        value = pk_ir_snapshot(c, value);
     pk_store(c, target, value);
     return node->is_postfix ? before : target->kind == IR_VARIABLE ? target : value;
 }
@@ -205,29 +205,29 @@ typedef struct branch {
 
 static branch check_branch(pk_checker *c, const pk_node *node) {
     branch side = {0};
-    ir_statement **outer = ir_begin(c, &side.statements);
+    ir_statement **outer = pk_ir_begin(c, &side.statements);
     side.value = pk_check_expression(c, node);
-    ir_end(c, outer);
+    pk_ir_end(c, outer);
     return side;
 }
 
 static ir_value choose(pk_checker *c, ir_value condition, branch *sides, ir_type type) {
     for (int i = 0; i < 2; i++) {
-        ir_statement **outer = ir_begin(c, &sides[i].statements);
+        ir_statement **outer = pk_ir_begin(c, &sides[i].statements);
         ir_value value = sides[i].value;
         sides[i].value = type.dtype == PK_BOOL ? pk_truth(c, value) : pk_convert(c, value, type);
-        ir_end(c, outer);
+        pk_ir_end(c, outer);
     }
     if (!sides[0].statements && !sides[1].statements)
-        return ir_make(c, IR_SELECT, type, 3, (ir_value[]){condition, sides[0].value, sides[1].value});
+        return pk_ir_make(c, IR_SELECT, type, 3, (ir_value[]){condition, sides[0].value, sides[1].value});
 
-    ir_value result = ir_declare(c, "chosen", type, NULL);
+    ir_value result = pk_ir_declare(c, "chosen", type, NULL);
     for (int i = 0; i < 2; i++) {
-        ir_statement **outer = ir_begin(c, &sides[i].statements);
-        ir_assign(c, result, sides[i].value);
-        ir_end(c, outer);
+        ir_statement **outer = pk_ir_begin(c, &sides[i].statements);
+        pk_ir_assign(c, result, sides[i].value);
+        pk_ir_end(c, outer);
     }
-    ir_statement *test = ir_add(c, IR_IF, condition);
+    ir_statement *test = pk_ir_add(c, IR_IF, condition);
     test->body = sides[0].statements;
     test->other = sides[1].statements;
     return result;
@@ -247,10 +247,10 @@ static ir_value check_conditional(pk_checker *c, const pk_node *node) {
     ir_value a = sides[0].value, b = sides[1].value;
     c->place = node->place;
     if (ir_is_void(a->type) || ir_is_void(b->type) || a->type.record != b->type.record)
-        pk_type_error(c, "the two sides of '?' are %s and %s", ir_type_name(a->type), ir_type_name(b->type));
+        pk_type_error(c, "the two sides of '?' are %s and %s", pk_ir_type_name(a->type), pk_ir_type_name(b->type));
     const bool is_same = ir_same_type(a->type, b->type) && a->is_weak == b->is_weak;
-    return ir_with_weakness(c, choose(c, condition, sides, is_same ? a->type : pk_mixed_type(c, a, b)),
-                            a->is_weak && b->is_weak);
+    return pk_ir_with_weakness(c, choose(c, condition, sides, is_same ? a->type : pk_mixed_type(c, a, b)),
+                               a->is_weak && b->is_weak);
 }
 
 static ir_value check_logical(pk_checker *c, ir_value left, const pk_node *link) {
@@ -260,8 +260,8 @@ static ir_value check_logical(pk_checker *c, ir_value left, const pk_node *link)
         return (left->integer != 0) == is_or ? left : pk_truth(c, pk_check_expression(c, link->a));
     branch sides[2];
     sides[is_or] = check_branch(c, link->a);
-    sides[!is_or] = (branch){.value = ir_integer(c, left->type, is_or)};
-    return ir_with_weakness(c, choose(c, left, sides, left->type), false);
+    sides[!is_or] = (branch){.value = pk_ir_integer(c, left->type, is_or)};
+    return pk_ir_with_weakness(c, choose(c, left, sides, left->type), false);
 }
 
 static ir_value check_chain(pk_checker *c, const pk_node *node) {
@@ -283,7 +283,7 @@ static ir_value check_cast(pk_checker *c, const pk_node *node) {
     if (node->a->kind == NODE_VOID) {
         if (node->b->kind != NODE_NAME)
             pk_check_effect(c, node->b);
-        return ir_nothing(c);
+        return pk_ir_nothing(c);
     }
     const ir_type type = pk_check_type(c, node->a);
     if (node->b->kind == NODE_BRACES)
@@ -295,7 +295,7 @@ static ir_value check_cast(pk_checker *c, const pk_node *node) {
 
 static ir_value check_any(pk_checker *c, const pk_node *node) {
     switch (node->kind) {
-    case NODE_NUMBER: return ir_number(c, *node->number, node->dtype);
+    case NODE_NUMBER: return pk_ir_number(c, *node->number, node->dtype);
     case NODE_NAME: return check_name(c, node)->value;
     case NODE_CHAIN: return check_chain(c, node);
     case NODE_ASSIGN:
@@ -324,7 +324,7 @@ ir_value pk_check_expression(pk_checker *c, const pk_node *node) {
     pk_descend(c);
     ir_value value = check_any(c, node);
     pk_ascend(c);
-    return ir_with_weakness(c, value, value->is_weak);
+    return pk_ir_with_weakness(c, value, value->is_weak);
 }
 
 ir_value pk_check_settled(pk_checker *c, const pk_node *node) {

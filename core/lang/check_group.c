@@ -5,7 +5,7 @@
 
 static ir_expression *group_operation(pk_checker *c, const pk_node *call, const char *intrinsic, ir_type type,
                                       int count, const ir_value *operands) {
-    ir_expression *made = ir_make(c, IR_INTRINSIC, type, count, operands);
+    ir_expression *made = pk_ir_make(c, IR_INTRINSIC, type, count, operands);
     made->text = intrinsic;
     made->is_group_operation = true;
     made->label = call->text;
@@ -16,8 +16,8 @@ static ir_expression *group_operation(pk_checker *c, const pk_node *call, const 
 
 ir_value pk_check_barrier(pk_checker *c, const pk_node *call) {
     pk_require_kernel(c, call);
-    ir_add(c, IR_EVALUATE, group_operation(c, call, "pk_barrier", ir_plain(PK_NO_TYPE), 0, NULL));
-    return ir_nothing(c);
+    pk_ir_add(c, IR_EVALUATE, group_operation(c, call, "pk_barrier", ir_plain(PK_NO_TYPE), 0, NULL));
+    return pk_ir_nothing(c);
 }
 
 /* Alone in its sub-group, an item keeps its value. The call is still checked as an operation of many. */
@@ -37,9 +37,9 @@ static ir_value shuffle_word(pk_checker *c, const pk_node *call, ir_value word, 
     const ir_type u32 = ir_plain(PK_U32);
     const bool names_lane = call->builtin->variant;
     ir_expression *made = subgroup_operation(c, call, names_lane ? "pk_shuffle" : "pk_shuffle_xor", u32, 2,
-                                             (ir_value[]){ir_make(c, IR_CAST, u32, 1, &word), where});
+                                             (ir_value[]){pk_ir_make(c, IR_CAST, u32, 1, &word), where});
     made->varies |= names_lane ? 0 : IR_VARIES;
-    return ir_snapshot(c, made);
+    return pk_ir_snapshot(c, made);
 }
 
 /* Gives `target` another item's `source`, 32 bits at a time. */
@@ -51,14 +51,14 @@ static void shuffle(pk_checker *c, const pk_node *call, ir_value target, ir_valu
     } else if (pk_is_complex(type.dtype)) {
         for (int part = 0; part < 2; part++)
             shuffle(c, call, pk_complex_part(c, target, part), pk_complex_part(c, source, part), where);
-    } else if (ir_type_bytes(type) == 8) {
-        ir_value bits = pk_bit_cast(c, source, u64), half = ir_integer(c, u64, 32);
+    } else if (pk_ir_type_bytes(type) == 8) {
+        ir_value bits = pk_bit_cast(c, source, u64), half = pk_ir_integer(c, u64, 32);
         ir_value low = pk_convert(c, shuffle_word(c, call, bits, where), u64);
         ir_value high = pk_convert(c, shuffle_word(c, call, pk_binary(c, ">>", bits, half), where), u64);
-        ir_assign(c, target, pk_bit_cast(c, pk_binary(c, "|", pk_binary(c, "<<", high, half), low), type));
+        pk_ir_assign(c, target, pk_bit_cast(c, pk_binary(c, "|", pk_binary(c, "<<", high, half), low), type));
     } else {
-        ir_assign(c, target,
-                  pk_bit_cast(c, shuffle_word(c, call, pk_bit_cast(c, source, ir_plain(PK_U32)), where), type));
+        pk_ir_assign(c, target,
+                     pk_bit_cast(c, shuffle_word(c, call, pk_bit_cast(c, source, ir_plain(PK_U32)), where), type));
     }
 }
 
@@ -72,16 +72,16 @@ static ir_value check_item(pk_checker *c, const pk_node *node) {
 }
 
 ir_value pk_check_shuffle(pk_checker *c, const pk_node *call) {
-    ir_value value = check_value(c, call), source = ir_declare(c, "own", value->type, value);
-    ir_value where = check_item(c, call->list->next), result = ir_declare(c, "shuffled", value->type, NULL);
-    where = pk_binary(c, "&", where, ir_integer(c, where->type, c->traits->subgroup_size - 1));
-    shuffle(c, call, result, source, ir_snapshot(c, where));
+    ir_value value = check_value(c, call), source = pk_ir_declare(c, "own", value->type, value);
+    ir_value where = check_item(c, call->list->next), result = pk_ir_declare(c, "shuffled", value->type, NULL);
+    where = pk_binary(c, "&", where, pk_ir_integer(c, where->type, c->traits->subgroup_size - 1));
+    shuffle(c, call, result, source, pk_ir_snapshot(c, where));
     return result;
 }
 
 ir_value pk_check_ballot(pk_checker *c, const pk_node *call) {
     ir_value vote = pk_truth(c, check_value(c, call));
-    return ir_snapshot(c, subgroup_operation(c, call, "pk_ballot", ir_plain(PK_U64), 1, &vote));
+    return pk_ir_snapshot(c, subgroup_operation(c, call, "pk_ballot", ir_plain(PK_U64), 1, &vote));
 }
 
 static const pk_node *implied_operation(pk_checker *c, pk_collective kind) {
@@ -110,7 +110,7 @@ static ir_value promoted(pk_checker *c, ir_value value) {
 }
 
 static ir_value agreed(pk_checker *c, const pk_node *call, ir_value value) {
-    ir_expression *made = ir_make(c, IR_INTRINSIC, value->type, 1, &value);
+    ir_expression *made = pk_ir_make(c, IR_INTRINSIC, value->type, 1, &value);
     made->text = "";
     made->label = call->text;
     made->must_agree = true;
@@ -127,7 +127,7 @@ ir_value pk_check_collective(pk_checker *c, const pk_node *call) {
     ir_value values[2] = {check_value(c, call)};
     if (kind != PK_MOVES)
         values[0] = kind == PK_ORS || kind == PK_ANDS ? pk_truth(c, values[0]) : promoted(c, values[0]);
-    values[0] = ir_snapshot(c, values[0]);
+    values[0] = pk_ir_snapshot(c, values[0]);
     if (kind == PK_MOVES) {
         ir_value item = check_item(c, second);
         values[1] = strcmp(call->text, "group_broadcast") == 0 ? agreed(c, call, item) : item;

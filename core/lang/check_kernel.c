@@ -57,7 +57,7 @@ static void run_group_in_one_item(pk_checker *c, ir_function *kernel) {
             pk_add_item_loops(c, function);
         }
         for (const ir_variable *v = function->spread; v; v = v->next)
-            spread_bytes += ir_type_bytes(v->type) * pk_max(v->length, 1);
+            spread_bytes += pk_ir_type_bytes(v->type) * pk_max(v->length, 1);
     }
     kernel->private_bytes = pk_max(kernel->private_bytes, spread_bytes / STACK_MARGIN);
 }
@@ -69,7 +69,7 @@ static void check_kernel(void *state) {
     pk_frame frame = pk_new_frame(c, c->kernel);
     c->frame = &frame;
     for (int axis = 0; axis < PK_LAUNCH_WORDS; axis++)
-        ir_word(c->program, (pk_slot){.kind = PK_SLOT_FIRST_GROUP, .part = axis});
+        pk_ir_word(c->program, (pk_slot){.kind = PK_SLOT_FIRST_GROUP, .part = axis});
     for (const pk_declaration *g = c->kernel->generics; g; g = g->next)
         pk_bind_from_launch(c, &frame.bindings[g->slot], g);
     for (const pk_declaration *p = c->kernel->members; p; p = p->next)
@@ -80,12 +80,12 @@ static void check_kernel(void *state) {
     /* With no group operation, the items that only fill up the last groups leave at once. */
     if (!ir_uses_groups(frame.function)) {
         ir_statement *guard = NULL;
-        ir_begin(c, &guard);
-        ir_statement *test = ir_add(c, IR_IF, pk_unary(c, "!", pk_in_range(c)));
+        pk_ir_begin(c, &guard);
+        ir_statement *test = pk_ir_add(c, IR_IF, pk_unary(c, "!", pk_in_range(c)));
         *c->frame->tail = frame.function->body;
         frame.function->body = guard;
-        ir_begin(c, &test->body);
-        ir_add(c, IR_RETURN, NULL);
+        pk_ir_begin(c, &test->body);
+        pk_ir_add(c, IR_RETURN, NULL);
     }
     if (!c->kernel->group)
         memcpy(c->program->group, c->program->request->group, sizeof c->program->group);
@@ -126,8 +126,8 @@ static void check_formula(void *state) {
     pk_passed *arguments = PK_NEW_ARRAY(c->arena, pk_passed, count);
     for (int i = 0; i < count; i++) {
         const ir_type type = pk_require_type(c, ir_plain(i < named ? job->operands[i].type : PK_I64));
-        arguments[i].binding.value = ir_with_weakness(c, ir_make(c, IR_CONSTANT, type, 0, NULL),
-                                                      i < named && job->operands[i].role == PK_ROLE_NUMBER);
+        arguments[i].binding.value = pk_ir_with_weakness(c, pk_ir_make(c, IR_CONSTANT, type, 0, NULL),
+                                                         i < named && job->operands[i].role == PK_ROLE_NUMBER);
     }
     job->function = pk_instantiate(c, &frame, arguments);
     c->frame = NULL;
@@ -193,7 +193,7 @@ static void check_helpers(void *state) {
         for (const pk_declaration *p = d->members; p; p = p->next)
             frame.bindings[p->slot] = (pk_binding){.is_bound = true,
                                                    .is_read_only = p->is_const,
-                                                   .value = ir_declare(c, p->name, pk_check_type(c, p->type), NULL)};
+                                                   .value = pk_ir_declare(c, p->name, pk_check_type(c, p->type), NULL)};
         pk_check_body(c);
         c->frame = NULL;
     }

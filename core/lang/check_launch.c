@@ -11,7 +11,7 @@ void pk_require_kernel(pk_checker *c, const pk_node *call) {
 
 static ir_value hardware(pk_checker *c, const char *name, int axis, ir_variation varies) {
     ir_expression *made =
-        ir_make(c, IR_INTRINSIC, ir_plain(PK_U32), 1, (ir_value[]){ir_integer(c, ir_plain(PK_I32), axis)});
+        pk_ir_make(c, IR_INTRINSIC, ir_plain(PK_U32), 1, (ir_value[]){pk_ir_integer(c, ir_plain(PK_I32), axis)});
     made->text = name;
     made->varies = varies;
     return pk_convert(c, made, pk_index_type(c));
@@ -23,17 +23,17 @@ static ir_value query_launch(pk_checker *c, pk_launch_query query, int dimension
     const int axis = c->program->request->range_rank - 1 - dimension;
     const int64_t fixed = c->program->group[dimension];
     switch (query) {
-    case PK_GLOBAL_SIZE: return ir_word_value(c, (pk_slot){.kind = PK_SLOT_RANGE, .part = dimension}, index);
-    case PK_GROUP_COUNT: return ir_word_value(c, (pk_slot){.kind = PK_SLOT_GROUP_COUNT, .part = dimension}, index);
+    case PK_GLOBAL_SIZE: return pk_ir_word_value(c, (pk_slot){.kind = PK_SLOT_RANGE, .part = dimension}, index);
+    case PK_GROUP_COUNT: return pk_ir_word_value(c, (pk_slot){.kind = PK_SLOT_GROUP_COUNT, .part = dimension}, index);
     case PK_LOCAL_ID:
         if (fixed == 1 && c->kernel->group)
-            return ir_integer(c, index, 0);
+            return pk_ir_integer(c, index, 0);
         return hardware(c, "PK_LOCAL_ID", axis, IR_VARIES | (axis == 0 ? IR_FOLLOWS_FASTEST_ID : 0));
-    case PK_GROUP_SIZE: return fixed ? ir_integer(c, index, fixed) : hardware(c, "PK_GROUP_SIZE", axis, 0);
+    case PK_GROUP_SIZE: return fixed ? pk_ir_integer(c, index, fixed) : hardware(c, "PK_GROUP_SIZE", axis, 0);
     case PK_GROUP_ID:
         if (!c->program->request->may_be_pieces)
             return hardware(c, "PK_GROUP_ID", axis, 0);
-        return pk_binary(c, "+", ir_word_value(c, (pk_slot){.kind = PK_SLOT_FIRST_GROUP, .part = axis}, index),
+        return pk_binary(c, "+", pk_ir_word_value(c, (pk_slot){.kind = PK_SLOT_FIRST_GROUP, .part = axis}, index),
                          hardware(c, "PK_GROUP_ID", axis, 0));
     default: {
         ir_value first =
@@ -67,7 +67,7 @@ void pk_require_group(pk_checker *c) {
 /* An item's row-major number in its group, or the count of them. */
 static ir_value flatten_group(pk_checker *c, bool counts) {
     const ir_type i32 = ir_plain(PK_I32);
-    ir_value flat = ir_integer(c, i32, counts);
+    ir_value flat = pk_ir_integer(c, i32, counts);
     for (int dimension = 0; dimension < c->program->request->range_rank; dimension++) {
         flat = pk_binary(c, "*", flat, query_launch(c, PK_GROUP_SIZE, dimension));
         if (!counts)
@@ -79,8 +79,8 @@ static ir_value flatten_group(pk_checker *c, bool counts) {
 ir_value pk_check_team_query(pk_checker *c, const pk_node *call) {
     pk_require_kernel(c, call);
     const ir_type i32 = ir_plain(PK_I32);
-    ir_value size = ir_integer(c, i32, c->traits->subgroup_size), last = ir_integer(c, i32, size->integer - 1);
-    ir_value shift = ir_integer(c, i32, __builtin_ctz((unsigned)c->traits->subgroup_size));
+    ir_value size = pk_ir_integer(c, i32, c->traits->subgroup_size), last = pk_ir_integer(c, i32, size->integer - 1);
+    ir_value shift = pk_ir_integer(c, i32, __builtin_ctz((unsigned)c->traits->subgroup_size));
     switch (call->builtin->variant) {
     case PK_ITEM_NUMBER: return flatten_group(c, false);
     case PK_ITEM_COUNT: pk_require_group(c); return flatten_group(c, true);
@@ -91,7 +91,7 @@ ir_value pk_check_team_query(pk_checker *c, const pk_node *call) {
         return pk_binary(c, ">>", pk_binary(c, "+", flatten_group(c, true), last), shift);
     default: {
         ir_expression *id =
-            ir_make(c, IR_INTRINSIC, i32, 1, (ir_value[]){pk_binary(c, ">>", flatten_group(c, false), shift)});
+            pk_ir_make(c, IR_INTRINSIC, i32, 1, (ir_value[]){pk_binary(c, ">>", flatten_group(c, false), shift)});
         id->text = "";
         id->pools_first = true;
         id->varies = IR_VARIES_BY_SUBGROUP;
@@ -106,7 +106,7 @@ ir_value pk_check_in_range(pk_checker *c, const pk_node *call) {
 }
 
 ir_value pk_in_range(pk_checker *c) {
-    ir_value all = ir_integer(c, ir_plain(PK_BOOL), true);
+    ir_value all = pk_ir_integer(c, ir_plain(PK_BOOL), true);
     for (int dimension = 0; dimension < c->program->request->range_rank; dimension++) {
         ir_value inside =
             pk_binary(c, "<", query_launch(c, PK_GLOBAL_ID, dimension), query_launch(c, PK_GLOBAL_SIZE, dimension));
@@ -134,11 +134,11 @@ ir_value pk_check_size(pk_checker *c, const pk_node *call) {
     if (axis < 0 || axis >= array->rank)
         pk_type_error(c, "there is no axis %" PRId64 ": '%s' has %d", axis, array->name, array->rank);
     if (array->extents)
-        return ir_integer(c, pk_index_type(c), array->extents[axis]);
+        return pk_ir_integer(c, pk_index_type(c), array->extents[axis]);
     ir_value size = NULL;
-    for (int part = ir_first_part(array, (int)axis); part < ir_first_part(array, (int)axis + 1); part++) {
-        ir_value word = ir_word_value(c, (pk_slot){.kind = PK_SLOT_SIZE, .part = part, .argument = array->argument},
-                                      pk_index_type(c));
+    for (int part = pk_ir_first_part(array, (int)axis); part < pk_ir_first_part(array, (int)axis + 1); part++) {
+        ir_value word = pk_ir_word_value(c, (pk_slot){.kind = PK_SLOT_SIZE, .part = part, .argument = array->argument},
+                                         pk_index_type(c));
         size = size ? pk_binary(c, "*", size, word) : word;
     }
     return size;
@@ -153,11 +153,11 @@ ir_value pk_check_presence(pk_checker *c, const pk_node *call) {
     ir_value *indices = PK_NEW_ARRAY(c->arena, ir_value, array->rank), *next = indices;
     for (const pk_node *index = call->list->next; index; index = index->next) {
         ir_value value = pk_check_index(c, index);
-        *next++ = ir_has_holes(array) ? ir_snapshot(c, value) : value;
+        *next++ = pk_ir_has_holes(array) ? pk_ir_snapshot(c, value) : value;
     }
-    if (!ir_has_holes(array))
-        return ir_integer(c, ir_plain(PK_BOOL), 1);
-    ir_expression *made = ir_make(c, IR_INTRINSIC, ir_plain(PK_BOOL), array->rank, indices);
+    if (!pk_ir_has_holes(array))
+        return pk_ir_integer(c, ir_plain(PK_BOOL), 1);
+    ir_expression *made = pk_ir_make(c, IR_INTRINSIC, ir_plain(PK_BOOL), array->rank, indices);
     made->text = pk_arena_print(c->arena, PK_PRESENCE_MACRO, array->argument);
     return made;
 }

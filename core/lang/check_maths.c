@@ -11,8 +11,8 @@ static ir_value mix(pk_checker *c, int count, ir_value *values) {
     ir_value mixed = values[0] = pk_promote(c, values[0]);
     for (int i = 1; i < count; i++) {
         values[i] = pk_promote(c, values[i]);
-        mixed = ir_with_weakness(c, ir_make(c, IR_CONSTANT, pk_mixed_type(c, mixed, values[i]), 0, NULL),
-                                 mixed->is_weak && values[i]->is_weak);
+        mixed = pk_ir_with_weakness(c, pk_ir_make(c, IR_CONSTANT, pk_mixed_type(c, mixed, values[i]), 0, NULL),
+                                    mixed->is_weak && values[i]->is_weak);
     }
     return mixed;
 }
@@ -22,7 +22,7 @@ static bool to_floating(pk_checker *c, const pk_builtin *builtin, int count, ir_
     ir_value mixed = mix(c, count, values);
     ir_type type = mixed->type;
     if (pk_is_complex(type.dtype) && !takes_complex)
-        pk_type_error(c, "%s takes real numbers, but is given %s", builtin->name, ir_type_name(type));
+        pk_type_error(c, "%s takes real numbers, but is given %s", builtin->name, pk_ir_type_name(type));
     if (pk_is_integer(type.dtype))
         type = ir_plain(c->traits->has_f64 ? PK_F64 : PK_F32);
     for (int i = 0; i < count; i++)
@@ -34,7 +34,7 @@ static bool to_floating(pk_checker *c, const pk_builtin *builtin, int count, ir_
  * compiler knows such an argument, as in rint(1e10f), it takes the cast for a fault and may drop the whole kernel. */
 static ir_value hidden(pk_checker *c, ir_value value) {
     const ir_type bits = ir_plain(value->type.dtype == PK_F32 ? PK_U32 : PK_U64);
-    ir_value zero = ir_word_value(c, (pk_slot){.kind = PK_SLOT_ZERO}, bits);
+    ir_value zero = pk_ir_word_value(c, (pk_slot){.kind = PK_SLOT_ZERO}, bits);
     return pk_bit_cast(c, pk_binary(c, "^", pk_bit_cast(c, value, bits), zero), value->type);
 }
 
@@ -51,7 +51,7 @@ static ir_value call_vendor(pk_checker *c, const char *macro, const char *name, 
     ir_value operands[PK_MOST_LANE_OPERANDS];
     for (int i = 0; i < count; i++)
         operands[i] = hides && pk_is_float(values[i]->type.dtype) ? hidden(c, values[i]) : values[i];
-    return ir_intrinsic(c, pk_arena_print(c->arena, "%s(%s)", macro, name), values[0]->type, count, operands);
+    return pk_ir_intrinsic(c, pk_arena_print(c->arena, "%s(%s)", macro, name), values[0]->type, count, operands);
 }
 
 static ir_value call_maths(pk_checker *c, const char *name, int count, const ir_value *values) {
@@ -62,7 +62,7 @@ static ir_value call_maths(pk_checker *c, const char *name, int count, const ir_
 static ir_value call_complex(pk_checker *c, const char *name, int count, const ir_value *values) {
     ir_value parts[2 * PK_MOST_LANE_OPERANDS], *part = parts;
     for (int i = 0; i < count; i++) {
-        ir_value whole = ir_snapshot(c, values[i]);
+        ir_value whole = pk_ir_snapshot(c, values[i]);
         *part++ = pk_complex_part(c, whole, false);
         *part++ = pk_complex_part(c, whole, true);
     }
@@ -78,8 +78,8 @@ ir_value pk_apply_maths(pk_checker *c, const pk_builtin *builtin, ir_value *valu
                       : kind & PK_MATHS_IS_FAST && type.dtype == PK_F32
                           ? call_vendor(c, "PK_FAST", builtin->text, count, values)
                           : call_maths(c, builtin->text, count, values);
-    return ir_with_weakness(c, kind & PK_MATHS_GIVES_INTEGER ? pk_convert(c, result, ir_plain(PK_I64)) : result,
-                            is_weak);
+    return pk_ir_with_weakness(c, kind & PK_MATHS_GIVES_INTEGER ? pk_convert(c, result, ir_plain(PK_I64)) : result,
+                               is_weak);
 }
 
 ir_value pk_apply_to_reals(pk_checker *c, const pk_builtin *builtin, ir_value *values) {
@@ -89,10 +89,11 @@ ir_value pk_apply_to_reals(pk_checker *c, const pk_builtin *builtin, ir_value *v
 
 ir_value pk_apply_ldexp(pk_checker *c, const pk_builtin *builtin, ir_value *values) {
     if (!pk_is_integer(values[1]->type.dtype))
-        pk_type_error(c, "%s takes an integer exponent, but is given %s", builtin->name, ir_type_name(values[1]->type));
+        pk_type_error(c, "%s takes an integer exponent, but is given %s", builtin->name,
+                      pk_ir_type_name(values[1]->type));
     const bool is_weak = to_floating(c, builtin, 1, values, false);
     values[1] = pk_call_library(c, "useful_exponent", 1, &values[1]);
-    return ir_with_weakness(c, call_maths(c, "ldexp", 2, values), is_weak);
+    return pk_ir_with_weakness(c, call_maths(c, "ldexp", 2, values), is_weak);
 }
 
 /* frexp(x, exponent) and modf(x, whole), which set their second argument as an inout parameter would. */
@@ -101,7 +102,7 @@ ir_value pk_check_split(pk_checker *c, const pk_node *call) {
     c->place = call->place;
     pk_require_number(c, value, call->text);
     to_floating(c, call->builtin, 1, &value, false);
-    value = ir_snapshot(c, value);
+    value = pk_ir_snapshot(c, value);
     pk_store(c, target, pk_call_library(c, pk_arena_print(c->arena, "%s_second", call->text), 1, &value));
     return pk_call_library(c, pk_arena_print(c->arena, "%s_first", call->text), 1, &value);
 }
@@ -116,7 +117,7 @@ ir_value pk_apply_abs(pk_checker *c, const pk_builtin *builtin, ir_value *values
         value = pk_convert(c, value, ir_plain(PK_I64));
     value = pk_is_float(type) ? call_maths(c, "fabs", 1, &value)
                               : pk_call_library(c, pk_is_complex(type) ? "complex_abs" : "integer_abs", 1, &value);
-    return ir_with_weakness(c, value, is_weak);
+    return pk_ir_with_weakness(c, value, is_weak);
 }
 
 static ir_value extreme(pk_checker *c, const char *name, bool is_max, ir_value *values) {
@@ -125,9 +126,9 @@ static ir_value extreme(pk_checker *c, const char *name, bool is_max, ir_value *
         pk_type_error(c, "complex numbers have no order for %s; compare abs() or real()", name);
     ir_value a = pk_convert(c, values[0], mixed->type), b = pk_convert(c, values[1], mixed->type);
     if (ir_is_constant_integer(a) && ir_is_constant_integer(b))
-        return ir_with_weakness(c, pk_binary(c, is_max ? ">" : "<", a, b)->integer ? a : b, mixed->is_weak);
-    return ir_with_weakness(c, pk_call_library(c, is_max ? "greater" : "lesser", 2, (ir_value[]){a, b}),
-                            mixed->is_weak);
+        return pk_ir_with_weakness(c, pk_binary(c, is_max ? ">" : "<", a, b)->integer ? a : b, mixed->is_weak);
+    return pk_ir_with_weakness(c, pk_call_library(c, is_max ? "greater" : "lesser", 2, (ir_value[]){a, b}),
+                               mixed->is_weak);
 }
 
 ir_value pk_apply_extreme(pk_checker *c, const pk_builtin *builtin, ir_value *values) {
@@ -143,33 +144,33 @@ ir_value pk_apply_select(pk_checker *c, const pk_builtin *builtin, ir_value *val
     ir_value mixed = mix(c, 2, values + 1);
     const ir_value operands[] = {pk_truth(c, values[0]), pk_convert(c, values[1], mixed->type),
                                  pk_convert(c, values[2], mixed->type)};
-    return ir_with_weakness(c, ir_make(c, IR_SELECT, mixed->type, 3, operands), mixed->is_weak);
+    return pk_ir_with_weakness(c, pk_ir_make(c, IR_SELECT, mixed->type, 3, operands), mixed->is_weak);
 }
 
 ir_value pk_apply_part(pk_checker *c, const pk_builtin *builtin, ir_value *values) {
     ir_value value = mix(c, 1, values);
     const bool is_weak = value->is_weak, is_imaginary = builtin->variant == PK_IMAGINARY_PART;
     if (!pk_is_complex(value->type.dtype))
-        value = is_imaginary ? pk_convert(c, ir_number(c, pk_integer(0), PK_NO_TYPE), value->type) : value;
+        value = is_imaginary ? pk_convert(c, pk_ir_number(c, pk_integer(0), PK_NO_TYPE), value->type) : value;
     else if (builtin->variant == PK_CONJUGATE)
         value = pk_call_library(c, "complex_conjugate", 1, &value);
     else
         value = pk_complex_part(c, value, is_imaginary);
-    return ir_with_weakness(c, value, is_weak);
+    return pk_ir_with_weakness(c, value, is_weak);
 }
 
 ir_value pk_apply_arg(pk_checker *c, const pk_builtin *builtin, ir_value *values) {
     const bool is_weak = to_floating(c, builtin, 1, values, true);
-    return ir_with_weakness(c, pk_call_library(c, "complex_arg", 1, values), is_weak);
+    return pk_ir_with_weakness(c, pk_call_library(c, "complex_arg", 1, values), is_weak);
 }
 
 ir_value pk_apply_complex(pk_checker *c, const pk_builtin *builtin, ir_value *values) {
     const bool is_weak = to_floating(c, builtin, 2, values, false);
-    return ir_with_weakness(c, pk_make_complex(c, values[0], values[1]), is_weak);
+    return pk_ir_with_weakness(c, pk_make_complex(c, values[0], values[1]), is_weak);
 }
 
 ir_value pk_apply_class(pk_checker *c, const pk_builtin *builtin, ir_value *values) {
     if (pk_is_integer(mix(c, 1, values)->type.dtype))
-        return ir_integer(c, ir_plain(PK_BOOL), builtin->variant);
+        return pk_ir_integer(c, ir_plain(PK_BOOL), builtin->variant);
     return pk_call_library(c, builtin->text, 1, values);
 }

@@ -16,7 +16,7 @@ static bool is_comparison(const char *symbol) {
 }
 
 static ir_value raw(pk_checker *c, const char *symbol, ir_type type, ir_value a, ir_value b) {
-    ir_expression *made = ir_make(c, b ? IR_BINARY : IR_UNARY, type, b ? 2 : 1, (ir_value[]){a, b});
+    ir_expression *made = pk_ir_make(c, b ? IR_BINARY : IR_UNARY, type, b ? 2 : 1, (ir_value[]){a, b});
     made->text = symbol;
     return made;
 }
@@ -64,9 +64,9 @@ static ir_value integer_operation(pk_checker *c, const char *symbol, ir_value a,
     const ir_type type = a->type, result = is_comparison(symbol) ? ir_plain(PK_BOOL) : type;
     const bool is_signed = pk_is_signed(type.dtype);
     if (is_shift(symbol))
-        b = integer_operation(c, "&", b, ir_integer(c, type, 8 * ir_type_bytes(type) - 1));
+        b = integer_operation(c, "&", b, pk_ir_integer(c, type, 8 * pk_ir_type_bytes(type) - 1));
     if (a->kind == IR_CONSTANT && b->kind == IR_CONSTANT)
-        return ir_integer(c, result, fold(symbol, is_signed, a->integer, b->integer));
+        return pk_ir_integer(c, result, fold(symbol, is_signed, a->integer, b->integer));
     if (is(symbol, "/") || is(symbol, "%")) {
         const bool is_safe = b->kind == IR_CONSTANT && b->integer != 0 && b->integer != -1;
         if (!is_safe && !pk_has_hardware_rules(c))
@@ -98,11 +98,12 @@ static ir_value complex_operation(pk_checker *c, const char *symbol, ir_value a,
 /* Arithmetic on literals and host numbers alone gives something that still adapts. */
 static ir_value keep_weak(pk_checker *c, ir_value value, bool is_weak) {
     if (!is_weak || value->type.dtype == PK_BOOL)
-        return ir_with_weakness(c, value, false);
+        return pk_ir_with_weakness(c, value, false);
     if (!ir_is_constant_integer(value))
-        return ir_with_weakness(c, value, true);
+        return pk_ir_with_weakness(c, value, true);
     const bool is_unsigned = value->type.dtype == PK_U64;
-    return ir_number(c, is_unsigned ? pk_unsigned((uint64_t)value->integer) : pk_integer(value->integer), PK_NO_TYPE);
+    return pk_ir_number(c, is_unsigned ? pk_unsigned((uint64_t)value->integer) : pk_integer(value->integer),
+                        PK_NO_TYPE);
 }
 
 static ir_value binary_lane(pk_checker *c, const void *symbol, ir_value *values) {
@@ -122,8 +123,8 @@ ir_value pk_binary(pk_checker *c, const char *symbol, ir_value a, ir_value b) {
     const bool is_weak = a->is_weak && b->is_weak;
     ir_type type = pk_mixed_type(c, a, b);
     if (!pk_is_integer(type.dtype) && (is_shift(symbol) || strchr("%&|^", symbol[0])))
-        pk_type_error(c, "%s needs integers, but has %s and %s%s", quoted, ir_type_name(a->type), ir_type_name(b->type),
-                      symbol[0] == '%' ? "; use fmod()" : "");
+        pk_type_error(c, "%s needs integers, but has %s and %s%s", quoted, pk_ir_type_name(a->type),
+                      pk_ir_type_name(b->type), symbol[0] == '%' ? "; use fmod()" : "");
     if (pk_is_complex(type.dtype))
         return keep_weak(c, complex_operation(c, symbol, a, b, type), is_weak);
 
@@ -142,7 +143,7 @@ ir_value pk_unary(pk_checker *c, const char *symbol, ir_value value) {
     pk_require_number(c, value, pk_arena_print(c->arena, "'%s'", symbol));
     if (symbol[0] == '!') {
         value = pk_truth(c, value);
-        return value->kind == IR_CONSTANT ? ir_integer(c, value->type, !value->integer)
+        return value->kind == IR_CONSTANT ? pk_ir_integer(c, value->type, !value->integer)
                                           : raw(c, symbol, value->type, value, NULL);
     }
     value = pk_promote(c, value);
@@ -150,13 +151,13 @@ ir_value pk_unary(pk_checker *c, const char *symbol, ir_value value) {
     if (symbol[0] == '+')
         return value;
     if (pk_is_integer(type)) {
-        ir_value other = ir_number(c, pk_integer(symbol[0] == '~' ? -1 : 0), PK_NO_TYPE);
+        ir_value other = pk_ir_number(c, pk_integer(symbol[0] == '~' ? -1 : 0), PK_NO_TYPE);
         return pk_binary(c, symbol[0] == '~' ? "^" : "-", other, value);
     }
     if (symbol[0] == '~')
-        pk_type_error(c, "'~' needs an integer, but has %s", ir_type_name(value->type));
-    ir_value negated = value->kind == IR_CONSTANT ? ir_number(c, pk_real(-value->real), type)
+        pk_type_error(c, "'~' needs an integer, but has %s", pk_ir_type_name(value->type));
+    ir_value negated = value->kind == IR_CONSTANT ? pk_ir_number(c, pk_real(-value->real), type)
                        : pk_is_complex(type)      ? pk_call_library(c, "complex_negative", 1, &value)
                                                   : raw(c, symbol, value->type, value, NULL);
-    return ir_with_weakness(c, negated, value->is_weak);
+    return pk_ir_with_weakness(c, negated, value->is_weak);
 }

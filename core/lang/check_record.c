@@ -31,8 +31,8 @@ static ir_type with_lanes(pk_checker *c, ir_record wanted) {
             memcmp(r->extents, wanted.extents, extent_bytes) == 0)
             return (ir_type){.record = r};
     wanted.extents = memcpy(pk_arena_allocate(c->arena, extent_bytes), wanted.extents, extent_bytes);
-    wanted.bytes = wanted.lane_count * ir_type_bytes(wanted.lane);
-    wanted.alignment = ir_type_alignment(wanted.lane);
+    wanted.bytes = wanted.lane_count * pk_ir_type_bytes(wanted.lane);
+    wanted.alignment = pk_ir_type_alignment(wanted.lane);
     wanted.has_index = has_index(wanted.lane);
     check_size(c, wanted.bytes);
     return add_record(c, wanted);
@@ -40,17 +40,17 @@ static ir_type with_lanes(pk_checker *c, ir_record wanted) {
 
 ir_type pk_vector_of(pk_checker *c, ir_type lane, int64_t count) {
     if (!lane.dtype)
-        pk_type_error(c, "a vector holds numbers, not %s", ir_type_name(lane));
+        pk_type_error(c, "a vector holds numbers, not %s", pk_ir_type_name(lane));
     if (count < 1 || count > PK_MAX_CHUNK)
         pk_type_error(c, "a vector has 1 to %d lanes, not %" PRId64, PK_MAX_CHUNK, count);
-    const char *name = pk_arena_print(c->arena, "%sx%d", ir_type_name(lane), (int)count);
+    const char *name = pk_arena_print(c->arena, "%sx%d", pk_ir_type_name(lane), (int)count);
     return with_lanes(
         c,
         (ir_record){.name = name, .lane = lane, .rank = 1, .extents = &count, .lane_count = count, .is_vector = true});
 }
 
 static ir_type array_of(pk_checker *c, ir_type lane, int rank, const int64_t *extents, int64_t length) {
-    const char *name = pk_arena_print(c->arena, "an array of %s", ir_type_name(lane));
+    const char *name = pk_arena_print(c->arena, "an array of %s", pk_ir_type_name(lane));
     return with_lanes(c,
                       (ir_record){.name = name, .lane = lane, .rank = rank, .extents = extents, .lane_count = length});
 }
@@ -61,12 +61,13 @@ ir_type pk_opaque_struct(pk_checker *c, int64_t bytes) {
         if (strcmp(r->name, name) == 0)
             return (ir_type){.record = r};
     const ir_type unit = ir_plain(bytes % 4 ? PK_U8 : PK_U32);
-    const int64_t length = bytes / ir_type_bytes(unit);
+    const int64_t length = bytes / pk_ir_type_bytes(unit);
     ir_member *contents = PK_NEW(c->arena, ir_member);
     *contents = (ir_member){"", array_of(c, unit, 1, &length, length), 0};
     return add_record(
-        c, (ir_record){
-               .name = name, .member_count = 1, .members = contents, .bytes = bytes, .alignment = ir_type_bytes(unit)});
+        c,
+        (ir_record){
+            .name = name, .member_count = 1, .members = contents, .bytes = bytes, .alignment = pk_ir_type_bytes(unit)});
 }
 
 ir_type pk_struct_of(pk_checker *c, const pk_declaration *declaration) {
@@ -79,10 +80,10 @@ ir_type pk_struct_of(pk_checker *c, const pk_declaration *declaration) {
             const int64_t *extents = pk_check_extents(c, member, &length);
             type = array_of(c, type, member->rank, extents, length);
         }
-        const int64_t offset = pk_round_up(record.bytes, ir_type_alignment(type));
+        const int64_t offset = pk_round_up(record.bytes, pk_ir_type_alignment(type));
         record.members[record.member_count++] = (ir_member){member->name, type, offset};
-        record.bytes = offset + ir_type_bytes(type);
-        record.alignment = pk_max(record.alignment, ir_type_alignment(type));
+        record.bytes = offset + pk_ir_type_bytes(type);
+        record.alignment = pk_max(record.alignment, pk_ir_type_alignment(type));
         record.has_index |= has_index(type);
         c->place = member->place;
         check_size(c, record.bytes);
@@ -98,11 +99,11 @@ int64_t pk_part_count(const ir_record *record) {
 ir_value pk_part(pk_checker *c, ir_value whole, int64_t part) {
     const ir_record *record = whole->type.record;
     if (!record->rank)
-        return ir_member_of(c, whole, pk_arena_print(c->arena, "m%d", (int)part), record->members[part].type);
+        return pk_ir_member_of(c, whole, pk_arena_print(c->arena, "m%d", (int)part), record->members[part].type);
     ir_value operands[1 + PK_MAX_RANK] = {whole};
     for (int axis = record->rank - 1; axis >= 0; part /= record->extents[axis--])
-        operands[1 + axis] = ir_integer(c, pk_index_type(c), part % record->extents[axis]);
-    return ir_make(c, IR_LANE, record->lane, 1 + record->rank, operands);
+        operands[1 + axis] = pk_ir_integer(c, pk_index_type(c), part % record->extents[axis]);
+    return pk_ir_make(c, IR_LANE, record->lane, 1 + record->rank, operands);
 }
 
 int pk_find_member(pk_checker *c, ir_type type, const char *name) {
@@ -116,7 +117,7 @@ int pk_find_member(pk_checker *c, ir_type type, const char *name) {
             return i;
         pk_speller_offer(&speller, type.record->members[i].name);
     }
-    pk_type_error(c, "%s has no member '%s'%s", ir_type_name(type), name,
+    pk_type_error(c, "%s has no member '%s'%s", pk_ir_type_name(type), name,
                   pk_is_complex(type.dtype) ? "; use real() and imag()"
                   : ir_is_vector(type)      ? "; take one lane at a time, as in v.x or v[0]"
                                             : pk_speller_suggest(&speller).text);
@@ -157,7 +158,7 @@ static void initialise_members(pk_checker *c, ir_value target, const pk_node *br
         if (is_designated)
             member = pk_find_member(c, target->type, item->text);
         if (member == target->type.record->member_count)
-            pk_error_at(c->arena, braces->place, "these braces do not match %s", ir_type_name(target->type));
+            pk_error_at(c->arena, braces->place, "these braces do not match %s", pk_ir_type_name(target->type));
         if (is_given[member])
             pk_type_error(c, "'%s' is given twice", target->type.record->members[member].name);
         is_given[member] = true;
@@ -181,13 +182,13 @@ void pk_initialise(pk_checker *c, ir_value target, const pk_node *initial) {
         pk_initialise(c, pk_complex_part(c, target, false), initial->list);
         pk_initialise(c, pk_complex_part(c, target, true), initial->list->next);
     } else if (initial->list) {
-        pk_error_at(c->arena, initial->place, "these values do not match %s", ir_type_name(type));
+        pk_error_at(c->arena, initial->place, "these values do not match %s", pk_ir_type_name(type));
     }
 }
 
 ir_value pk_check_as(pk_checker *c, const pk_node *initial, ir_type type) {
     if (initial->kind == NODE_BRACES) {
-        ir_value made = ir_declare(c, "made", type, NULL);
+        ir_value made = pk_ir_declare(c, "made", type, NULL);
         pk_initialise(c, made, initial);
         return made;
     }

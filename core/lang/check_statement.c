@@ -7,10 +7,10 @@ enum { MAX_UNROLL = 1024 };
 
 /* Returns whether the end of the block can be reached. */
 static bool check_into(pk_checker *c, ir_statement **list, const pk_node *block) {
-    ir_statement **outer = ir_begin(c, list);
+    ir_statement **outer = pk_ir_begin(c, list);
     c->frame->is_reachable = true;
     pk_check_statements(c, block);
-    ir_end(c, outer);
+    pk_ir_end(c, outer);
     return c->frame->is_reachable;
 }
 
@@ -26,7 +26,7 @@ static void check_if(pk_checker *c, const pk_node *node) {
         pk_check_statements(c, condition->integer ? node->b : node->c);
         return;
     }
-    ir_statement *test = ir_add(c, IR_IF, condition);
+    ir_statement *test = pk_ir_add(c, IR_IF, condition);
     const bool body_ends = check_into(c, &test->body, node->b);
     c->frame->is_reachable = check_into(c, &test->other, node->c) || body_ends;
 }
@@ -45,19 +45,19 @@ static void check_loop(pk_checker *c, const pk_node *node) {
     const bool outer_break = frame->has_break, outer_continue = frame->has_continue;
     const int unrolling = check_unrolling(c, node);
     pk_check_statements(c, node->list);
-    ir_statement *loop = ir_add(c, IR_LOOP, ir_integer(c, ir_plain(PK_BOOL), true));
+    ir_statement *loop = pk_ir_add(c, IR_LOOP, pk_ir_integer(c, ir_plain(PK_BOOL), true));
     loop->count = unrolling;
 
     /* A do-while tests where a for loop steps. */
-    ir_statement **outer = ir_begin(c, node->is_postfix ? &loop->other : &loop->before);
+    ir_statement **outer = pk_ir_begin(c, node->is_postfix ? &loop->other : &loop->before);
     ir_value condition = node->a ? check_condition(c, node->a) : loop->value;
     if (node->is_postfix) {
-        ir_begin(c, &ir_add(c, IR_IF, condition)->other);
-        ir_add(c, IR_BREAK, NULL);
+        pk_ir_begin(c, &pk_ir_add(c, IR_IF, condition)->other);
+        pk_ir_add(c, IR_BREAK, NULL);
     } else {
         loop->value = condition;
     }
-    ir_end(c, outer);
+    pk_ir_end(c, outer);
 
     ir_value outer_continues = frame->continues;
     frame->continues = NULL;
@@ -89,16 +89,16 @@ static void check_return(pk_checker *c, const pk_node *node) {
         pk_type_error(c, "'%s' %s", frame->declaration->name, value ? "returns no value" : "must return a value");
     if (value && is_auto && !ir_same_type(pk_settled_type(value), result))
         pk_type_error(c, "this returns %s, but an earlier return made the result %s; name the result's type",
-                      ir_type_name(value->type), ir_type_name(result));
-    ir_add(c, IR_RETURN, value ? pk_convert(c, value, result) : NULL);
+                      pk_ir_type_name(value->type), pk_ir_type_name(result));
+    pk_ir_add(c, IR_RETURN, value ? pk_convert(c, value, result) : NULL);
     frame->is_reachable = false;
 }
 
 static void add_jump(pk_checker *c, bool is_break) {
     pk_frame *frame = c->frame;
     if (!is_break && frame->continues)
-        ir_assign(c, frame->continues, ir_integer(c, frame->continues->type, true));
-    ir_add(c, is_break || frame->continues ? IR_BREAK : IR_CONTINUE, NULL);
+        pk_ir_assign(c, frame->continues, pk_ir_integer(c, frame->continues->type, true));
+    pk_ir_add(c, is_break || frame->continues ? IR_BREAK : IR_CONTINUE, NULL);
     frame->has_break |= is_break;
     frame->has_continue |= !is_break;
     frame->is_reachable = false;
@@ -108,9 +108,10 @@ static void add_jump(pk_checker *c, bool is_break) {
 static bool check_labels(pk_checker *c, const pk_node *labels, ir_value value, ir_value entry) {
     int number = 0, fallback = pk_node_count(labels);
     const int count = fallback;
-    ir_statement *otherwise = ir_add(c, IR_ASSIGN, NULL);
+    ir_statement *otherwise = pk_ir_add(c, IR_ASSIGN, NULL);
     for (const pk_node *label = labels; label; label = label->next, number++) {
-        ir_value wanted = label->a ? ir_integer(c, ir_plain(PK_I64), pk_check_constant(c, label->a, "a case")) : NULL;
+        ir_value wanted =
+            label->a ? pk_ir_integer(c, ir_plain(PK_I64), pk_check_constant(c, label->a, "a case")) : NULL;
         if (wanted && !value->type.is_index)
             wanted = pk_convert(c, wanted, value->type);
         const int64_t key[] = {-entry->variable->id, wanted != NULL, wanted ? wanted->integer : 0};
@@ -122,12 +123,12 @@ static bool check_labels(pk_checker *c, const pk_node *labels, ir_value value, i
             fallback = number;
             continue;
         }
-        ir_statement **outer = ir_begin(c, &ir_add(c, IR_IF, pk_binary(c, "==", value, wanted))->body);
-        ir_assign(c, entry, ir_integer(c, entry->type, number));
-        ir_end(c, outer);
+        ir_statement **outer = pk_ir_begin(c, &pk_ir_add(c, IR_IF, pk_binary(c, "==", value, wanted))->body);
+        pk_ir_assign(c, entry, pk_ir_integer(c, entry->type, number));
+        pk_ir_end(c, outer);
     }
     otherwise->target = entry;
-    otherwise->value = ir_integer(c, entry->type, fallback);
+    otherwise->value = pk_ir_integer(c, entry->type, fallback);
     return fallback < count;
 }
 
@@ -136,31 +137,32 @@ static void check_switch(pk_checker *c, const pk_node *node) {
     pk_frame *frame = c->frame;
     ir_value value = pk_check_expression(c, node->a), outer_continues = frame->continues;
     if (!pk_is_integer(value->type.dtype))
-        pk_error_at(c->arena, node->a->place, "a switch needs an integer, but this is %s", ir_type_name(value->type));
-    value = ir_snapshot(c, pk_promote(c, pk_convert(c, value, pk_settled_type(value))));
-    ir_value continues = ir_declare(c, "continues", ir_plain(PK_BOOL), NULL);
-    ir_value entry = ir_declare(c, "entry", ir_plain(PK_I32), NULL);
+        pk_error_at(c->arena, node->a->place, "a switch needs an integer, but this is %s",
+                    pk_ir_type_name(value->type));
+    value = pk_ir_snapshot(c, pk_promote(c, pk_convert(c, value, pk_settled_type(value))));
+    ir_value continues = pk_ir_declare(c, "continues", ir_plain(PK_BOOL), NULL);
+    ir_value entry = pk_ir_declare(c, "entry", ir_plain(PK_I32), NULL);
     const bool has_default = check_labels(c, node->list, value, entry);
 
     const bool outer_break = frame->has_break, outer_continue = frame->has_continue;
     frame->has_break = frame->has_continue = false;
     frame->continues = continues;
-    ir_statement **outer = ir_begin(c, &ir_add(c, IR_LOOP, ir_integer(c, continues->type, true))->body);
+    ir_statement **outer = pk_ir_begin(c, &pk_ir_add(c, IR_LOOP, pk_ir_integer(c, continues->type, true))->body);
     bool falls_out = true;
     int number = 0;
     for (const pk_node *label = node->list; label; label = label->next) {
-        ir_statement *test = ir_add(c, IR_IF, pk_binary(c, "<=", entry, ir_integer(c, entry->type, number++)));
+        ir_statement *test = pk_ir_add(c, IR_IF, pk_binary(c, "<=", entry, pk_ir_integer(c, entry->type, number++)));
         falls_out = check_into(c, &test->body, label->list);
     }
-    ir_add(c, IR_BREAK, NULL);
-    ir_end(c, outer);
+    pk_ir_add(c, IR_BREAK, NULL);
+    pk_ir_end(c, outer);
 
     const bool is_left = falls_out || frame->has_break || !has_default;
     frame->continues = outer_continues;
     if (frame->has_continue) {
-        outer = ir_begin(c, &ir_add(c, IR_IF, continues)->body);
+        outer = pk_ir_begin(c, &pk_ir_add(c, IR_IF, continues)->body);
         add_jump(c, false);
-        ir_end(c, outer);
+        pk_ir_end(c, outer);
     }
     frame->has_break = outer_break;
     frame->has_continue |= outer_continue;

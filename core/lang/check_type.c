@@ -29,7 +29,7 @@ ir_type pk_check_type(pk_checker *c, const pk_node *node) {
         if (ir_is_vector(of))
             return pk_vector_of(c, ir_plain(pk_sum_type(of.record->lane.dtype)), of.record->lane_count);
         if (of.record)
-            pk_type_error(c, "acc takes a number type, not %s", ir_type_name(of));
+            pk_type_error(c, "acc takes a number type, not %s", pk_ir_type_name(of));
         return ir_plain(pk_sum_type(of.dtype));
     }
     case NODE_VOID:
@@ -48,7 +48,7 @@ ir_type pk_settled_type(ir_value value) {
 
 void pk_require_number(pk_checker *c, ir_value value, const char *user) {
     if (!value->type.dtype)
-        pk_type_error(c, "%s needs a number, but this is %s", user, ir_type_name(value->type));
+        pk_type_error(c, "%s needs a number, but this is %s", user, pk_ir_type_name(value->type));
 }
 
 /* The type with which `value` enters arithmetic with `other`. */
@@ -85,55 +85,56 @@ ir_value pk_promote(pk_checker *c, ir_value value) {
 
 ir_value pk_complex_part(pk_checker *c, ir_value value, bool imaginary) {
     const ir_type part = ir_plain(pk_real_type(value->type.dtype));
-    return ir_with_weakness(c, ir_member_of(c, value, imaginary ? "im" : "re", part), value->is_weak);
+    return pk_ir_with_weakness(c, pk_ir_member_of(c, value, imaginary ? "im" : "re", part), value->is_weak);
 }
 
 ir_value pk_make_complex(pk_checker *c, ir_value real, ir_value imaginary) {
     const pk_dtype type = pk_complex_type(real->type.dtype);
-    return ir_intrinsic(c, type == PK_C64 ? "pk_make_c64" : "pk_make_c128", ir_plain(type), 2,
-                        (ir_value[]){real, imaginary});
+    return pk_ir_intrinsic(c, type == PK_C64 ? "pk_make_c64" : "pk_make_c128", ir_plain(type), 2,
+                           (ir_value[]){real, imaginary});
 }
 
 ir_value pk_truth(pk_checker *c, ir_value value) {
     if (ir_is_vector(value->type))
         pk_type_error(c, "a condition needs a number, but this is %s; use any(), all() or select()",
-                      ir_type_name(value->type));
+                      pk_ir_type_name(value->type));
     pk_require_number(c, value, "a condition");
-    return value->type.dtype == PK_BOOL ? value : pk_binary(c, "!=", value, ir_number(c, pk_integer(0), PK_NO_TYPE));
+    return value->type.dtype == PK_BOOL ? value : pk_binary(c, "!=", value, pk_ir_number(c, pk_integer(0), PK_NO_TYPE));
 }
 
 /* A conversion between integers and f32 or f64 that C itself defines. */
 static ir_value cast(pk_checker *c, ir_value value, ir_type type) {
     if (ir_is_constant_integer(value)) {
         if (pk_is_integer(type.dtype))
-            return ir_integer(c, type, value->integer);
+            return pk_ir_integer(c, type, value->integer);
         if (value->type.dtype != PK_U64 && pk_abs(value->integer / 2) < INT64_C(1) << 52)
-            return ir_number(c, pk_real((double)value->integer), type.dtype);
+            return pk_ir_number(c, pk_real((double)value->integer), type.dtype);
     } else if (value->kind == IR_CONSTANT && pk_is_float(type.dtype)) {
-        return ir_number(c, pk_real(value->real), type.dtype);
+        return pk_ir_number(c, pk_real(value->real), type.dtype);
     }
-    return ir_make(c, IR_CAST, type, 1, &value);
+    return pk_ir_make(c, IR_CAST, type, 1, &value);
 }
 
 static ir_value to_half(pk_checker *c, ir_value value, pk_dtype type) {
     /* Rounding to f32 first would round twice. Integers that f32 does not hold are infinite in f16 anyway. */
-    if (type == PK_BF16 && pk_is_integer(value->type.dtype) && ir_type_bytes(value->type) > 2 && c->traits->has_f64)
+    if (type == PK_BF16 && pk_is_integer(value->type.dtype) && pk_ir_type_bytes(value->type) > 2 && c->traits->has_f64)
         value = cast(c, value, ir_plain(PK_F64));
     if (value->type.dtype == PK_F64)
         value = pk_call_library(c, "round_to_odd", 1, &value);
     value = pk_convert(c, value, ir_plain(PK_F32));
-    return type == PK_F16 ? ir_intrinsic(c, "pk_f16_from_f32", ir_plain(type), 1, &value)
+    return type == PK_F16 ? pk_ir_intrinsic(c, "pk_f16_from_f32", ir_plain(type), 1, &value)
                           : pk_call_library(c, "bf16_from_f32", 1, &value);
 }
 
 static ir_value from_half(pk_checker *c, ir_value value) {
-    return value->type.dtype == PK_F16 ? ir_intrinsic(c, "pk_f32_from_f16", ir_plain(PK_F32), 1, &value)
+    return value->type.dtype == PK_F16 ? pk_ir_intrinsic(c, "pk_f32_from_f16", ir_plain(PK_F32), 1, &value)
                                        : pk_call_library(c, "f32_from_bf16", 1, &value);
 }
 
 static ir_value to_integer(pk_checker *c, ir_value value, ir_type type) {
-    const ir_value limits[] = {ir_with_weakness(c, value, false), ir_integer(c, type, pk_integer_lowest(type.dtype)),
-                               ir_integer(c, type, (int64_t)pk_integer_highest(type.dtype))};
+    const ir_value limits[] = {pk_ir_with_weakness(c, value, false),
+                               pk_ir_integer(c, type, pk_integer_lowest(type.dtype)),
+                               pk_ir_integer(c, type, (int64_t)pk_integer_highest(type.dtype))};
     return pk_call_library(c, "saturate", 3, limits);
 }
 
@@ -141,7 +142,7 @@ static ir_value to_complex(pk_checker *c, ir_value value, pk_dtype type) {
     const ir_type part = ir_plain(pk_real_type(type));
     if (pk_is_complex(value->type.dtype))
         return pk_call_library(c, type == PK_C64 ? "c64_from_c128" : "c128_from_c64", 1, &value);
-    return pk_make_complex(c, pk_convert(c, value, part), ir_number(c, pk_real(0), part.dtype));
+    return pk_make_complex(c, pk_convert(c, value, part), pk_ir_number(c, pk_real(0), part.dtype));
 }
 
 static ir_value convert(pk_checker *c, ir_value value, ir_type type) {
@@ -151,11 +152,11 @@ static ir_value convert(pk_checker *c, ir_value value, ir_type type) {
     if (ir_is_vector(type) && (from || ir_is_vector(value->type)))
         return pk_to_vector(c, value, type);
     if (!from || !to)
-        pk_type_error(c, "%s cannot be converted to %s", ir_type_name(value->type), ir_type_name(type));
+        pk_type_error(c, "%s cannot be converted to %s", pk_ir_type_name(value->type), pk_ir_type_name(type));
     if (pk_is_complex(to))
         return to_complex(c, value, to);
     if (pk_is_complex(from))
-        pk_type_error(c, "a complex value cannot become %s; use real(), imag() or abs()", ir_type_name(type));
+        pk_type_error(c, "a complex value cannot become %s; use real(), imag() or abs()", pk_ir_type_name(type));
     if (pk_is_half(from))
         return convert(c, from_half(c, value), type);
     if (to == PK_BOOL)
@@ -168,5 +169,5 @@ static ir_value convert(pk_checker *c, ir_value value, ir_type type) {
 }
 
 ir_value pk_convert(pk_checker *c, ir_value value, ir_type type) {
-    return ir_with_weakness(c, convert(c, value, type), false);
+    return pk_ir_with_weakness(c, convert(c, value, type), false);
 }

@@ -2,7 +2,7 @@
 #include "core/lang/builtin.h"
 
 static ir_value assemble(pk_checker *c, ir_type type, const ir_value *lanes) {
-    ir_value vector = ir_declare(c, "lanes", type, NULL);
+    ir_value vector = pk_ir_declare(c, "lanes", type, NULL);
     for (int64_t i = 0; i < type.record->lane_count; i++)
         pk_store(c, pk_part(c, vector, i), lanes[i]);
     return vector;
@@ -13,12 +13,12 @@ static ir_value lane_of(pk_checker *c, ir_value value, int64_t lane) {
 }
 
 static ir_value cheap_to_repeat(pk_checker *c, ir_value value) {
-    return value->kind == IR_VARIABLE ? value : ir_snapshot(c, value);
+    return value->kind == IR_VARIABLE ? value : pk_ir_snapshot(c, value);
 }
 
 static void require_same_lanes(pk_checker *c, ir_type a, ir_type b) {
     if (ir_is_vector(a) && ir_is_vector(b) && a.record->lane_count != b.record->lane_count)
-        pk_type_error(c, "%s and %s have different numbers of lanes", ir_type_name(a), ir_type_name(b));
+        pk_type_error(c, "%s and %s have different numbers of lanes", pk_ir_type_name(a), pk_ir_type_name(b));
 }
 
 ir_value pk_lanewise(pk_checker *c, pk_lane_function function, const void *state, int count, const ir_value *values) {
@@ -63,7 +63,7 @@ ir_value pk_check_across_lanes(pk_checker *c, const pk_node *call) {
         value = pk_binary(c, "*", value, other);
     if (!ir_is_vector(value->type))
         pk_type_error(c, "%s works across the lanes of a vector, but is given %s; group_%s works across items",
-                      call->text, ir_type_name(value->type), other ? "sum" : call->text);
+                      call->text, pk_ir_type_name(value->type), other ? "sum" : call->text);
     value = cheap_to_repeat(c, value);
     ir_value total = NULL;
     for (int64_t i = 0; i < value->type.record->lane_count; i++) {

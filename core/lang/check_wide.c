@@ -5,13 +5,13 @@
 /* Element `e` of the chunk whose first element has these indices. */
 static ir_value chunk_element(pk_checker *c, const ir_array *array, ir_value *indices, int length, int e) {
     if (array->space == IR_GLOBAL && array->spec->even_chunk % length == 0 && !c->program->request->is_checked) {
-        ir_expression *element = ir_make(c, IR_ELEMENT, array->type, array->rank, indices);
+        ir_expression *element = pk_ir_make(c, IR_ELEMENT, array->type, array->rank, indices);
         element->array = array;
         element->integer = e;
         return element;
     }
     ir_value *last = &indices[array->rank - 1], first = *last;
-    *last = pk_binary(c, "+", first, ir_integer(c, first->type, e));
+    *last = pk_binary(c, "+", first, pk_ir_integer(c, first->type, e));
     ir_value element = pk_element(c, array, indices);
     *last = first;
     return element;
@@ -22,14 +22,14 @@ static int piece_length(const pk_checker *c, const ir_array *array, int length) 
     if (array->space != IR_GLOBAL || array->spec->is_counter || array->type.record || c->traits->is_cpu ||
         c->program->request->is_checked)
         return 1;
-    return (int)pk_min(pk_min(length & -length, array->spec->aligned_chunk), 16 / ir_type_bytes(array->type));
+    return (int)pk_min(pk_min(length & -length, array->spec->aligned_chunk), 16 / pk_ir_type_bytes(array->type));
 }
 
 static void move_pieces(pk_checker *c, ir_statement_kind kind, const ir_array *stored, const ir_array *array,
                         ir_value *indices) {
     const int length = (int)stored->extents[0], piece = piece_length(c, array, length);
     for (int e = 0; e < length; e += piece) {
-        ir_statement *move = ir_add(c, kind, chunk_element(c, array, indices, length, e));
+        ir_statement *move = pk_ir_add(c, kind, chunk_element(c, array, indices, length, e));
         move->variable = stored->storage;
         move->count = piece;
         move->at = e;
@@ -41,9 +41,9 @@ static void move_pieces(pk_checker *c, ir_statement_kind kind, const ir_array *s
 static const ir_array *staging_array(pk_checker *c, const int64_t *length, ir_type type) {
     ir_array *stored = PK_NEW(c->arena, ir_array);
     *stored = (ir_array){.name = "stored", .space = IR_PRIVATE, .type = type, .rank = 1, .extents = length};
-    stored->storage = ir_new_variable(c, stored->name, type);
+    stored->storage = pk_ir_new_variable(c, stored->name, type);
     stored->storage->length = *length;
-    ir_add(c, IR_DECLARE, NULL)->variable = stored->storage;
+    pk_ir_add(c, IR_DECLARE, NULL)->variable = stored->storage;
     return stored;
 }
 
@@ -62,7 +62,7 @@ static own_values check_own(pk_checker *c, const pk_node *node, bool is_store) {
     } else {
         ir_value vector = is_store ? pk_check_expression(c, node) : pk_check_target(c, node);
         if (ir_is_vector(vector->type))
-            return (own_values){.vector = is_store ? ir_snapshot(c, vector) : vector,
+            return (own_values){.vector = is_store ? pk_ir_snapshot(c, vector) : vector,
                                 .length = vector->type.record->extents};
     }
     pk_error_at(c->arena, node->place, "this must be a vector, or a private array with one axis of at most %d elements",
@@ -85,22 +85,22 @@ ir_value pk_check_wide(pk_checker *c, const pk_node *call) {
     for (int axis = 0; index; index = index->next) {
         ir_value value = pk_check_index(c, index);
         indices[axis++] =
-            ir_snapshot(c, index->next ? value : pk_binary(c, "*", value, ir_integer(c, value->type, length)));
+            pk_ir_snapshot(c, index->next ? value : pk_binary(c, "*", value, pk_ir_integer(c, value->type, length)));
     }
     c->place = call->place;
     const ir_array *stored = piece_length(c, array, length) > 1 ? staging_array(c, values.length, array->type) : NULL;
     if (stored && !is_store)
         move_pieces(c, IR_LOAD, stored, array, indices);
     for (int e = 0; e < length; e++) {
-        ir_value at = ir_integer(c, pk_index_type(c), e),
+        ir_value at = pk_ir_integer(c, pk_index_type(c), e),
                  own = values.array ? pk_element(c, values.array, &at) : pk_part(c, values.vector, e);
         ir_value other = stored ? pk_element(c, stored, &at) : chunk_element(c, array, indices, length, e);
         if (is_store)
-            ir_assign(c, other, pk_decode(c, array, pk_convert(c, own, array->type)));
+            pk_ir_assign(c, other, pk_decode(c, array, pk_convert(c, own, array->type)));
         else
             pk_store(c, own, pk_decode(c, array, other));
     }
     if (stored && is_store)
         move_pieces(c, IR_STORE, stored, array, indices);
-    return ir_nothing(c);
+    return pk_ir_nothing(c);
 }

@@ -63,22 +63,22 @@ typedef struct pk_passed {
 } pk_passed;
 
 /* build.c: making expressions and statements. */
-ir_expression *ir_make(pk_checker *c, ir_kind kind, ir_type type, int count, const ir_value *operands);
-ir_value ir_integer(pk_checker *c, ir_type type, int64_t value);
-ir_value ir_nothing(pk_checker *c);
-ir_value ir_number(pk_checker *c, pk_value number, pk_dtype fixed_type);
-ir_value ir_intrinsic(pk_checker *c, const char *name, ir_type type, int count, const ir_value *operands);
-ir_value ir_member_of(pk_checker *c, ir_value value, const char *name, ir_type type);
-ir_value ir_word_value(pk_checker *c, pk_slot slot, ir_type type);
-ir_value ir_with_weakness(pk_checker *c, ir_value value, bool is_weak);
-ir_variable *ir_new_variable(pk_checker *c, const char *name, ir_type type);
-ir_value ir_variable_value(pk_checker *c, ir_variable *variable);
-ir_statement *ir_add(pk_checker *c, ir_statement_kind kind, ir_value value);
-void ir_assign(pk_checker *c, ir_value target, ir_value value);
-ir_value ir_declare(pk_checker *c, const char *name, ir_type type, ir_value initial);
-ir_value ir_snapshot(pk_checker *c, ir_value value); /* its value now, cheap to use many times */
-ir_statement **ir_begin(pk_checker *c, ir_statement **list);
-void ir_end(pk_checker *c, ir_statement **outer);
+ir_expression *pk_ir_make(pk_checker *c, ir_kind kind, ir_type type, int count, const ir_value *operands);
+ir_value pk_ir_integer(pk_checker *c, ir_type type, int64_t value);
+ir_value pk_ir_nothing(pk_checker *c);
+ir_value pk_ir_number(pk_checker *c, pk_value number, pk_dtype fixed_type);
+ir_value pk_ir_intrinsic(pk_checker *c, const char *name, ir_type type, int count, const ir_value *operands);
+ir_value pk_ir_member_of(pk_checker *c, ir_value value, const char *name, ir_type type);
+ir_value pk_ir_word_value(pk_checker *c, pk_slot slot, ir_type type);
+ir_value pk_ir_with_weakness(pk_checker *c, ir_value value, bool is_weak);
+ir_variable *pk_ir_new_variable(pk_checker *c, const char *name, ir_type type);
+ir_value pk_ir_variable_value(pk_checker *c, ir_variable *variable);
+ir_statement *pk_ir_add(pk_checker *c, ir_statement_kind kind, ir_value value);
+void pk_ir_assign(pk_checker *c, ir_value target, ir_value value);
+ir_value pk_ir_declare(pk_checker *c, const char *name, ir_type type, ir_value initial);
+ir_value pk_ir_snapshot(pk_checker *c, ir_value value); /* its value now, cheap to use many times */
+ir_statement **pk_ir_begin(pk_checker *c, ir_statement **list);
+void pk_ir_end(pk_checker *c, ir_statement **outer);
 void pk_descend(pk_checker *c);
 void pk_ascend(pk_checker *c);
 

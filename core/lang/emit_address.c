@@ -2,7 +2,7 @@
 #include "core/lang/emitter.h"
 
 static int word(pk_emitter *e, pk_slot_kind kind, const ir_array *array, int part) {
-    return ir_word(e->program, (pk_slot){.kind = kind, .part = part, .argument = array->argument});
+    return pk_ir_word(e->program, (pk_slot){.kind = kind, .part = part, .argument = array->argument});
 }
 
 void pk_emit_stride(pk_emitter *e, const ir_array *array, int part) {
@@ -83,6 +83,6 @@ void pk_emit_address_function(pk_emitter *e, const ir_array *array) {
         pk_emit(e, ";\n");
     }
     pk_emit(e, "    return offset;\n}\n");
-    if (ir_has_holes(array))
+    if (pk_ir_has_holes(array))
         emit_presence_function(e, array);
 }

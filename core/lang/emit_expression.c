@@ -19,7 +19,7 @@ void pk_emit_type(pk_emitter *e, ir_type type) {
     else if (ir_is_void(type))
         pk_emit(e, "void");
     else
-        pk_emit(e, "pk_%s", ir_type_name(type));
+        pk_emit(e, "pk_%s", pk_ir_type_name(type));
 }
 
 static void emit_cast(pk_emitter *e, ir_type type) {
@@ -64,7 +64,7 @@ static void emit_constant(pk_emitter *e, ir_value value) {
 
 static void emit_word(pk_emitter *e, ir_value value) {
     if (pk_is_float(value->type.dtype)) {
-        pk_emit(e, "pk_%s_from_bits(", ir_type_name(value->type));
+        pk_emit(e, "pk_%s_from_bits(", pk_ir_type_name(value->type));
         pk_emit(e, "(pk_u%d)PK_WORD(%d))", value->type.dtype == PK_F32 ? 32 : 64, (int)value->integer);
     } else {
         emit_cast(e, value->type);
@@ -135,14 +135,14 @@ bool pk_is_held_as_parts(ir_value place) {
 
 static void emit_read(pk_emitter *e, ir_value place) {
     if (pk_is_held_as_parts(place))
-        pk_emit(e, "pk_%s_join(", ir_type_name(place->type));
+        pk_emit(e, "pk_%s_join(", pk_ir_type_name(place->type));
     pk_emit_place(e, place, PK_ACCESS_READ);
     pk_emit(e, "%s", pk_is_held_as_parts(place) ? ")" : "");
 }
 
 static void emit_atomic(pk_emitter *e, ir_value atomic) {
     pk_emit(e, "%s(%s, pk_%s, &", atomic->text,
-            ir_root(atomic->operands[0])->array->space == IR_LOCAL ? "local" : "global", ir_type_name(atomic->type));
+            ir_root(atomic->operands[0])->array->space == IR_LOCAL ? "local" : "global", pk_ir_type_name(atomic->type));
     pk_emit_place(e, atomic->operands[0], PK_ACCESS_READ | PK_ACCESS_WRITE | PK_ACCESS_ATOMIC);
     for (int i = 1; i < atomic->count; i++) {
         pk_emit(e, ", ");

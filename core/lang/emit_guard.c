@@ -39,7 +39,7 @@ static bool needs_bounds(const pk_emitter *e, ir_value place) {
 }
 
 static bool may_be_absent(ir_value place) {
-    return place->kind == IR_ELEMENT && ir_has_holes(place->array);
+    return place->kind == IR_ELEMENT && pk_ir_has_holes(place->array);
 }
 
 bool pk_needs_guard(const pk_emitter *e, ir_value place) {
@@ -55,9 +55,9 @@ static int add_site(ir_program *program, ir_value place) {
 }
 
 static void emit_extent(pk_emitter *e, const ir_array *array, int axis) {
-    for (int first = ir_first_part(array, axis), part = first; part < ir_first_part(array, axis + 1); part++)
+    for (int first = pk_ir_first_part(array, axis), part = first; part < pk_ir_first_part(array, axis + 1); part++)
         pk_emit(e, "%s(pk_i64)PK_WORD(%d)", part > first ? " * " : "",
-                ir_word(e->program, (pk_slot){.kind = PK_SLOT_SIZE, .part = part, .argument = array->argument}));
+                pk_ir_word(e->program, (pk_slot){.kind = PK_SLOT_SIZE, .part = part, .argument = array->argument}));
 }
 
 static void emit_bounds(pk_emitter *e, ir_value place) {
@@ -98,7 +98,7 @@ void pk_emit_zero(pk_emitter *e, ir_type type) {
     if (type.record)
         pk_emit(e, "pk_zero%d()", type.record->id);
     else
-        pk_emit(e, pk_is_complex(type.dtype) ? "pk_make_%s(0, 0)" : "(pk_%s)0", ir_type_name(type));
+        pk_emit(e, pk_is_complex(type.dtype) ? "pk_make_%s(0, 0)" : "(pk_%s)0", pk_ir_type_name(type));
 }
 
 void pk_emit_zero_functions(pk_emitter *e) {
@@ -120,7 +120,7 @@ void pk_emit_bounds_function(pk_emitter *e) {
         "    if (pk_atomic_swap_if(global, pk_u32, c->fault, 0u, 1u) == 0) {\n"
         "        c->fault[1] = (pk_i64)PK_WORD(%d);\n"
         "        c->fault[2] = site, c->fault[3] = axis, c->fault[4] = at, c->fault[5] = extent;\n",
-        ir_word(e->program, (pk_slot){.kind = PK_SLOT_VARIANT}));
+        pk_ir_word(e->program, (pk_slot){.kind = PK_SLOT_VARIANT}));
     for (int axis = 0; axis < 3; axis++)
         pk_emit(e, "        c->fault[%d] = (PK_WORD(%d) + PK_GROUP_ID(%d)) * PK_GROUP_SIZE(%d) + PK_LOCAL_ID(%d);\n",
                 6 + axis, axis, axis, axis, axis);

@@ -75,7 +75,7 @@ static void emit_assignment(pk_emitter *e, const ir_statement *s) {
     emit_condition(e, s->target);
     pk_emit_place(e, s->target, PK_ACCESS_WRITE);
     const bool is_split = pk_is_held_as_parts(s->target);
-    pk_emit(e, is_split ? " = pk_%s_split(" : " = ", ir_type_name(s->target->type));
+    pk_emit(e, is_split ? " = pk_%s_split(" : " = ", pk_ir_type_name(s->target->type));
     pk_emit_value(e, s->value);
     pk_emit(e, "%s", is_split ? ")" : "");
 }
@@ -83,7 +83,7 @@ static void emit_assignment(pk_emitter *e, const ir_statement *s) {
 /* What is loaded into starts as zeros. */
 static void emit_move(pk_emitter *e, const ir_statement *s) {
     emit_condition(e, s->value);
-    const int bytes = s->count * (int)ir_type_bytes(s->value->type);
+    const int bytes = s->count * (int)pk_ir_type_bytes(s->value->type);
     pk_emit(e, "{ union { pk_bytes%d whole; ", bytes);
     pk_emit_type(e, s->value->type);
     pk_emit(e, " each[%d]; } piece; ", s->count);

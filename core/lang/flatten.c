@@ -36,28 +36,28 @@ static int new_reason(const flattener *f) {
 }
 
 static void set_reason(const flattener *f, int reason) {
-    ir_assign(f->c, f->skipping, ir_integer(f->c, f->skipping->type, reason));
+    pk_ir_assign(f->c, f->skipping, pk_ir_integer(f->c, f->skipping->type, reason));
 }
 
 static ir_value has_reason(const flattener *f, int reason) {
-    return pk_binary(f->c, "==", f->skipping, ir_integer(f->c, f->skipping->type, reason));
+    return pk_binary(f->c, "==", f->skipping, pk_ir_integer(f->c, f->skipping->type, reason));
 }
 
 /* if (skipping == from && condition) skipping = to; */
 static void change_reason(const flattener *f, int from, ir_value condition, int to) {
-    ir_statement **outer = ir_begin(f->c, &ir_add(f->c, IR_IF, has_reason(f, from))->body);
+    ir_statement **outer = pk_ir_begin(f->c, &pk_ir_add(f->c, IR_IF, has_reason(f, from))->body);
     if (condition)
-        ir_begin(f->c, &ir_add(f->c, IR_IF, condition)->body);
+        pk_ir_begin(f->c, &pk_ir_add(f->c, IR_IF, condition)->body);
     set_reason(f, to);
-    ir_end(f->c, outer);
+    pk_ir_end(f->c, outer);
 }
 
 /* Skipped, it stays zero and reads nothing. */
 static ir_value if_running(const flattener *f, ir_value value) {
-    ir_value copy = ir_declare(f->c, "t", value->type, NULL);
-    ir_statement **outer = ir_begin(f->c, &ir_add(f->c, IR_IF, has_reason(f, RUNNING))->body);
-    ir_assign(f->c, copy, value);
-    ir_end(f->c, outer);
+    ir_value copy = pk_ir_declare(f->c, "t", value->type, NULL);
+    ir_statement **outer = pk_ir_begin(f->c, &pk_ir_add(f->c, IR_IF, has_reason(f, RUNNING))->body);
+    pk_ir_assign(f->c, copy, value);
+    pk_ir_end(f->c, outer);
     return copy;
 }
 
@@ -67,12 +67,12 @@ static void replace_jumps(const flattener *f, ir_statement **list, int stretch, 
         const bool is_loop_jump = s->kind == IR_BREAK || s->kind == IR_CONTINUE;
         if (s->kind == IR_RETURN || (is_loop_jump && !is_in_own_loop)) {
             *list = NULL;
-            ir_statement **outer = ir_begin(f->c, list);
+            ir_statement **outer = pk_ir_begin(f->c, list);
             if (s->value)
-                ir_assign(f->c, f->result, s->value);
+                pk_ir_assign(f->c, f->result, s->value);
             set_reason(f, s->kind == IR_RETURN ? RETURNED : s->kind == IR_BREAK ? f->breaking : f->continuing);
-            ir_add(f->c, IR_LEAVE, NULL)->count = stretch;
-            ir_end(f->c, outer);
+            pk_ir_add(f->c, IR_LEAVE, NULL)->count = stretch;
+            pk_ir_end(f->c, outer);
             return;
         }
         ir_statement **parts[] = {&s->before, &s->body, &s->other};
@@ -88,17 +88,17 @@ static ir_statement *add_stretch(const flattener *f, ir_statement *s) {
     for (ir_statement *next; s && !pk_has_barrier(s); s = next) {
         next = s->next;
         if (s->kind == IR_DECLARE) {
-            ir_add(f->c, IR_DECLARE, NULL)->variable = s->variable;
+            pk_ir_add(f->c, IR_DECLARE, NULL)->variable = s->variable;
             if (!s->value)
                 continue;
             s->kind = IR_ASSIGN;
-            s->target = ir_variable_value(f->c, s->variable);
+            s->target = pk_ir_variable_value(f->c, s->variable);
         }
         s->next = NULL;
         *last = s;
         last = &s->next;
     }
-    ir_statement *test = ir_add(f->c, IR_IF, has_reason(f, RUNNING));
+    ir_statement *test = pk_ir_add(f->c, IR_IF, has_reason(f, RUNNING));
     test->body = body;
     test->count = new_reason(f);
     replace_jumps(f, &test->body, test->count, false);
@@ -112,14 +112,14 @@ static void add_call(const flattener *f, const ir_statement *s) {
     for (const ir_variable *p = call->function->parameters; count < call->count; count++, p = p->next)
         operands[count] = p->is_pointer ? call->operands[count] : if_running(f, call->operands[count]);
     ir_value skips = pk_convert(c, pk_unary(c, "!", has_reason(f, RUNNING)), f->skipping->type);
-    operands[count++] = ir_declare(c, "skips", skips->type, skips);
+    operands[count++] = pk_ir_declare(c, "skips", skips->type, skips);
     if (s->variable) {
-        ir_add(c, IR_DECLARE, NULL)->variable = s->variable;
-        operands[count++] = ir_variable_value(c, s->variable);
+        pk_ir_add(c, IR_DECLARE, NULL)->variable = s->variable;
+        operands[count++] = pk_ir_variable_value(c, s->variable);
     }
-    ir_expression *told = ir_make(c, IR_CALL, ir_plain(PK_NO_TYPE), count, operands);
+    ir_expression *told = pk_ir_make(c, IR_CALL, ir_plain(PK_NO_TYPE), count, operands);
     told->function = call->function;
-    ir_add(c, IR_EVALUATE, told);
+    pk_ir_add(c, IR_EVALUATE, told);
 }
 
 static void add_flattened(const flattener *f, ir_statement *list);
@@ -139,18 +139,18 @@ static void add_loop(const flattener *outer, const ir_statement *s) {
     flattener f = *outer;
     f.breaking = new_reason(&f);
     f.continuing = new_reason(&f);
-    ir_statement **after = ir_begin(c, &ir_add(c, IR_LOOP, ir_integer(c, ir_plain(PK_BOOL), true))->body);
+    ir_statement **after = pk_ir_begin(c, &pk_ir_add(c, IR_LOOP, pk_ir_integer(c, ir_plain(PK_BOOL), true))->body);
     add_flattened(&f, s->before);
     change_reason(&f, RUNNING, pk_unary(c, "!", s->value), f.breaking);
     add_flattened(&f, s->body);
     change_reason(&f, f.continuing, NULL, RUNNING);
     add_flattened(&f, s->other);
     /* All items agree on this, so it is asked once for the group. */
-    ir_expression *is_over = ir_make(c, IR_CAST, f.skipping->type, 1, &f.skipping);
+    ir_expression *is_over = pk_ir_make(c, IR_CAST, f.skipping->type, 1, &f.skipping);
     is_over->is_group_operation = true;
-    ir_begin(c, &ir_add(c, IR_IF, is_over)->body);
-    ir_add(c, IR_BREAK, NULL);
-    ir_end(c, after);
+    pk_ir_begin(c, &pk_ir_add(c, IR_IF, is_over)->body);
+    pk_ir_add(c, IR_BREAK, NULL);
+    pk_ir_end(c, after);
     change_reason(&f, f.breaking, NULL, RUNNING);
 }
 
@@ -165,7 +165,7 @@ static void add_flattened(const flattener *f, ir_statement *list) {
         else if (s->value->kind == IR_CALL)
             add_call(f, s);
         else
-            ir_add(f->c, IR_EVALUATE, s->value);
+            pk_ir_add(f->c, IR_EVALUATE, s->value);
     }
 }
 
@@ -173,17 +173,17 @@ static ir_value add_parameter(pk_checker *c, ir_function *function, const char *
     ir_variable **last = &function->parameters;
     while (*last)
         last = &(*last)->next;
-    *last = ir_new_variable(c, name, type);
-    return ir_variable_value(c, *last);
+    *last = pk_ir_new_variable(c, name, type);
+    return pk_ir_variable_value(c, *last);
 }
 
 void pk_flatten_barriers(pk_checker *c, ir_function *function, bool is_kernel) {
     const ir_type i32 = ir_plain(PK_I32);
     ir_statement *original = function->body;
     function->body = NULL;
-    ir_begin(c, &function->body);
+    pk_ir_begin(c, &function->body);
     flattener f = {.c = c};
-    f.skipping = is_kernel ? ir_declare(c, "skipping", i32, NULL) : add_parameter(c, function, "skipping", i32);
+    f.skipping = is_kernel ? pk_ir_declare(c, "skipping", i32, NULL) : add_parameter(c, function, "skipping", i32);
     if (!ir_is_void(function->result))
         f.result = add_parameter(c, function, "result", function->result);
     function->result = ir_plain(PK_NO_TYPE);

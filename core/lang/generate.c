@@ -57,7 +57,7 @@ static void plumb_global(generation *g, plumbing *p, const ir_array *array) {
     }
     if (array->spec->is_counter || g->program.request->adds_offsets)
         pk_emit(&p->setup, " + (pk_i64)PK_WORD(%d)",
-                ir_word(&g->program, (pk_slot){.kind = PK_SLOT_OFFSET, .argument = id}));
+                pk_ir_word(&g->program, (pk_slot){.kind = PK_SLOT_OFFSET, .argument = id}));
     pk_emit(&p->setup, ";\n");
     for (int part = 0; part < array->spec->part_count; part++) {
         const char *entry = list_type(array, part);
@@ -79,7 +79,7 @@ static void plumb_fault(generation *g, plumbing *p) {
 
 /* As much as its size allows, so that the vendor's compiler can merge neighbouring accesses. */
 static int64_t local_alignment(const ir_array *array) {
-    const int64_t bytes = array->storage->length * ir_type_bytes(array->type);
+    const int64_t bytes = array->storage->length * pk_ir_type_bytes(array->type);
     return pk_min(bytes & -bytes, WIDEST_ACCESS);
 }
 
@@ -175,7 +175,7 @@ static void emit_code(void *state) {
     plumbing p = {{program, &g->fields, 0}, {program, &g->parameters, 0}, {program, &g->setup, 0}};
     bool has_holes = false;
     for (const ir_array *array = program->arrays; array; array = array->next) {
-        has_holes |= ir_has_holes(array);
+        has_holes |= pk_ir_has_holes(array);
         if (array->space == IR_GLOBAL) {
             plumb_global(g, &p, array);
             pk_emit_address_function(&functions, array);

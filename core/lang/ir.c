@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-int ir_word(ir_program *program, pk_slot slot) {
+int pk_ir_word(ir_program *program, pk_slot slot) {
     for (int i = 0; i < program->word_count; i++) {
         const pk_slot *word = &program->words[i];
         if (word->kind == slot.kind && word->part == slot.part && word->argument == slot.argument &&
@@ -20,14 +20,14 @@ int ir_word(ir_program *program, pk_slot slot) {
     return program->word_count++;
 }
 
-bool ir_has_holes(const ir_array *array) {
+bool pk_ir_has_holes(const ir_array *array) {
     for (int part = 0; array->space == IR_GLOBAL && part < array->spec->part_count; part++)
         if (array->spec->parts[part] & PK_PART_HOLES)
             return true;
     return false;
 }
 
-int ir_first_part(const ir_array *array, int axis) {
+int pk_ir_first_part(const ir_array *array, int axis) {
     int part = 0;
     for (; part < array->spec->part_count; part++)
         if (!(array->spec->parts[part] & PK_PART_JOINED) && axis-- == 0)
@@ -35,15 +35,15 @@ int ir_first_part(const ir_array *array, int axis) {
     return part;
 }
 
-int64_t ir_type_bytes(ir_type type) {
+int64_t pk_ir_type_bytes(ir_type type) {
     return type.record ? type.record->bytes : pk_element_bytes(type.dtype);
 }
 
-int64_t ir_type_alignment(ir_type type) {
+int64_t pk_ir_type_alignment(ir_type type) {
     return type.record ? type.record->alignment : pk_element_bytes(pk_real_type(type.dtype));
 }
 
-const char *ir_type_name(ir_type type) {
+const char *pk_ir_type_name(ir_type type) {
     if (type.record)
         return type.record->name;
     return type.is_index ? "index" : type.dtype ? pk_dtype_name(type.dtype) : "void";

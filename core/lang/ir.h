@@ -182,15 +182,15 @@ pk_status pk_check_kernel(const pk_module *module, ir_program *program, const ir
 void pk_check_uniformity(pk_arena *arena, ir_function *function);
 
 /* The number of the launch word for this slot, which is added if it is new. */
-int ir_word(ir_program *program, pk_slot slot);
+int pk_ir_word(ir_program *program, pk_slot slot);
 
 /* The first of the parts that make up one axis of a global array; its rank gives the end. */
-bool ir_has_holes(const ir_array *array);
-int ir_first_part(const ir_array *array, int axis);
+bool pk_ir_has_holes(const ir_array *array);
+int pk_ir_first_part(const ir_array *array, int axis);
 
-int64_t ir_type_bytes(ir_type type);
-int64_t ir_type_alignment(ir_type type); /* inside a struct */
-const char *ir_type_name(ir_type type);
+int64_t pk_ir_type_bytes(ir_type type);
+int64_t pk_ir_type_alignment(ir_type type); /* inside a struct */
+const char *pk_ir_type_name(ir_type type);
 
 static inline bool ir_is_part(ir_value value) {
     return value->kind == IR_MEMBER || value->kind == IR_LANE;

@@ -88,7 +88,8 @@ static ir_variation visit_value(analysis *a, ir_value value, ir_variation contro
         const ir_variation own = visit_value(a, value->operands[i], control);
         variation |= i == 0 && value->pools_first ? 0 : own;
         if (value->kind == IR_ELEMENT && value->array->space == IR_GLOBAL && own & IR_FOLLOWS_FASTEST_ID)
-            followed_kinds |= 1 << (value->array->spec->parts[ir_first_part(value->array, i + 1) - 1] & PK_PART_KIND);
+            followed_kinds |=
+                1 << (value->array->spec->parts[pk_ir_first_part(value->array, i + 1) - 1] & PK_PART_KIND);
     }
     if (value->must_agree && differs(variation, IR_GROUP))
         pk_error_at(a->arena, value->place, "this differs between items, but %s needs all to name the same one",

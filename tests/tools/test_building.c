@@ -37,6 +37,8 @@ static void the_library_links_no_vendor_and_exports_only_its_own_names(void **st
     got = shell("readelf -d " BUILD_ROOT
                 "/libpolykern.so | grep NEEDED | grep -vE 'lib(c|m|dl|pthread|asan|ubsan|tsan)[.]so|ld-linux'");
     assert_string_equal(got.out, "");
+    got = shell("nm -g --defined-only " BUILD_ROOT "/libpolykern.a | grep ' [A-Z] ' | grep -vE ' (__odr_asan.)?pk_'");
+    assert_string_equal(got.out, "");
     got = shell("for name in $(nm -D --defined-only " BUILD_ROOT "/libpolykern.so | cut -d' ' -f3); do "
                 "grep -qE \"^PK_API .*[ *]$name[(]\" " SOURCE_ROOT "/include/polykern/*.h || echo $name; done");
     assert_string_equal(got.out, "");
