@@ -39,7 +39,10 @@ static const char *squeezed(const char *start, const char *end) {
 
 static void every_listing_in_the_manual_is_part_of_an_example(void **state) {
     const char *all = shell("cd " SOURCE_ROOT "/examples && cat *.c *.h *.pk mistakes/*").out;
-    const char *pages = shell("cd " SOURCE_ROOT "/docs && cat tutorial.md language.md launches.md porting.md").out;
+    const char *pages =
+        shell("cd " SOURCE_ROOT "/docs && cat tutorial.md language.md launches.md porting.md embedding.md plans.md && "
+              "sed -n '/^## Index sets/,/^## Map/p' operations.md")
+            .out;
     all = squeezed(all, all + strlen(all));
     int count = 0;
     for (const char *start = pages; (start = strstr(start, "```c\n")); count++) {
