@@ -34,7 +34,7 @@ if not cc.has_header('Python.h', args: python_flags)
 endif
 
 # Meson's own limited_api needs its version 1.3.
-shared_module('_core', extension_sources, name_prefix: '', name_suffix: 'abi3.so', c_args: python_flags,
+shared_module('_core', extension_sources, embedded[1], name_prefix: '', name_suffix: 'abi3.so', c_args: python_flags,
               objects: polykern.extract_all_objects(recursive: true), include_directories: internal_includes,
               dependencies: system_libraries, gnu_symbol_visibility: 'hidden', link_depends: extension_exports,
               link_args: '-Wl,--version-script=' + extension_exports,
