@@ -9,7 +9,7 @@
 #include "tests/mpi/stand_in.h"
 
 extern const test_suite collectives_suite, products_suite, failures_suite, faults_suite, choices_suite, cpus_suite,
-    pointers_suite, huge_suite, finalize_suite;
+    pointers_suite, huge_suite, finalize_suite, random_collectives_suite, random_products_suite;
 
 int my_rank, rank_count;
 pk_mpi_comm *comm;
@@ -61,9 +61,10 @@ void check_same_bits_everywhere(const pk_array *array) {
 }
 
 static void run(const char *name) {
-    const test_suite *const suites[] = {&collectives_suite, &products_suite, &failures_suite,
-                                        &faults_suite,      &choices_suite,  &cpus_suite,
-                                        &pointers_suite,    &huge_suite,     &finalize_suite};
+    const test_suite *const suites[] = {
+        &collectives_suite,    &products_suite, &failures_suite, &faults_suite,   &choices_suite,
+        &cpus_suite,           &pointers_suite, &huge_suite,     &finalize_suite, &random_collectives_suite,
+        &random_products_suite};
     for (int i = 0; i < LENGTH(suites); i++)
         if (strcmp(name, suites[i]->name) == 0) {
             if (_cmocka_run_group_tests(name, suites[i]->tests, suites[i]->count, NULL, NULL) != 0)

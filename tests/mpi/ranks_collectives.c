@@ -63,7 +63,7 @@ static void random_all_reduce(void) {
 }
 
 static void any_views_are_reduced(void **state) {
-    for_each_seed(random_all_reduce, 1, 24);
+    for_each_seed(random_all_reduce, 3, 24);
 }
 
 /* Puts each rank's values where they belong in `out`. */
@@ -100,7 +100,25 @@ static void random_all_gather(void) {
 }
 
 static void any_views_are_gathered(void **state) {
-    for_each_seed(random_all_gather, 1, 24);
+    for_each_seed(random_all_gather, 3, 24);
+}
+
+SUITE(random_collectives, RANKS_TEST(any_views_are_reduced), RANKS_TEST(any_views_are_gathered));
+
+static void gathered_and_conjugated_views_are_operands(void **state) {
+    const arrangement untidy = {{AXIS_SHUFFLED, AXIS_REVERSED}, .misalignment = 1, .is_conjugated = true};
+    seed_random((uint64_t)my_rank + 1);
+    sample x = make_sample(PK_C64, (shape){2, {3, 7}}, untidy);
+    check_all_reduce(&x, PK_SUM, &x);
+
+    int64_t starts[MAX_RANKS + 1] = {0};
+    for (int r = 0; r < rank_count; r++)
+        starts[r + 1] = starts[r] + 2 + r;
+    sample out = make_sample(PK_C64, (shape){2, {3, starts[rank_count]}}, untidy);
+    x = make_sample(PK_C64, (shape){2, {3, 2 + my_rank}}, untidy);
+    OK(pk_mpi_all_gather(comm, out.view, x.view, PK_PARAMS(pk_mpi_all_gather_params, .axis = 1)));
+    model_all_gather(&out, &x, 1, starts);
+    check_sample(&out, "out");
 }
 
 static void a_nan_on_any_rank_wins_min_and_max(void **state) {
@@ -224,10 +242,9 @@ static void host_arrays_are_operands(void **state) {
     assert_memory_equal(values, wanted, sizeof wanted);
 }
 
-SUITE(collectives, RANKS_TEST(every_type_is_summed), RANKS_TEST(any_views_are_reduced),
-      RANKS_TEST(any_views_are_gathered), RANKS_TEST(a_nan_on_any_rank_wins_min_and_max),
-      RANKS_TEST(halves_are_summed_in_f32), RANKS_TEST(integers_keep_all_64_bits),
-      RANKS_TEST(rounded_sums_have_the_same_bits_on_every_rank_and_in_every_run),
+SUITE(collectives, RANKS_TEST(every_type_is_summed), RANKS_TEST(gathered_and_conjugated_views_are_operands),
+      RANKS_TEST(a_nan_on_any_rank_wins_min_and_max), RANKS_TEST(halves_are_summed_in_f32),
+      RANKS_TEST(integers_keep_all_64_bits), RANKS_TEST(rounded_sums_have_the_same_bits_on_every_rank_and_in_every_run),
       RANKS_TEST(no_step_is_larger_than_a_piece), RANKS_TEST(an_output_may_overlap_the_input),
       RANKS_TEST(empty_arrays_are_ordinary), RANKS_TEST(parts_that_lack_the_axis_are_stacked),
       RANKS_TEST(structs_are_gathered), RANKS_TEST(host_arrays_are_operands));

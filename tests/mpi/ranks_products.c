@@ -98,8 +98,10 @@ static void random_product(void) {
 }
 
 static void any_views_types_and_batches_are_multiplied(void **state) {
-    for_each_seed(random_product, 1, 32);
+    for_each_seed(random_product, 4, 32);
 }
+
+SUITE(random_products, RANKS_TEST(any_views_types_and_batches_are_multiplied));
 
 /* An array that only the last rank has rows of. */
 static pk_array *on_last_rank(pk_dtype type, int axes, int64_t rows, int64_t columns, const void *data) {
@@ -162,7 +164,6 @@ static void views_of_host_arrays_are_operands(void **state) {
     assert_memory_equal(y, wanted, sizeof wanted);
 }
 
-SUITE(products, RANKS_TEST(uneven_splits_give_the_same_product), RANKS_TEST(any_views_types_and_batches_are_multiplied),
-      RANKS_TEST(the_adjoint_is_a_conjugated_view), RANKS_TEST(a_matrix_with_nothing_to_sum_leaves_beta_times_y),
-      RANKS_TEST(views_of_host_arrays_are_operands), RANKS_TEST(a_half_y_is_rounded_once),
-      RANKS_TEST(alpha_and_beta_may_be_on_the_device_and_y_may_be_x));
+SUITE(products, RANKS_TEST(uneven_splits_give_the_same_product), RANKS_TEST(the_adjoint_is_a_conjugated_view),
+      RANKS_TEST(a_matrix_with_nothing_to_sum_leaves_beta_times_y), RANKS_TEST(views_of_host_arrays_are_operands),
+      RANKS_TEST(a_half_y_is_rounded_once), RANKS_TEST(alpha_and_beta_may_be_on_the_device_and_y_may_be_x));

@@ -22,6 +22,8 @@
     "OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_pml=ob1 OMPI_MCA_osc=sm OMPI_MCA_btl=self,vader " \
     "OMPI_MCA_btl_vader_single_copy_mechanism=none timeout -k 10 900 mpirun"
 
+#define BY_EITHER_ROUTE(suites) suites " --device-aware " suites
+
 #define NEEDS_MPI() \
     SKIP_WITHOUT_TOOL(access(RANKS, X_OK) != 0 || shell("command -v mpirun").status != 0, \
                       "there is no MPI (libopenmpi-dev and openmpi-bin)")
@@ -132,20 +134,22 @@ static void the_example_ends_on_all_ranks_if_one_cannot_read_its_file(void **sta
 
 static void collectives_and_products_match_the_host_by_either_route(void **state) {
     NEEDS_MPI();
-    run_ranks("", 3, "choices collectives products --device-aware pointers collectives products");
+    run_ranks("", 3, "choices " BY_EITHER_ROUTE("collectives products") " pointers");
 }
 
-static void they_do_for_other_numbers_of_ranks(void **state) {
+static void they_do_for_random_views_and_other_numbers_of_ranks(void **state) {
     NEEDS_MPI();
     SKIP_IF(!is_full_run(), "it is slow; --full runs it");
+    run_ranks("", 3, BY_EITHER_ROUTE("random_collectives random_products"));
     const int counts[] = {1, 2, 4, 5};
     for (int i = 0; i < LENGTH(counts); i++)
-        run_ranks("PK_TEST_FULL=", counts[i], "collectives products --device-aware collectives products");
+        run_ranks("PK_TEST_FULL=", counts[i],
+                  BY_EITHER_ROUTE("collectives products random_collectives random_products"));
 }
 
 static void one_ranks_failure_hangs_no_other(void **state) {
     NEEDS_MPI();
-    run_ranks("", 3, "failures faults --device-aware faults finalize");
+    run_ranks("", 3, "failures " BY_EITHER_ROUTE("faults") " finalize");
 }
 
 static void ranks_take_their_nodes_devices_in_turn(void **state) {
@@ -251,9 +255,9 @@ static void the_library_works_as_a_meson_subproject(void **state) {
 SUITE(mpi, TEST(one_two_and_four_ranks_on_a_cold_cache_agree_with_one_process),
       TEST(the_example_copes_with_more_ranks_than_rows),
       TEST(the_example_ends_on_all_ranks_if_one_cannot_read_its_file),
-      TEST(collectives_and_products_match_the_host_by_either_route), TEST(they_do_for_other_numbers_of_ranks),
-      TEST(one_ranks_failure_hangs_no_other), TEST(ranks_take_their_nodes_devices_in_turn),
-      TEST(more_than_2_to_the_31_elements_are_reduced_and_gathered),
+      TEST(collectives_and_products_match_the_host_by_either_route),
+      TEST(they_do_for_random_views_and_other_numbers_of_ranks), TEST(one_ranks_failure_hangs_no_other),
+      TEST(ranks_take_their_nodes_devices_in_turn), TEST(more_than_2_to_the_31_elements_are_reduced_and_gathered),
       TEST(the_library_exports_only_its_header_and_the_core_needs_no_mpi),
       TEST(the_manuals_c_program_runs_against_the_installed_library),
       TEST(the_manuals_fortran_program_runs_against_the_installed_library),
