@@ -11,6 +11,7 @@ typedef struct cl_built {
     pthread_mutex_t lock; /* setting arguments is not thread-safe */
     size_t group_size[3]; /* of the latest launch */
     bool was_large;
+    cl_event latest; /* on a CPU: the latest launch */
 } cl_built;
 
 static pk_status build_failure(const pk_cl_context *c, cl_program program, int32_t result) {
@@ -94,7 +95,8 @@ pk_status pk_cl_load(void *context, const pk_text *binary, void **kernel, pk_ker
     const pk_cl_context *c = context;
     const unsigned char *bytes = (const unsigned char *)binary->data;
     int32_t result = 0;
-    cl_program program = pk_cl.CreateProgramWithBinary(c->context, 1, &c->device, &binary->length, &bytes, NULL, &result);
+    cl_program program =
+        pk_cl.CreateProgramWithBinary(c->context, 1, &c->device, &binary->length, &bytes, NULL, &result);
     PK_TRY(pk_cl_check(result, "load a binary"));
     const pk_status status = make_kernel(c, program, kernel, limits);
     pk_cl.ReleaseProgram(program);
@@ -103,6 +105,8 @@ pk_status pk_cl_load(void *context, const pk_text *binary, void **kernel, pk_ker
 
 void pk_cl_unload(void *context, void *kernel) {
     cl_built *built = kernel;
+    if (built->latest)
+        pk_cl.ReleaseEvent(built->latest);
     pk_cl.ReleaseKernel(built->kernel);
     pthread_mutex_destroy(&built->lock);
     free(built);
@@ -125,6 +129,26 @@ static double seconds_before_start(cl_event event) {
     return queued && started > queued ? (double)(started - queued) * 1e-9 : 0;
 }
 
+/* PoCL also aborts if two of its builds of one kernel run at once, so each launch follows the latest in any queue. The
+ * kernel's lock is held. `compiling` gets the launch's event if it must be waited for. */
+static int32_t enqueue_on_cpu(cl_built *built, void *stream, const size_t *global, const size_t *local,
+                              cl_event *compiling) {
+    const bool compiles = compiles_at_launch(built, global, local);
+    cl_event event = NULL;
+    int32_t result = compiles ? pk_cl.Finish(stream) : 0; /* so that only compiling delays the start */
+    if (result == 0)
+        result = pk_cl.EnqueueNDRangeKernel(stream, built->kernel, 3, NULL, global, local, built->latest != NULL,
+                                            built->latest ? &built->latest : NULL, &event);
+    if (result != 0)
+        return result;
+    if (built->latest)
+        pk_cl.ReleaseEvent(built->latest);
+    built->latest = event;
+    if (compiles)
+        pk_cl.RetainEvent(*compiling = event);
+    return pk_cl.Flush(stream);
+}
+
 pk_status pk_cl_launch(void *context, void *stream, void *kernel, pk_dispatch *dispatch) {
     cl_built *built = kernel;
     size_t global[3], local[3];
@@ -136,19 +160,18 @@ pk_status pk_cl_launch(void *context, void *stream, void *kernel, pk_dispatch *d
     int32_t result = pk_cl.SetKernelArg(built->kernel, dispatch->buffer_count, dispatch->word_bytes, dispatch->words);
     for (int i = 0; i < dispatch->buffer_count && result == 0; i++)
         result = pk_cl.SetKernelArg(built->kernel, i, sizeof(cl_mem), &dispatch->buffers[i]);
-    const bool compiles = ((pk_cl_context *)context)->is_cpu && compiles_at_launch(built, global, local);
-    cl_event event = NULL;
-    if (result == 0 && compiles) /* so that only compiling delays the start */
-        result = pk_cl.Finish(stream);
+    cl_event compiling = NULL;
     if (result == 0)
-        result = pk_cl.EnqueueNDRangeKernel(stream, built->kernel, 3, NULL, global, local, 0, NULL,
-                                            compiles ? &event : NULL);
+        result = ((pk_cl_context *)context)->is_cpu
+                     ? enqueue_on_cpu(built, stream, global, local, &compiling)
+                     : pk_cl.EnqueueNDRangeKernel(stream, built->kernel, 3, NULL, global, local, 0, NULL, NULL);
     pthread_mutex_unlock(&built->lock);
-    PK_TRY(pk_cl_check(result, "launch a kernel"));
-    if (!compiles)
-        return PK_OK;
-    const pk_status status = pk_cl_check_wait(pk_cl.Finish(stream), "finish the queued work");
-    dispatch->compile_seconds += seconds_before_start(event);
-    pk_cl.ReleaseEvent(event);
+    pk_status status = pk_cl_check(result, "launch a kernel");
+    if (!compiling)
+        return status;
+    if (status == PK_OK)
+        status = pk_cl_check_wait(pk_cl.Finish(stream), "finish the queued work");
+    dispatch->compile_seconds += seconds_before_start(compiling);
+    pk_cl.ReleaseEvent(compiling);
     return status;
 }

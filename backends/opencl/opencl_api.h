@@ -93,6 +93,7 @@ typedef void *cl_platform_id, *cl_device_id, *cl_context, *cl_command_queue, *cl
     X(int32_t, WaitForEvents, (uint32_t, const cl_event *)) \
     X(int32_t, GetEventInfo, (cl_event, PK_CL_ANSWER)) \
     X(int32_t, GetEventProfilingInfo, (cl_event, PK_CL_ANSWER)) \
+    X(int32_t, RetainEvent, (cl_event)) \
     X(int32_t, ReleaseEvent, (cl_event)) \
     X(cl_mem, CreateBuffer, (cl_context, uint64_t, size_t, void *, int32_t *)) \
     X(int32_t, GetMemObjectInfo, (cl_mem, PK_CL_ANSWER)) \

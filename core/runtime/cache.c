@@ -175,8 +175,7 @@ static pk_status build(pk_binary *binary, const pk_queue *queue, const char *ker
     return PK_OK;
 }
 
-/* Compiles with no lock held. Two threads may compile the same source; the later one's binary stays. */
-static pk_status get_binary(pk_binary **binary, const pk_queue *queue, const char *kernel, const pk_text *source) {
+static pk_status make_binary(pk_binary **binary, const pk_queue *queue, const char *kernel, const pk_text *source) {
     pk_device *device = queue->device;
     *binary = recall(device, &device->binaries, source);
     if (*binary)
@@ -194,6 +193,39 @@ static pk_status get_binary(pk_binary **binary, const pk_queue *queue, const cha
     *binary = made;
     release_binary(device, remember(device, &device->binaries, source, made));
     return PK_OK;
+}
+
+typedef struct pk_compiling {
+    const pk_text *source;
+    struct pk_compiling *next;
+} pk_compiling;
+
+static bool is_being_compiled(const pk_device *device, const pk_text *source) {
+    for (const pk_compiling *other = device->compiling; other; other = other->next)
+        if (strcmp(other->source->data, source->data) == 0)
+            return true;
+    return false;
+}
+
+/* Compiles with no lock held. Threads that want the same source take turns, so the later ones find it made. */
+static pk_status get_binary(pk_binary **binary, const pk_queue *queue, const char *kernel, const pk_text *source) {
+    pk_device *device = queue->device;
+    pthread_mutex_lock(&device->lock);
+    while (is_being_compiled(device, source))
+        pthread_cond_wait(&device->has_compiled, &device->lock);
+    pk_compiling own = {source, device->compiling}, **link = &device->compiling;
+    device->compiling = &own;
+    pthread_mutex_unlock(&device->lock);
+
+    const pk_status status = make_binary(binary, queue, kernel, source);
+
+    pthread_mutex_lock(&device->lock);
+    while (*link != &own)
+        link = &(*link)->next;
+    *link = own.next;
+    pthread_cond_broadcast(&device->has_compiled);
+    pthread_mutex_unlock(&device->lock);
+    return status;
 }
 
 static pk_status generate_from_recipe(const pk_recipe *recipe, const pk_request *request, pk_generated *generated) {

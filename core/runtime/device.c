@@ -63,6 +63,7 @@ pk_status pk_device_init(pk_device *device, const pk_backend *backend, int ordin
     device->ordinal = ordinal;
     snprintf(device->selector, sizeof device->selector, "%s:%d", backend->name, ordinal);
     pthread_mutex_init(&device->lock, NULL);
+    pthread_cond_init(&device->has_compiled, NULL);
     pthread_mutex_init(&device->retired_lock, NULL);
     device->home.ordinal = ordinal;
     device->retired_end = &device->retired;
@@ -84,6 +85,7 @@ static void destroy(pk_device *device) {
     if (device->context)
         device->backend->close(device->context);
     pthread_mutex_destroy(&device->lock);
+    pthread_cond_destroy(&device->has_compiled);
     pthread_mutex_destroy(&device->retired_lock);
     free(device);
 }

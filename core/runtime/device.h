@@ -45,6 +45,8 @@ typedef struct pk_device {
 
     pthread_mutex_t lock; /* for opening, and for what follows */
     pk_pool pool;
+    struct pk_compiling *compiling; /* the sources that threads are compiling now */
+    pthread_cond_t has_compiled;
     pk_table variants, binaries, formulas, tunings; /* see cache.h */
     double ceiling;                                 /* bytes a second, once the profiler has measured it */
 } pk_device;

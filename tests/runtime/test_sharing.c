@@ -68,6 +68,16 @@ static void *work(void *state) {
     return NULL;
 }
 
+static void run_threads(worker *workers, void *(*function)(void *)) {
+    OK(pk_queue_wait(q));
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&workers[i].thread, NULL, function, &workers[i]), 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(workers[i].thread, NULL);
+    for (int i = 0; i < THREADS; i++)
+        assert_string_equal(workers[i].failure, "");
+}
+
 static void threads_share_programs_and_arrays_from_a_cold_start(void **state) {
     int64_t columns[N];
     for (int i = 0; i < N; i++)
@@ -78,16 +88,36 @@ static void threads_share_programs_and_arrays_from_a_cold_start(void **state) {
     const pk_array *x = filled(PK_F32, PK_SHAPE(N), 1);
     atomic_int releases = 0;
     worker workers[THREADS];
-    OK(pk_queue_wait(q));
-    for (int i = 0; i < THREADS; i++) {
+    for (int i = 0; i < THREADS; i++)
         workers[i] = (worker){.number = i, .A = A, .x = x, .program = program, .releases = &releases};
-        assert_int_equal(pthread_create(&workers[i].thread, NULL, work, &workers[i]), 0);
-    }
-    for (int i = 0; i < THREADS; i++)
-        pthread_join(workers[i].thread, NULL);
-    for (int i = 0; i < THREADS; i++)
-        assert_string_equal(workers[i].failure, "");
+    const size_t compiled = compiled_count();
+    start_spying();
+    run_threads(workers, work);
     assert_int_equal(releases, THREADS * ROUNDS);
+    assert_int_equal(spy.builds, compiled_count() - compiled); /* each by one thread */
+}
+
+static void *count_up(void *state) {
+    worker *w = state;
+    pk_queue *own = NULL;
+    pk_status status = pk_queue_create(&own, NULL);
+    for (int round = 0; round < 200 && status == PK_OK; round++)
+        status = pk_launch(own, w->program, "k", PK_SHAPE(pk_array_count(w->x)), PK_ARGS(ARG(w->x)), NULL);
+    if (status != PK_OK || pk_queue_wait(own) != PK_OK)
+        snprintf(w->failure, sizeof w->failure, "%s", pk_last_error());
+    pk_queue_release(own);
+    return NULL;
+}
+
+/* PoCL aborts if it runs one kernel over a small and a large range at once. */
+static void threads_run_one_kernel_over_different_ranges(void **state) {
+    const pk_program *program = program_of("kernel k(u32 x[:]) group(64) { x[global_id(0)] += 1; }");
+    worker workers[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        workers[i] = (worker){.program = program, .x = filled(PK_U32, PK_SHAPE(1000 << 3 * i), 0)};
+    run_threads(workers, count_up);
+    for (int i = 0; i < THREADS; i++)
+        HOLDS(view_of(workers[i].x, PK_INDEX(PK_AT(999))), 200);
 }
 
 static void a_queue_follows_another(void **state) {
@@ -179,7 +209,8 @@ static void a_vendors_library_can_be_named_only_before_it_is_looked_for(void **s
     REFUSED(pk_device_count(unused, &count), PK_ERROR_UNAVAILABLE, "/absent.so does not load");
 }
 
-SUITE(sharing, TEST(threads_share_programs_and_arrays_from_a_cold_start), TEST(a_queue_follows_another),
+SUITE(sharing, TEST(threads_share_programs_and_arrays_from_a_cold_start),
+      TEST(threads_run_one_kernel_over_different_ranges), TEST(a_queue_follows_another),
       TEST(each_queue_has_its_own_pool_limit_and_trims_only_its_own),
       TEST(memory_that_another_queue_used_is_reused_only_after_its_work), TEST(each_queue_logs_to_its_own_callback),
       TEST(a_vendors_library_can_be_named_only_before_it_is_looked_for));
