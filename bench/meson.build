@@ -21,3 +21,5 @@ executable('polykern-bench', bench_sources, include_directories: internal_includ
 executable('polykern-bench-kernels', kernel_sources, include_directories: internal_includes,
            c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
            dependencies: [polykern_dep, libm, peers], build_rpath: toolkit == '' ? '' : toolkit / 'lib64')
+executable('polykern-bench-embedding', 'embedding.c', 'workload.c', include_directories: internal_includes,
+           dependencies: [polykern_dep, libm])

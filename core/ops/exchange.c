@@ -38,6 +38,7 @@ static pk_status copy_async(pk_queue *queue, const pk_array *out, const pk_array
     if (bytes > 0 && !pk_layouts_match(&twin.layout, &host->layout))
         return pk_fail(PK_ERROR_ARGUMENT, "%s is a host view with gaps or out of order, which only pk_copy can move",
                        host == out ? "out" : "in");
+    PK_TRY(pk_check_copy(out, in, "in")); /* before anything that reads the host's memory is queued */
     PK_TRY(pk_array_check_output("out", out));
     if (pk_layouts_match(&out->layout, &in->layout))
         return pk_buffer_copy(queue, out->buffer, pk_byte_offset(out), in->buffer, pk_byte_offset(in), bytes);

@@ -135,9 +135,12 @@ void pk_device_release(pk_device *device) {
         return;
     pthread_mutex_lock(&loading);
     const bool is_last = --device->references == 0;
-    for (pk_device **link = &adopted; is_last && *link; link = *link ? &(*link)->next : link)
-        if (*link == device)
-            *link = device->next;
+    if (is_last) {
+        pk_device **link = &adopted;
+        while (*link != device)
+            link = &(*link)->next;
+        *link = device->next;
+    }
     pthread_mutex_unlock(&loading);
     if (is_last)
         destroy(device);

@@ -41,6 +41,21 @@ static pk_status check_integers(const pk_queue *queue, const char *name, const p
     return PK_OK;
 }
 
+/* A loop may make a set in each turn, so this waits only where the queue's work is being kept and not run. */
+static pk_status make_record(pk_buffer **record, pk_queue *queue) {
+    static const fault_record empty;
+    pk_route route;
+    PK_TRY(pk_route_find(queue, &route));
+    if (!pk_route_runs(&route))
+        return pk_buffer_create_filled(record, queue, &empty, sizeof empty);
+    PK_TRY(pk_buffer_create(record, queue, sizeof empty));
+    pk_buffer host = pk_buffer_of_host((void *)&empty);
+    const pk_status status = pk_buffer_copy(queue, *record, 0, &host, 0, sizeof empty);
+    if (status != PK_OK)
+        pk_buffer_release(*record);
+    return status;
+}
+
 static pk_status create(pk_index_set **set, pk_queue *queue, const pk_array *indices,
                         const pk_index_set_params *theirs) {
     if (!set)
@@ -56,7 +71,7 @@ static pk_status create(pk_index_set **set, pk_queue *queue, const pk_array *ind
         return pk_fail(PK_ERROR_ARGUMENT, "base is %" PRId64 ", but must be 0 or 1", params.base);
 
     pk_buffer *record;
-    PK_TRY(pk_buffer_create_filled(&record, queue, &(fault_record){0}, sizeof(fault_record)));
+    PK_TRY(make_record(&record, queue));
     record->is_fault_record = true;
     pk_index_set *made = malloc(sizeof *made);
     if (!made) {

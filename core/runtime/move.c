@@ -37,7 +37,7 @@ static pk_status move_now(pk_buffer *buffer, pk_queue *queue, int64_t offset, vo
         memmove(is_write ? own : data, is_write ? data : own, (size_t)bytes);
         return PK_OK;
     }
-    pk_buffer host = {.kind = PK_BUFFER_BORROWED, .is_host = true, .memory = data};
+    pk_buffer host = pk_buffer_of_host(data);
     PK_TRY(is_write ? submit(queue, &(pk_route){0}, buffer, offset, &host, 0, bytes)
                     : submit(queue, &(pk_route){0}, &host, 0, buffer, offset, bytes));
     return pk_queue_sync(queue);

@@ -4,6 +4,11 @@
 
 #include "core/runtime/memory.h"
 
+/* Stands for host memory in a copy that runs at once. Nothing retains it. */
+static inline pk_buffer pk_buffer_of_host(void *memory) {
+    return (pk_buffer){.kind = PK_BUFFER_BORROWED, .is_host = true, .memory = memory};
+}
+
 /* Does not wait. At most one of the two is on the host. */
 pk_status pk_buffer_copy(pk_queue *queue, pk_buffer *to, int64_t to_offset, pk_buffer *from, int64_t from_offset,
                          int64_t bytes);

@@ -1,6 +1,5 @@
 #include "core/runtime/staging.h"
 
-#include "core/base/dtype.h"
 #include "core/layout/pack.h"
 #include "core/runtime/move.h"
 
@@ -78,9 +77,8 @@ static pk_status send(stage *s, pk_queue *queue) {
     const pk_layout *layout = &s->view.layout;
     char *memory = s->view.buffer->memory;
     PK_TRY(pk_buffer_scratch(&s->twin.buffer, queue, s->bytes));
-    s->host = (pk_buffer){.kind = PK_BUFFER_BORROWED, .is_host = true};
-    s->host.memory = s->is_in_place ? memory + layout->offset * pk_element_bytes(layout->type)
-                                    : pk_host_scratch(queue, (size_t)s->bytes);
+    s->host = pk_buffer_of_host(s->is_in_place ? memory + pk_byte_offset(&s->view)
+                                               : pk_host_scratch(queue, (size_t)s->bytes));
     if (!s->is_in_place && !s->host.memory)
         return PK_ERROR_HOST_MEMORY;
     if (!s->is_in_place)

@@ -188,9 +188,9 @@ static void an_active_set_loop_never_waits(void **state) {
         "    for (i32 i = 0; i < count[0]; i++) if (x[active[i]] > 1) active[kept++] = active[i];"
         "    count[0] = kept; }";
     pk_array *x = VECTOR(PK_F32, 16, 2, 8, 4), *active = VECTOR(PK_I32, 3, 2, 1, 0), *count = VECTOR(PK_I32, 4);
-    pk_array *free_x = picked(x, set_of(active, view_of(count, PK_INDEX(PK_AT(0))), 0));
     const pk_program *program = program_of(shrink);
     start_spying();
+    pk_array *free_x = picked(x, set_of(active, view_of(count, PK_INDEX(PK_AT(0))), 0));
     for (int round = 0; round < 6; round++) {
         OK(pk_map(q, "x /= 2", PK_ARGS(PK_ARG("x", free_x)), NULL));
         OK(pk_launch(q, program, "k", PK_SHAPE(1), PK_ARGS(ARG(active), ARG(count), ARG(x)), NULL));
