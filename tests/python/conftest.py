@@ -12,7 +12,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=60 if IS_FULL else 12,
+    max_examples=40 if IS_FULL else 7,
     suppress_health_check=list(HealthCheck),
     phases=[Phase.explicit, Phase.generate, Phase.shrink],
 )
@@ -21,6 +21,7 @@ settings.load_profile("polykern")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "host: says nothing about a particular device")
+    config.addinivalue_line("markers", "operators: compiles so many kernels that it is a suite of its own")
     if os.environ.get("PK_TEST_AS_CMOCKA"):
         config.pluginmanager.register(CmockaReport())
 

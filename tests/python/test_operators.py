@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from support import DTYPES, IS_FULL, assert_same, whole_numbers
 
+pytestmark = pytest.mark.operators
+
 BINARY = [
     "add",
     "sub",
