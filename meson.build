@@ -166,9 +166,6 @@ sources = files(
   'core/runtime/view.c',
 )
 
-# Where Ninja once built libpolykern.so.0 as a file, it would delete the link of that name at every reconfiguration.
-run_command('sed', '-i', '/\\tlibpolykern.so.0\\t/d', meson.current_build_dir() / '.ninja_log', check: false)
-
 # A subproject is linked into its parent, and leaves nothing to install, unless the parent asks for a shared library.
 library_kind = get_option('default_library')
 if meson.is_subproject() and library_kind == 'both'

@@ -17,6 +17,7 @@ polykern_mpi = build_target('polykern-mpi', 'choose_device.c', 'collectives.c', 
                             include_directories: [internal_includes, mpi_includes], link_with: polykern,
                             dependencies: [mpi, dependency('dl')], gnu_symbol_visibility: 'hidden',
                             version: meson.project_version(), install_rpath: '$ORIGIN',
+                            build_by_default: not meson.is_subproject(),
                             install: library_kind == 'shared' or not meson.is_subproject())
 private_mpi_args = cc.get_supported_link_arguments('-Wl,--exclude-libs,libpolykern-mpi.a')
 polykern_mpi_dep = declare_dependency(link_with: polykern_mpi, include_directories: mpi_includes,

@@ -63,19 +63,11 @@ pk_status pk_mpi_move_axis(pk_mpi_scratch *scratch, pk_array **view, const pk_ar
 }
 
 /* What is refused while looking at a view is no failure of the call, so it leaves this thread's message as it was. */
-typedef struct saved_message {
-    char text[PK_MESSAGE_SIZE];
-} saved_message;
-
-static void save_message(saved_message *saved) {
-    snprintf(saved->text, sizeof saved->text, "%s", pk_last_error());
-}
-
 static bool is_dense(pk_queue *queue, const pk_array *array, pk_array_memory_info *place) {
-    saved_message saved;
-    save_message(&saved);
+    char saved[PK_MESSAGE_SIZE];
+    snprintf(saved, sizeof saved, "%s", pk_last_error());
     if (pk_array_memory(queue, array, place) != PK_OK) {
-        pk_set_last_error(saved.text);
+        pk_set_last_error(saved);
         return false;
     }
     if (pk_array_count(array) == 0)
@@ -100,19 +92,10 @@ pk_status pk_mpi_flatten(pk_mpi_scratch *scratch, pk_array **flat, const pk_arra
 }
 
 pk_status pk_mpi_check_output(pk_queue *queue, const char *name, pk_array *array) {
-    pk_array_memory_info place = {.size = sizeof place};
-    if (is_dense(queue, array, &place) && !place.is_read_only)
-        return PK_OK;
-    /* Only the core knows whether a list repeats an index. Preparing a copy asks it, and runs nothing. A host array
-     * cannot be in a plan, so it is copied to itself, which changes no value. */
-    saved_message saved;
-    save_message(&saved);
-    pk_plan *plan;
-    pk_status status = pk_copy_prepare(&plan, queue, array, array);
-    pk_plan_release(plan);
-    if (status == PK_ERROR_ARGUMENT) { /* a view that cannot be written is refused again */
-        pk_set_last_error(saved.text);
-        status = pk_copy(queue, array, array);
-    }
+    pk_array *same = NULL; /* making any view checks the device */
+    pk_status status = pk_array_view(&same, queue, array, 0, NULL);
+    pk_array_release(same);
+    if (status == PK_OK)
+        status = pk_array_check_as_output(array);
     return status == PK_OK ? PK_OK : pk_mpi_fail(status, "%s cannot be written: %s", name, pk_last_error());
 }

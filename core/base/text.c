@@ -48,7 +48,7 @@ void pk_text_print(pk_text *text, const char *format, ...) {
     va_end(args);
 }
 
-bool pk_text_add_pointer(pk_text *list, const void *pointer) {
+bool pk_text_add_pointer(pk_text *list, void *pointer) {
     const size_t length = list->length;
     const bool had_failed = list->failed;
     pk_text_add(list, &pointer, sizeof pointer);

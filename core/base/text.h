@@ -26,7 +26,7 @@ static inline const char *pk_text_string(const pk_text *text) {
 }
 
 /* A text also serves as a growing list of pointers. Adding gives false if memory ran out, and the list stays whole. */
-bool pk_text_add_pointer(pk_text *list, const void *pointer);
+bool pk_text_add_pointer(pk_text *list, void *pointer);
 void *pk_text_pointer(const pk_text *list, size_t index);
 
 static inline size_t pk_text_pointer_count(const pk_text *list) {

@@ -142,6 +142,11 @@ pk_status pk_array_check_output(const char *name, const pk_array *array) {
     return meet ? pk_fail(PK_ERROR_ARGUMENT, "%s overlaps itself: its strides lead to an element twice", name) : PK_OK;
 }
 
+pk_status pk_array_check_as_output(const pk_array *array) {
+    return pk_report(__func__, array ? pk_array_check_output("the array", array)
+                                     : pk_fail(PK_ERROR_ARGUMENT, "the array is NULL"));
+}
+
 pk_status pk_check_element_type(const pk_queue *queue, pk_dtype type) {
     if (!pk_dtype_size(type))
         return pk_fail(PK_ERROR_ARGUMENT, "the type is %d, which is no pk_dtype%s", (int)type,

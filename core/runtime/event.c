@@ -12,7 +12,8 @@ static pk_status record_in(pk_event **event, pk_device *device, void *stream) {
     const pk_status status = device->backend->event_record(device->context, stream, &made->native);
     if (status != PK_OK) {
         free(made);
-        return pk_device_note(device, status);
+        pk_device_note(device, status);
+        return status;
     }
     made->device = pk_device_retain(device);
     *event = made;
@@ -144,7 +145,7 @@ pk_status pk_queue_after_queue(pk_queue *queue, pk_queue *other) {
     if (queue == other)
         return PK_OK;
     PK_TRY(refuse_while_recording(queue));
-    pk_event *mark;
+    pk_event *mark = NULL;
     pk_status status = pk_queue_mark(other, true, &mark);
     if (status == PK_ERROR_CAPTURE)
         return follow_within_capture(queue, other);

@@ -83,7 +83,8 @@ static pk_buffer *take_idle(pk_queue *queue, int64_t capacity) {
         count_as_used(pool, capacity);
         atomic_store(&buffer->references, 1);
         buffer->is_recycled = true;
-        buffer->is_fault_record = buffer->was_captured = false;
+        buffer->is_fault_record = false;
+        buffer->was_captured = false;
     }
     pthread_mutex_unlock(&queue->device->lock);
     return buffer;

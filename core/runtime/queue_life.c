@@ -110,7 +110,8 @@ static pk_status wrap(pk_queue **queue, const char *backend, void *stream, const
     const pk_status status = make_queue(&made, device, stream, home.for_marks);
     pk_device_release(device);
     PK_TRY(status);
-    made->is_foreign = made->is_exposed = true;
+    made->is_foreign = true;
+    made->is_exposed = true;
     pk_log(&(pk_logger){params.log, params.log_data}, "chose %s (%s), where the stream is", made->device->selector,
            pk_queue_traits(made)->name);
     return publish(queue, made, &params);

@@ -27,6 +27,9 @@ PK_API int pk_array_rank(const pk_array *array);
 PK_API int64_t pk_array_extent(const pk_array *array, int axis);
 PK_API int64_t pk_array_count(const pk_array *array);
 
+/* Fails as an operation would with this view as its output: if it is read-only, or names an element twice. */
+PK_API pk_status pk_array_check_as_output(const pk_array *array);
+
 /* Move all elements of any view to or from host memory, where they are in row-major order of the view.
  * `bytes` must be exactly their size. Both wait, so `data` is ready or free when they return. */
 PK_API pk_status pk_array_read(pk_queue *queue, const pk_array *array, void *data, size_t bytes);

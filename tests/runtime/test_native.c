@@ -94,6 +94,8 @@ static void strides_that_meet_can_be_read_but_not_written(void **state) {
     pk_array *owner = counting(8), *hankel = wrapped(owner, 0, PK_SHAPE(2, 3), STRIDES(1, 1));
     HOLDS(hankel, 0, 1, 2, 1, 2, 3);
     REFUSED(pk_fill(q, hankel, pk_real(1)), PK_ERROR_ARGUMENT, "its strides lead to an element twice");
+    REFUSED(pk_array_check_as_output(hankel), PK_ERROR_ARGUMENT, "the array overlaps itself");
+    OK(pk_array_check_as_output(owner));
     OK(pk_fill(q, view_of(hankel, PK_INDEX(PK_AT(1))), pk_real(9)));
     OK(pk_fill(q, wrapped(owner, 0, PK_SHAPE(3, 2), STRIDES(2, 3)),
                pk_real(-1))); /* these interleave, and never meet */

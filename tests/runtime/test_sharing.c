@@ -81,9 +81,9 @@ static void run_threads(worker *workers, void *(*function)(void *)) {
 static void threads_share_programs_and_arrays_from_a_cold_start(void **state) {
     int64_t columns[N];
     for (int i = 0; i < N; i++)
-        columns[i] = i * 37 % N * 2;
+        columns[i] = (int64_t)i * 37 % N * 2;
     pk_array *A =
-        view_of(filled(PK_F32, PK_SHAPE(N, 2 * N), 1), PK_INDEX(PK_WHOLE, pk_index_list(PK_I64, N, columns, 0)));
+        view_of(filled(PK_F32, PK_SHAPE(N, N + N), 1), PK_INDEX(PK_WHOLE, pk_index_list(PK_I64, N, columns, 0)));
     const pk_program *program = program_of("kernel add(f32 y[:], f32 a) { y[global_id(0)] += a; }");
     const pk_array *x = filled(PK_F32, PK_SHAPE(N), 1);
     atomic_int releases = 0;
