@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "core/base/dlpack_abi.h"
 #include "core/base/embedded.h"
 #include "core/base/text.h"
 #include "core/base/traits.h"

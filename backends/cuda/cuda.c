@@ -164,7 +164,7 @@ static bool watch_capture(void *context, void *stream, atomic_bool *is_over) {
 
 const pk_backend pk_cuda_backend = {
     .name = "cuda",
-    .dlpack_device = 2,
+    .dlpack_device = PK_DL_CUDA,
     .count_devices = count_devices,
     .describe = describe,
     .open = open_device,

@@ -178,7 +178,7 @@ static pk_status compile(const char *architecture, const char *source, pk_text *
 
 const pk_backend pk_hip_backend = {
     .name = "hip",
-    .dlpack_device = 10,
+    .dlpack_device = PK_DL_ROCM,
     .count_devices = count_devices,
     .describe = describe,
     .open = open_device,

@@ -83,8 +83,9 @@ static pk_status adopt(void *context, pk_foreign_memory *foreign) {
         memory_number(memory, PK_CL_MEM_CONTEXT) != (intptr_t)((pk_cl_context *)context)->context)
         return pk_fail(PK_ERROR_ARGUMENT, "the memory is no buffer of the queue's cl_context");
     if (foreign->low < 0 || foreign->high > size)
-        return pk_fail(PK_ERROR_ARGUMENT, "the array spans bytes %" PRId64 " to %" PRId64 ", but the buffer has %" PRId64,
-                       foreign->low, foreign->high - 1, size);
+        return pk_fail(PK_ERROR_ARGUMENT,
+                       "the array spans bytes %" PRId64 " to %" PRId64 ", but the buffer has %" PRId64, foreign->low,
+                       foreign->high - 1, size);
     if (flags & PK_CL_MEM_WRITE_ONLY)
         return pk_fail(PK_ERROR_ARGUMENT, "the buffer is CL_MEM_WRITE_ONLY, but kernels must be able to read it");
     foreign->is_read_only = flags & PK_CL_MEM_READ_ONLY;
@@ -140,7 +141,7 @@ static pk_status copy_memory(void *context, void *stream, void *to, size_t to_of
 
 const pk_backend pk_opencl_backend = {
     .name = "opencl",
-    .dlpack_device = 4,
+    .dlpack_device = PK_DL_OPENCL,
     .count_devices = pk_cl_count_devices,
     .describe = pk_cl_describe,
     .open = pk_cl_open,

@@ -2,9 +2,9 @@
 #include <polykern/dlpack.h>
 #include <stdlib.h>
 
+#include "core/base/dlpack_abi.h"
 #include "core/base/dtype.h"
 #include "core/runtime/array.h"
-#include "core/runtime/dlpack_abi.h"
 #include "core/runtime/native.h"
 
 static uint8_t code_of(pk_dtype type) {

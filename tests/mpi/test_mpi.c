@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tests/packaging/consumer.h"
 #include "tests/support/numbers.h"
-#include "tests/support/shell.h"
 
 #define RANKS BUILD_ROOT "/tests/mpi/mpi-ranks"
 #define SOLVE BUILD_ROOT "/examples/solve_mpi"
@@ -194,19 +194,11 @@ static void check_listing(const char *settings, const char *program, const char 
     assert_int_equal(count_of(got.out, line), 3);
 }
 
-/* Installs into a scratch folder, and gives the settings with which a shell finds it there. Meson works in a stand-in
- * for the build folder, so that the log of a real installation stays as it is. */
+/* Gives the settings with which a shell finds the installed library, and MPI's own files too. */
 static const char *install(void) {
-    const outcome got =
-        shell("set -e; dir=%s; rm -rf $dir; mkdir -p $dir/meson-logs; cd $dir; for path in " BUILD_ROOT "/*; do "
-              "if [ -f $path ]; then cp -P $path .; elif [ ! -e ${path##*/} ]; then ln -s $path .; fi; done; "
-              "PATH=" BUILD_ROOT "/tools-venv/bin:$PATH meson install --no-rebuild --destdir $PWD/root >&2; "
-              "pc=$(dirname $(find $PWD/root -name polykern-mpi.pc)); sed -i \"s|^prefix=|&$PWD/root|\" $pc/*.pc; "
-              "echo \"export PKG_CONFIG_PATH=$pc:$PKG_CONFIG_PATH "
-              "LD_LIBRARY_PATH=$pc/..${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH};\"",
-              scratch_path("install"));
-    ENDED(got, 0, "");
-    return got.out;
+    start_with_installed_build();
+    return RUN("echo \"export PKG_CONFIG_PATH=$PKG_CONFIG_LIBDIR:\\$PKG_CONFIG_PATH "
+               "LD_LIBRARY_PATH=$PKG_CONFIG_LIBDIR/..\\${LD_LIBRARY_PATH:+:\\$LD_LIBRARY_PATH};\"");
 }
 
 static void the_manuals_c_program_runs_against_the_installed_library(void **state) {

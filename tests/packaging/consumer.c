@@ -47,6 +47,21 @@ const char *output_or_fail(outcome got, const char *file, int line) {
     return got.out;
 }
 
+/* Meson writes a log into the build folder, which other suites share, so it installs from a stand-in. It would install
+ * a link as a link, so only folders are linked. The tree then goes to a prefix that the build has never heard of. */
+void start_with_installed_build(void) {
+    static bool is_installed;
+    start_consumer(scratch_path("prefix"));
+    if (is_installed)
+        return;
+    RUN("mkdir -p stand-in/meson-logs; cd stand-in; for path in " BUILD_ROOT "/*; do "
+        "if [ -f $path ]; then cp -P $path .; elif [ ! -e ${path##*/} ]; then ln -s $path .; fi; done");
+    RUN("meson install --no-rebuild -C stand-in --destdir $PWD/stage; "
+        "mv stage$(sed -n 's/^prefix=//p' $(find stage -name polykern.pc)) $PREFIX; "
+        "sed -i \"s|^prefix=.*|prefix=$PREFIX|\" $(find $PREFIX -name '*.pc')");
+    is_installed = true;
+}
+
 void write_consumer_file(const char *name, const char *start, const char *rest) {
     RUN("cat %s %s >%s", scratch_file("start", start), scratch_file("rest", rest), name);
 }

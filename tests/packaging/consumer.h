@@ -14,6 +14,9 @@ const char *listing_with(const char *part);
  * which they see as $PREFIX. */
 void start_consumer(const char *prefix);
 
+/* The same, with this build installed under the prefix. */
+void start_with_installed_build(void);
+
 /* Runs a command line there. The second fails the test unless it succeeds, and gives its output. */
 outcome consumer_shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 const char *output_or_fail(outcome got, const char *file, int line);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "backends/opencl/devices.h"
-#include "core/runtime/dlpack_abi.h"
+#include "core/base/dlpack_abi.h"
 #include "core/runtime/queue.h"
 #include "tests/support/shell.h"
 #include "tests/support/spy.h"

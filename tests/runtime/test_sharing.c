@@ -1,6 +1,7 @@
 /* Threads and libraries that share a process. */
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/support/shell.h"
@@ -204,6 +205,7 @@ static void a_vendors_library_can_be_named_only_before_it_is_looked_for(void **s
     int count;
     REFUSED(pk_library_set_path(device.backend, "/absent.so"), PK_ERROR_ARGUMENT, "looked for already");
     REFUSED(pk_library_set_path("cublas", "/absent.so"), PK_ERROR_ARGUMENT, "must be cuda, nvrtc");
+    SKIP_IF(!getenv("POLYKERN_BACKEND"), "choosing the device has looked for every library");
     const char *unused = strcmp(device.backend, "cuda") == 0 ? "hip" : "cuda";
     OK(pk_library_set_path(unused, "/absent.so"));
     REFUSED(pk_device_count(unused, &count), PK_ERROR_UNAVAILABLE, "/absent.so does not load");

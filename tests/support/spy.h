@@ -11,7 +11,7 @@ typedef struct spied {
     /* While this is set, every exposed stream says that it is being captured, and launches do nothing. */
     uint64_t pretended_capture;
     atomic_bool *graph_is_over; /* where the library wants to hear that the pretended graph is gone */
-    bool holds_events;          /* while this is set, no event is done until it is waited for */
+    atomic_bool holds_events;   /* while this is set, no event is done until it is waited for */
 } spied;
 
 extern spied spy;

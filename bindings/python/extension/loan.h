@@ -7,7 +7,7 @@
 
 #include "module.h"
 
-#include "core/runtime/dlpack_abi.h"
+#include "core/base/dlpack_abi.h"
 
 typedef struct py_loan {
     pk_dl_versioned stand_in; /* for the library; its deleter ends the loan */

@@ -1,11 +1,19 @@
 /* The layout of DLPack's structs, under names of our own, so that its header is not needed. */
-#ifndef PK_RUNTIME_DLPACK_ABI_H
-#define PK_RUNTIME_DLPACK_ABI_H
+#ifndef PK_BASE_DLPACK_ABI_H
+#define PK_BASE_DLPACK_ABI_H
 
 #include <stdint.h>
 
 enum { PK_DL_MAJOR = 1, PK_DL_MINOR = 0, PK_DL_READ_ONLY = 1 };
-enum { PK_DL_CPU = 1, PK_DL_CUDA = 2, PK_DL_CUDA_HOST = 3, PK_DL_ROCM_HOST = 11, PK_DL_CUDA_MANAGED = 13 };
+enum {
+    PK_DL_CPU = 1,
+    PK_DL_CUDA = 2,
+    PK_DL_CUDA_HOST = 3,
+    PK_DL_OPENCL = 4,
+    PK_DL_ROCM = 10,
+    PK_DL_ROCM_HOST = 11,
+    PK_DL_CUDA_MANAGED = 13
+};
 enum { PK_DL_INT = 0, PK_DL_UINT = 1, PK_DL_FLOAT = 2, PK_DL_BFLOAT = 4, PK_DL_COMPLEX = 5, PK_DL_BOOL = 6 };
 
 typedef struct pk_dl_tensor {
