@@ -60,6 +60,7 @@ static void test_device(const char *selector, score *total) {
                blank.device.driver);
         run_checks(&blank, operation_check_name, run_operation_check, total);
         run_checks(&blank, kernel_check_name, run_kernel_check, total);
+        run_checks(&blank, embedding_check_name, run_embedding_check, total);
     }
     pk_queue_release(blank.queue);
 }

@@ -17,6 +17,11 @@ typedef struct trial {
     bool is_skipped;
 } trial;
 
+typedef struct named_check {
+    const char *name;
+    bool (*run)(trial *t);
+} named_check;
+
 /* Return whether all is well, and set the finding if not. */
 bool trial_ran(trial *t, pk_status status);
 bool trial_equal(trial *t, int64_t position, double got, double wanted);
@@ -30,5 +35,7 @@ const char *operation_check_name(int number);
 bool run_operation_check(trial *t);
 const char *kernel_check_name(int number);
 bool run_kernel_check(trial *t);
+const char *embedding_check_name(int number);
+bool run_embedding_check(trial *t);
 
 #endif

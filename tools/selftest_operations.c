@@ -155,10 +155,7 @@ static bool check_speed(trial *t) {
     return passes;
 }
 
-static const struct {
-    const char *name;
-    bool (*run)(trial *t);
-} checks[] = {
+static const named_check checks[] = {
     {"copies to, on and from the device", check_transfers}, {"a map of a transposed view", check_map},
     {"half, small and complex types", check_types},         {"sum and argmax along an axis", check_reduce},
     {"gathered and transposed mat-vec", check_matvec},      {"events, and a map of 128 MiB", check_speed},
