@@ -1,4 +1,4 @@
-"""PyTorch, CuPy and JAX on a GPU. Slow work stands before each step that must wait, so a missing wait gives old values."""
+"""PyTorch, CuPy and JAX on a GPU. Slow work precedes each step that must wait, so a missing wait gives old values."""
 
 import contextlib
 import gc

@@ -131,7 +131,7 @@ def test_mixed_types_combine_as_in_numpy(name, first, second):
 def test_every_pair_of_types_gives_numpys_type():
     """Empty arrays compile nothing."""
     operands = [np.empty(0, dtype) for dtype in DTYPES]
-    numbers = [True, 3, 2.5, 1j, np.float32(1), np.int16(1)]
+    numbers = [True, 3, 2.5, 1j, np.float32(3), np.int16(3)]  # older NumPy gives x ** 1 the wrong type
     for name, a, b in itertools.product(
         ["add", "sub", "truediv", "mod", "pow", "or_", "lshift", "eq"], operands, operands + numbers
     ):

@@ -332,11 +332,11 @@ class Array(_core.Array):
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
             if tuple(dl_device) != _DLPACK_CPU or copy is False:
                 raise ExportError(f"the array is on {self._selector}, and can go only to the host, as a copy")
-            return self.numpy().__dlpack__(max_version=max_version) if max_version else self.numpy().__dlpack__()
+            return self.numpy().__dlpack__(max_version=max_version)
         if stream is not None and (not isinstance(stream, int) or stream < -1):
             raise ArgumentError(f"stream is {stream!r}, but must be None, -1, or a stream's address")
         if copy and self.__dlpack_device__() == _DLPACK_CPU:
-            return self.numpy().__dlpack__()
+            return self.numpy().__dlpack__(max_version=max_version)
         try:
             is_versioned = max_version is not None and max_version[0] >= 1
             return _core.export(self.copy() if copy else self, stream, stream != -1, is_versioned, bool(copy))

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from types import ModuleType
-from typing import Any, Literal, TypeAlias, TypeVar, overload
+from typing import Any, Literal, TypeAlias, TypeVar, final, overload
 
 import numpy as np
 from typing_extensions import Self
@@ -44,6 +44,7 @@ class Program:
 class IndexSet:
     def __new__(cls, indices: Array, count: Array | None, is_distinct: bool, /) -> Self: ...
 
+@final
 class Recording:
     def __new__(cls, queue: Queue, /) -> Self: ...
     def end(self) -> None: ...

@@ -46,7 +46,8 @@ def simplify(name: str, operand: object, is_for_kernel: int) -> object:
     elif is_for_kernel and isinstance(operand, str | type | np.dtype):
         return (type_code(operand, name),)
     raise ArgumentTypeError(
-        f"{name} is of {type(operand)}, but must be a number, an array of Polykern or NumPy, or a tensor with __dlpack__"
+        f"{name} is of {type(operand)}, but must be a number, an array of Polykern or NumPy, "
+        "or a tensor with __dlpack__"
     )
 
 

@@ -64,7 +64,8 @@ def read_dtype(given: Any, name: str = "dtype") -> tuple[int, np.dtype[Any] | No
         return BF16, None
     if dtype.names is None or dtype.hasobject or dtype != dtype.newbyteorder("="):
         raise ArgumentTypeError(
-            f"{name} has the type {dtype}, but the types are {', '.join(CODES)}, and structs in this machine's byte order"
+            f"{name} has the type {dtype}, but the types are {', '.join(CODES)}, "
+            "and structs in this machine's byte order"
         )
     if code := _core.struct_type(dtype.itemsize):
         return code, dtype
