@@ -72,7 +72,8 @@ typedef struct pk_backend {
     pk_status (*stream_wait)(void *context, void *stream);
     pk_status (*stream_follow)(void *context, void *stream, void *event);
 
-    pk_status (*event_record)(void *context, void *stream, void **event);
+    /* Only events that are timed can be given to `event_elapsed`. The others may be cheaper. */
+    pk_status (*event_record)(void *context, void *stream, bool is_timed, void **event);
     void (*event_destroy)(void *context, void *event);
     pk_status (*event_wait)(void *context, void *event);
     pk_status (*event_is_done)(void *context, void *event, bool *done);

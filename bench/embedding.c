@@ -15,7 +15,7 @@
 
 enum { TINY = 64, TINY_CALLS = 64 };
 
-typedef enum way { ORDINARY, PLAN, PLAN_WITH_ARGUMENTS, RECORDING } way;
+typedef enum way { ORDINARY, WRAPPED, PLAN, PLAN_WITH_ARGUMENTS, RECORDING } way;
 
 typedef struct product {
     pk_array *y, *A, *x;
@@ -55,7 +55,28 @@ static pk_array *view(const pk_array *array, int count, const pk_index *indices)
     return made;
 }
 
+static void do_nothing(void *data) {
+}
+
+static void wrap_and_call(const product *p) {
+    const pk_array *own[] = {p->y, p->A, p->x};
+    pk_array *wrapped[3];
+    for (int i = 0; i < 3; i++) {
+        pk_array_memory_info where = {.size = sizeof where};
+        check(pk_array_memory(q, own[i], &where));
+        check(pk_array_wrap(&wrapped[i], q, PK_F32, pk_array_rank(own[i]), (const int64_t[]){TINY, TINY}, where.memory,
+                            PK_PARAMS(pk_wrap_params, .offset = where.offset, .release = do_nothing)));
+    }
+    check(pk_matvec(q, wrapped[0], wrapped[1], wrapped[2], NULL));
+    for (int i = 0; i < 3; i++)
+        pk_array_release(wrapped[i]);
+}
+
 static void call(const product *p) {
+    if (p->way == WRAPPED) {
+        wrap_and_call(p);
+        return;
+    }
     check(p->way == ORDINARY ? pk_matvec(q, p->y, p->A, p->x, NULL)
           : p->way == PLAN
               ? pk_plan_run(q, p->plan, 0, NULL, NULL)
@@ -100,8 +121,8 @@ static void report(const char *name, double (*timer)(void *, int, int), product 
 }
 
 static void report_tiny_calls(void) {
-    static const char *const names[] = {"64² mat-vec", "as a plan", "as a plan, given its three arrays",
-                                        "replayed, 64 at a time"};
+    static const char *const names[] = {"64² mat-vec", "wrapping its arrays each time, with callbacks", "as a plan",
+                                        "as a plan, given its three arrays", "replayed, 64 at a time"};
     product p = {.y = numbers(1, TINY), .A = numbers(2, TINY), .x = numbers(1, TINY)};
     check(pk_matvec_prepare(&p.plan, q, p.y, p.A, p.x, NULL));
     check(pk_recording_begin(q));

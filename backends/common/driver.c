@@ -40,7 +40,7 @@ pk_status pk_gpu_check(const pk_gpu_driver *driver, pk_gpu_result result, const 
                       (result >= PK_GPU_FIRST_HARDWARE_FAULT && result <= PK_GPU_LAUNCH_FAILED);
     const bool in_capture = result >= PK_GPU_FIRST_CAPTURE_ERROR && result <= PK_GPU_LAST_CAPTURE_ERROR;
     const pk_status status = lost                             ? PK_ERROR_DEVICE_LOST
-                             : in_capture ? PK_ERROR_CAPTURE
+                             : in_capture                     ? PK_ERROR_CAPTURE
                              : result == PK_GPU_OUT_OF_MEMORY ? PK_ERROR_DEVICE_MEMORY
                                                               : PK_ERROR_BACKEND;
     return pk_fail(status, "%s could not %s: %s (%d)", driver->name, what, driver->error_name(result), result);
@@ -119,10 +119,10 @@ pk_status pk_gpu_stream_follow(void *context, void *stream, void *event) {
     return pk_gpu_leave(&v, "order a stream after an event");
 }
 
-pk_status pk_gpu_event_record(void *context, void *stream, void **event) {
+pk_status pk_gpu_event_record(void *context, void *stream, bool is_timed, void **event) {
     pk_gpu_visit v = pk_gpu_enter(context);
     if (!v.result)
-        v.result = v.gpu->event_create(event, 0);
+        v.result = v.gpu->event_create(event, is_timed ? 0 : PK_GPU_UNTIMED);
     if (!v.result) {
         v.result = v.gpu->event_record(*event, stream);
         if (v.result)

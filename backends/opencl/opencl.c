@@ -23,7 +23,7 @@ static pk_status stream_follow(void *context, void *stream, void *event) {
     return pk_cl_check(pk_cl.EnqueueBarrierWithWaitList(stream, 1, &event, NULL), "order a queue after an event");
 }
 
-static pk_status event_record(void *context, void *stream, void **event) {
+static pk_status event_record(void *context, void *stream, bool is_timed, void **event) {
     PK_TRY(pk_cl_check_wait(pk_cl.EnqueueMarkerWithWaitList(stream, 0, NULL, event), "record an event"));
     /* Another queue may wait for the event only once its work has been submitted. */
     const int32_t result = pk_cl.Flush(stream);

@@ -4,12 +4,12 @@
 
 #include "core/runtime/steps.h"
 
-static pk_status record_in(pk_event **event, pk_device *device, void *stream) {
+static pk_status record_in(pk_event **event, pk_device *device, void *stream, bool is_timed) {
     pk_event *made = malloc(sizeof *made);
     if (!made)
         return pk_out_of_memory();
     atomic_init(&made->references, 1);
-    const pk_status status = device->backend->event_record(device->context, stream, &made->native);
+    const pk_status status = device->backend->event_record(device->context, stream, is_timed, &made->native);
     if (status != PK_OK) {
         free(made);
         pk_device_note(device, status);
@@ -34,7 +34,7 @@ static pk_status record(pk_event **event, pk_queue *queue) {
     *event = NULL;
     PK_TRY(pk_queue_ready(queue));
     PK_TRY(refuse_unless_running(queue, "an event"));
-    return record_in(event, queue->device, queue->stream);
+    return record_in(event, queue->device, queue->stream, true);
 }
 
 pk_status pk_event_record(pk_event **event, pk_queue *queue) {
@@ -133,7 +133,7 @@ static pk_status follow_within_capture(pk_queue *queue, pk_queue *other) {
         return pk_fail(PK_ERROR_CAPTURE,
                        "the other queue is being captured into a graph, which this one is not part of");
     pk_event *event;
-    PK_TRY(record_in(&event, other->device, other->stream));
+    PK_TRY(record_in(&event, other->device, other->stream, false));
     const pk_status status = stream_after(queue, event);
     pk_event_release(event);
     return status;
@@ -174,7 +174,7 @@ static pk_status renew_mark(pk_queue *queue, bool covers_callers) {
     if (!is_known || queue->finished != submitted) {
         if (takes_no_event(queue))
             return PK_ERROR_CAPTURE;
-        PK_TRY(record_in(&fresh, queue->device, queue->stream_for_marks));
+        PK_TRY(record_in(&fresh, queue->device, queue->stream_for_marks, false));
         if (takes_no_event(queue)) { /* another thread has begun a capture meanwhile */
             pk_event_release(fresh);
             return PK_ERROR_CAPTURE;

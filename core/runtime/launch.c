@@ -188,12 +188,12 @@ pk_status pk_call_time(pk_queue *queue, const pk_call *call, int runs, double *s
     pk_device *device = queue->device;
     const pk_backend *backend = device->backend;
     void *start, *end;
-    PK_TRY(pk_device_note(device, backend->event_record(device->context, queue->stream, &start)));
+    PK_TRY(pk_device_note(device, backend->event_record(device->context, queue->stream, true, &start)));
     pk_status status = PK_OK;
     for (int run = 0; run < runs && status == PK_OK; run++)
         status = pk_call_run(queue, call);
     if (status == PK_OK)
-        status = backend->event_record(device->context, queue->stream, &end);
+        status = backend->event_record(device->context, queue->stream, true, &end);
     if (status == PK_OK) {
         status = backend->event_wait(device->context, end);
         if (status == PK_OK)

@@ -51,7 +51,8 @@ int64_t pk_nanoseconds(void) {
 
 static void *record_event(pk_queue *queue) {
     void *event;
-    return queue->device->backend->event_record(queue->device->context, queue->stream, &event) == PK_OK ? event : NULL;
+    return queue->device->backend->event_record(queue->device->context, queue->stream, true, &event) == PK_OK ? event
+                                                                                                              : NULL;
 }
 
 static void destroy_event(pk_queue *queue, void *event) {

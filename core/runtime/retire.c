@@ -74,13 +74,13 @@ static bool is_pending(const pk_user *user) {
     return !user->is_marked || user->mark;
 }
 
-/* Marks what can be marked, and says whether all work on the buffer has finished. */
-static bool settle(pk_buffer *buffer) {
+/* Marks what can be marked, and says whether all work on the buffer is known to have finished. */
+static bool settle(pk_buffer *buffer, bool asks_device) {
     bool is_settled = true;
     for (pk_user *user = &buffer->home; user; user = user->next) {
         if (!user->is_marked)
             user->is_marked = pk_queue_mark(user->queue, buffer->is_exported, &user->mark) != PK_ERROR_CAPTURE;
-        if (user->mark && pk_mark_is_done(user->mark)) {
+        if (asks_device && user->mark && pk_mark_is_done(user->mark)) {
             pk_event_release(user->mark);
             user->mark = NULL;
         }
@@ -126,7 +126,7 @@ static void collect(pk_device *device, const pk_queue *queue, pk_event **awaited
     pthread_mutex_lock(&device->retired_lock);
     pk_buffer **link = &device->retired;
     for (pk_buffer *buffer; (buffer = *link);) {
-        if (settle(buffer)) {
+        if (settle(buffer, true)) {
             *link = buffer->next;
             buffer->next = finished;
             finished = buffer;
@@ -170,7 +170,7 @@ void pk_retired_drain(pk_device *device, const pk_queue *queue) {
 }
 
 void pk_buffer_retire(pk_buffer *buffer) {
-    if (!is_followed(buffer) || settle(buffer)) {
+    if (!is_followed(buffer) || settle(buffer, false)) { /* a mark that is just being made is hardly ever done */
         dispose(buffer);
         return;
     }

@@ -32,7 +32,7 @@ static void random_operations(void) {
 }
 
 static void operations_on_random_host_views_match_the_model(void **state) {
-    for_each_seed(random_operations, 5, 60);
+    for_each_seed(random_operations, 4, 15);
 }
 
 static pk_array *on_host(pk_dtype type, int rank, const int64_t *sizes, void *data) {

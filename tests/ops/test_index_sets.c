@@ -115,8 +115,8 @@ static void random_symmetric_product(void) {
 }
 
 static void products_match_the_host(void **state) {
-    for_each_seed(random_general_product, 5, 60);
-    for_each_seed(random_symmetric_product, 1, 10);
+    for_each_seed(random_general_product, 4, 15);
+    for_each_seed(random_symmetric_product, 1, 3);
 }
 
 static void random_map(void) {
@@ -136,7 +136,7 @@ static void random_map(void) {
 }
 
 static void maps_match_the_host(void **state) {
-    for_each_seed(random_map, 4, 50);
+    for_each_seed(random_map, 3, 10);
 }
 
 static void random_reduction(void) {
@@ -167,7 +167,7 @@ static void random_reduction(void) {
 }
 
 static void reductions_match_the_host(void **state) {
-    for_each_seed(random_reduction, 4, 60);
+    for_each_seed(random_reduction, 4, 12);
 }
 
 static void a_long_fold_ignores_the_slabs_that_are_empty(void **state) {

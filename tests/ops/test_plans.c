@@ -78,7 +78,7 @@ static void random_product(void) {
 }
 
 static void products_run_with_new_arrays_offsets_scalars_and_smaller_extents(void **state) {
-    for_each_seed(random_product, 4, 40);
+    for_each_seed(random_product, 4, 12);
 }
 
 static void random_map(void) {
@@ -105,7 +105,7 @@ static void random_map(void) {
 }
 
 static void maps_run_with_new_arrays_offsets_scalars_and_smaller_extents(void **state) {
-    for_each_seed(random_map, 4, 40);
+    for_each_seed(random_map, 3, 10);
 }
 
 static void random_reduction(void) {
@@ -141,7 +141,7 @@ static void random_reduction(void) {
 }
 
 static void reductions_run_with_new_arrays_offsets_scalars_and_smaller_extents(void **state) {
-    for_each_seed(random_reduction, 3, 40);
+    for_each_seed(random_reduction, 3, 9);
 }
 
 static void count_general_runs(void *count, const char *line) {

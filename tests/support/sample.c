@@ -201,6 +201,9 @@ void check_sample(const sample *s, const char *what) {
 
 void for_each_seed(void (*run)(void), int quick, int full) {
     const char *only = getenv("PK_TEST_SEED");
+    const char *more = getenv("PK_TEST_SEEDS");
+    if (more)
+        quick = full = (int)strtol(more, NULL, 10);
     const int first = only ? (int)strtol(only, NULL, 10) : 1, last = only ? first : is_full_run() ? full : quick;
     for (current_seed = first; current_seed <= last; current_seed++) {
         seed_random((uint64_t)current_seed);

@@ -70,7 +70,8 @@ void upload(const sample *s);
 /* The device's memory is as the model says, in the view and around it. */
 void check_sample(const sample *s, const char *what);
 
-/* Runs a random case for each of some seeds: `quick` of them, or `full` in a full run. PK_TEST_SEED runs one. */
+/* Runs a random case for each of some seeds: `quick` of them, or `full` in a full run. PK_TEST_SEED runs one, and
+ * PK_TEST_SEEDS that many. */
 void for_each_seed(void (*run)(void), int quick, int full);
 extern int current_seed;
 

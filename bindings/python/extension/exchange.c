@@ -28,7 +28,7 @@ typedef struct handover {
 
 /* Nothing keeps an unknown consumer's stream alive, so its queue lasts only for this. */
 static pk_status order_consumer(const py_device *device, pk_queue *queue, void *stream) {
-    if (device->type == PY_DL_OPENCL)
+    if (device->type == PK_DL_OPENCL)
         return pk_queue_wait(queue);
     pk_queue *consumer;
     pk_status status =

@@ -102,7 +102,7 @@ static bool read_produced(py_operand *operand, py_producer producer, pk_value *v
 
 bool py_operand_borrow(py_operand *operand, const py_queue *queue) {
     /* DLPack has no streams for the host or OpenCL, and calls CUDA's default stream 1. */
-    const bool has_stream = queue && queue->device == operand->device && queue->device->type != PY_DL_OPENCL;
+    const bool has_stream = queue && queue->device == operand->device && queue->device->type != PK_DL_OPENCL;
     PyObject *stream = !has_stream                                           ? Py_NewRef(Py_None)
                        : !queue->stream && queue->device->type == PK_DL_CUDA ? PyLong_FromLong(1)
                                                                              : PyLong_FromVoidPtr(queue->stream);

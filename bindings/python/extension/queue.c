@@ -8,7 +8,7 @@ enum { MAX_KEPT_STREAMS = 128 };
 static const struct {
     const char *name;
     int32_t type;
-} backends[] = {{"cuda", PK_DL_CUDA}, {"hip", PY_DL_ROCM}, {"opencl", PY_DL_OPENCL}};
+} backends[] = {{"cuda", PK_DL_CUDA}, {"hip", PK_DL_ROCM}, {"opencl", PK_DL_OPENCL}};
 
 static py_device *devices, *default_device;
 static py_queue *profiled_queues;
@@ -126,7 +126,7 @@ static py_queue *wrap(py_device *device, void *stream, PyObject *owner) {
         return NULL;
     pk_queue *handle;
     pk_status status;
-    const char *where = device->type == PY_DL_OPENCL ? device->backend : device->selector;
+    const char *where = device->type == PK_DL_OPENCL ? device->backend : device->selector;
     PY_WITHOUT_GIL(status = pk_queue_wrap(&handle, where, stream,
                                           PK_PARAMS(pk_queue_params, .release = py_loan_end, .release_data = loan)));
     if (py_succeeded(status))
@@ -162,7 +162,7 @@ bool py_read_stream(const py_device *device, PyObject *number, void **stream) {
     *stream = number == Py_None ? NULL : PyLong_AsVoidPtr(number);
     /* 1 is the default stream. 2 is the thread's own, which no other thread could follow; but it and the default
      * stream wait for each other, so that one stands in. */
-    if (device->type != PY_DL_OPENCL && (uintptr_t)*stream <= 2)
+    if (device->type != PK_DL_OPENCL && (uintptr_t)*stream <= 2)
         *stream = NULL;
     return *stream || !PyErr_Occurred();
 }

@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 /* DLPack's numbers for devices, beyond those that the library's header has. */
-enum { PY_DL_OPENCL = 4, PY_DL_ROCM = 10, PY_DL_OTHER = 12 };
+enum { PY_DL_OTHER = 12 };
 
 typedef struct py_queue py_queue;
 
