@@ -55,7 +55,7 @@ static pk_array *view(const pk_array *array, int count, const pk_index *indices)
     return made;
 }
 
-static void do_nothing(void *data) {
+static void do_nothing(void *unused) {
 }
 
 static void wrap_and_call(const product *p) {
