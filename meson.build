@@ -140,6 +140,7 @@ sources = files(
   'core/runtime/fit.c',
   'core/runtime/group_size.c',
   'core/runtime/holding.c',
+  'core/runtime/index_faults.c',
   'core/runtime/index_set.c',
   'core/runtime/launch.c',
   'core/runtime/list.c',

@@ -237,7 +237,7 @@ void pk_cl_identify(void *context, pk_text *key) {
     char version[512] = "";
     pk_cl.GetPlatformInfo(platform_of(c->device), PK_CL_PLATFORM_VERSION, sizeof version - 1, version, NULL);
     pk_text_print(key, "%s\n%s\n", version, c->build_options);
-    pk_text_add_settings(key, (const char *[]){"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD", "POCL_KERNELLIB_NAME",
-                                               "POCL_LLVM_CPU_NAME", "AMD_OCL_BUILD_OPTIONS",
+    pk_text_add_settings(key, (const char *[]){"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD",
+                                               "POCL_KERNELLIB_NAME", "POCL_LLVM_CPU_NAME", "AMD_OCL_BUILD_OPTIONS",
                                                "AMD_OCL_BUILD_OPTIONS_APPEND", "OCLGRIND_BUILD_OPTIONS", NULL});
 }

@@ -16,8 +16,10 @@ typedef struct vendor_library {
 } vendor_library;
 
 static vendor_library libraries[] = {
-    {.name = "cuda", .variable = "POLYKERN_CUDA_LIBRARY"},     {.name = "nvrtc", .variable = "POLYKERN_NVRTC_LIBRARY"},
-    {.name = "hip", .variable = "POLYKERN_HIP_LIBRARY"},       {.name = "hiprtc", .variable = "POLYKERN_HIPRTC_LIBRARY"},
+    {.name = "cuda", .variable = "POLYKERN_CUDA_LIBRARY"},
+    {.name = "nvrtc", .variable = "POLYKERN_NVRTC_LIBRARY"},
+    {.name = "hip", .variable = "POLYKERN_HIP_LIBRARY"},
+    {.name = "hiprtc", .variable = "POLYKERN_HIPRTC_LIBRARY"},
     {.name = "opencl", .variable = "POLYKERN_OPENCL_LIBRARY"},
 };
 static pk_text folders; /* each ends with a NUL */

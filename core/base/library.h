@@ -22,7 +22,8 @@ pk_status pk_library_bind(void *library, const pk_symbol *symbols, size_t count,
 /* Looks up one function that may be absent, into the function pointer at `slot`. */
 bool pk_library_find(void *library, const char *name, void *slot);
 
-/* Adds the path, size and date of the file that the function at `slot` comes from. Version numbers leave out patches. */
+/* Adds the path, size and date of the file that the function at `slot` comes from. Version numbers leave out patches.
+ */
 void pk_library_identify(const void *slot, pk_text *key);
 
 #endif

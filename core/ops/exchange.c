@@ -109,6 +109,12 @@ static pk_status copy_between(pk_queue *out_queue, const pk_array *out, pk_queue
     PK_TRY(pk_array_check_any(in_queue, "in", in));
     if (out_queue->device != in_queue->device)
         return copy_across(out_queue, out, in_queue, in);
+    uint64_t out_capture, in_capture;
+    PK_TRY(pk_queue_capture_number(out_queue, &out_capture));
+    PK_TRY(pk_queue_capture_number(in_queue, &in_capture));
+    if (in_queue != out_queue && (in_queue->recording || out_queue->recording || in_capture != out_capture))
+        return pk_fail(PK_ERROR_CAPTURE,
+                       "two queues cannot be ordered while one is recorded, or captured without the other");
     PK_TRY(pk_queue_after_queue(out_queue, in_queue));
     PK_TRY(pk_run_copy(out_queue, out, in));
     return pk_queue_after_queue(in_queue, out_queue);

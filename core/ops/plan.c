@@ -8,6 +8,7 @@
 #include "core/base/dtype.h"
 #include "core/base/spelling.h"
 #include "core/base/value.h"
+#include "core/runtime/index_set.h"
 #include "core/runtime/recording.h"
 #include "core/runtime/script.h"
 
@@ -117,14 +118,19 @@ static pk_status check_axis(const char *name, int number, const pk_axis *given, 
     if (given->size > prepared->size)
         return pk_fail(PK_ERROR_ARGUMENT, "axis %d of %s has size %" PRId64 ", but was prepared for up to %" PRId64,
                        number, name, given->size, prepared->size);
-    const bool was_listed = prepared->list || prepared->is_picked;
-    const char *now = pk_axis_has_holes(given) && !pk_axis_has_holes(prepared)               ? "picked by an index set"
-                      : pk_axis_has_holes(prepared) && !pk_axis_has_holes(given)             ? "without an index set"
-                      : given->list && !was_listed                                           ? "gathered"
-                      : given->stride && given->size > 1 && !prepared->stride && !was_listed ? "no longer broadcast"
-                                                                                             : NULL;
-    return now ? pk_fail(PK_ERROR_ARGUMENT, "axis %d of %s is %s, which it was not when prepared", number, name, now)
-               : PK_OK;
+    const bool was_listed = prepared->list || prepared->is_picked, has_set = pk_axis_has_holes(given);
+    const char *change = NULL;
+    if (has_set != pk_axis_has_holes(prepared))
+        change = has_set ? "has an index set, but was prepared without one"
+                         : "has no index set, or an empty one, but was prepared with one";
+    else if (has_set && !pk_lists_pick_alike(pk_list_of(given), pk_list_of(prepared)))
+        change = "has an index set that differs from the prepared one in its types or params, or picks from a longer "
+                 "axis or another kind";
+    else if (given->list && !was_listed)
+        change = "is gathered, but was not when prepared";
+    else if (given->stride && given->size > 1 && !prepared->stride && !was_listed)
+        change = "is not broadcast, but was when prepared";
+    return change ? pk_fail(PK_ERROR_ARGUMENT, "axis %d of %s %s", number, name, change) : PK_OK;
 }
 
 static pk_status check_array(const pk_queue *queue, const char *name, const pk_array *array,
@@ -144,6 +150,9 @@ static pk_status check_array(const pk_queue *queue, const char *name, const pk_a
 
 static pk_status replace_number(const pk_queue *queue, pk_arg *arg, pk_value given, bool keeps_its_type) {
     const pk_dtype type = pk_number_type(arg->value, pk_queue_traits(queue)->has_f64);
+    if (keeps_its_type && pk_is_integer(type) && given.kind == PK_VALUE_REAL)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s is real, but was prepared as an integer; prepare it with a real",
+                       arg->name);
     if (keeps_its_type && pk_number_check(arg->name, given, type) != PK_OK)
         return pk_fail(PK_ERROR_ARGUMENT, "%s; prepare it with a number of a type that holds every value",
                        pk_last_error());

@@ -42,6 +42,7 @@ void pk_holding_free(pk_holding *holding, pk_device *device) {
         pk_variant_release(device, pk_text_pointer(&holding->variants, i));
     for (size_t i = 0; i < pk_text_pointer_count(&holding->buffers); i++)
         pk_buffer_release(pk_text_pointer(&holding->buffers, i));
+    pk_buffer_release(holding->fault_record);
     pk_table_free(&holding->known);
     pk_text_free(&holding->buffers);
     pk_text_free(&holding->variants);

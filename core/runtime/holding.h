@@ -9,6 +9,7 @@ typedef struct pk_holding {
     pk_table known;
     pk_text buffers, variants; /* of pointers */
     pk_text scratch;           /* among the buffers */
+    pk_buffer *fault_record;   /* see index_faults.h */
 } pk_holding;
 
 pk_status pk_holding_add_buffer(pk_holding *holding, pk_buffer *buffer);

@@ -6,22 +6,14 @@
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
 #include "core/base/value.h"
-#include "core/runtime/move.h"
+#include "core/runtime/index_faults.h"
 #include "core/runtime/script.h"
-
-/* As kernels/index_set.pk fills it in. */
-typedef struct fault_record {
-    int64_t is_taken, kind, entry, value, extent, base;
-} fault_record;
-
-enum { OUTSIDE = 1, BAD_COUNT = 2 };
 
 struct pk_index_set {
     atomic_int references;
     pk_array *indices, *count; /* the latter may be NULL */
     int64_t base;
     bool is_distinct;
-    pk_buffer *record;
 };
 
 typedef struct pk_resolved {
@@ -41,21 +33,6 @@ static pk_status check_integers(const pk_queue *queue, const char *name, const p
     return PK_OK;
 }
 
-/* A loop may make a set in each turn, so this waits only where the queue's work is being kept and not run. */
-static pk_status make_record(pk_buffer **record, pk_queue *queue) {
-    static const fault_record empty;
-    pk_route route;
-    PK_TRY(pk_route_find(queue, &route));
-    if (!pk_route_runs(&route))
-        return pk_buffer_create_filled(record, queue, &empty, sizeof empty);
-    PK_TRY(pk_buffer_create(record, queue, sizeof empty));
-    pk_buffer host = pk_buffer_of_host((void *)&empty);
-    const pk_status status = pk_buffer_copy(queue, *record, 0, &host, 0, sizeof empty);
-    if (status != PK_OK)
-        pk_buffer_release(*record);
-    return status;
-}
-
 static pk_status create(pk_index_set **set, pk_queue *queue, const pk_array *indices,
                         const pk_index_set_params *theirs) {
     if (!set)
@@ -70,27 +47,18 @@ static pk_status create(pk_index_set **set, pk_queue *queue, const pk_array *ind
     if (params.base != 0 && params.base != 1)
         return pk_fail(PK_ERROR_ARGUMENT, "base is %" PRId64 ", but must be 0 or 1", params.base);
 
-    pk_buffer *record;
-    PK_TRY(make_record(&record, queue));
-    record->is_fault_record = true;
     pk_index_set *made = malloc(sizeof *made);
-    if (!made) {
-        pk_buffer_release(record);
+    if (!made)
         return pk_out_of_memory();
-    }
-    *made = (pk_index_set){1,
-                           pk_array_retain((pk_array *)indices),
-                           pk_array_retain((pk_array *)params.count),
-                           params.base,
-                           params.is_distinct != 0,
-                           record};
+    *made = (pk_index_set){1, pk_array_retain((pk_array *)indices), pk_array_retain((pk_array *)params.count),
+                           params.base, params.is_distinct != 0};
     *set = made;
     return PK_OK;
 }
 
 pk_status pk_index_set_create(pk_index_set **set, pk_queue *queue, const pk_array *indices,
                               const pk_index_set_params *params) {
-    return pk_queue_finish(queue, __func__, create(set, queue, indices, params));
+    return pk_report(__func__, create(set, queue, indices, params));
 }
 
 pk_index_set *pk_index_set_retain(pk_index_set *set) {
@@ -104,7 +72,6 @@ void pk_index_set_release(pk_index_set *set) {
         return;
     pk_array_release(set->indices);
     pk_array_release(set->count);
-    pk_buffer_release(set->record);
     free(set);
 }
 
@@ -146,6 +113,14 @@ pk_status pk_axis_pick(pk_queue *queue, pk_axis *axis, int64_t *offset, const pk
     return PK_OK;
 }
 
+bool pk_lists_pick_alike(const pk_list *given, const pk_list *prepared) {
+    const pk_picking *a = &given->picking, *b = &prepared->picking;
+    return pk_array_dtype(a->set->indices) == pk_array_dtype(b->set->indices) &&
+           pk_array_dtype(a->set->count) == pk_array_dtype(b->set->count) &&
+           a->set->is_distinct == b->set->is_distinct && !a->list == !b->list && a->is_reversed == b->is_reversed &&
+           given->positions.extent <= prepared->positions.extent;
+}
+
 pk_status pk_list_holes_alone(pk_list *list, pk_list **holes) {
     if (!list->derived[PK_LIST_HOLES]) {
         pk_list *made, *none = NULL;
@@ -161,8 +136,10 @@ pk_status pk_list_holes_alone(pk_list *list, pk_list **holes) {
 static pk_status run_kernels(pk_queue *queue, const pk_list *list, bool finds_repeats, const pk_array *entries) {
     const pk_picking *picking = &list->picking;
     const pk_index_set *set = picking->set;
-    pk_array count, own_list, owners, fault = {.buffer = set->record}, is_taken = fault;
-    pk_layout_dense(&fault.layout, PK_I64, &(pk_shape){1, {sizeof(fault_record) / sizeof(int64_t)}}, PK_ROW_MAJOR);
+    pk_array count, own_list, owners, fault, is_taken;
+    PK_TRY(pk_fault_record_of(queue, &fault.buffer));
+    is_taken.buffer = fault.buffer;
+    pk_layout_dense(&fault.layout, PK_I64, &(pk_shape){1, {sizeof(pk_index_fault) / sizeof(int64_t)}}, PK_ROW_MAJOR);
     pk_layout_dense(&is_taken.layout, PK_U32, &(pk_shape){1, {1}}, PK_ROW_MAJOR);
     pk_arguments arguments;
     arguments.count = 0;
@@ -219,57 +196,4 @@ pk_status pk_list_resolve(pk_queue *queue, const pk_list *list, bool is_output, 
     *made = (pk_resolved){list, is_output, *entries, queue->resolved};
     queue->resolved = made;
     return PK_OK;
-}
-
-pk_status pk_index_faults_watch(pk_queue *queue, pk_buffer *record) {
-    for (size_t i = pk_text_pointer_count(&queue->fault_records); i-- > 0;)
-        if (pk_text_pointer(&queue->fault_records, i) == record)
-            return PK_OK;
-    if (!pk_text_add_pointer(&queue->fault_records, record))
-        return pk_out_of_memory();
-    pk_buffer_retain(record);
-    return PK_OK;
-}
-
-static pk_status explain(const fault_record *fault) {
-    if (fault->kind == BAD_COUNT)
-        return pk_fail(PK_ERROR_INDEX, "an index set's count was %" PRId64 ", but it has %" PRId64 " entries",
-                       fault->value, fault->extent);
-    if (fault->kind == OUTSIDE)
-        return pk_fail(PK_ERROR_INDEX,
-                       "position %" PRId64 " of an index set held %" PRId64 ", but the axis has size %" PRId64
-                       " and indices start at %" PRId64 "; it was skipped",
-                       fault->entry, fault->value, fault->extent, fault->base);
-    return pk_fail(PK_ERROR_INDEX,
-                   "position %" PRId64 " of an index set held %" PRId64
-                   ", which names an output's element again; it was skipped",
-                   fault->entry, fault->value);
-}
-
-pk_status pk_index_faults_report(pk_queue *queue) {
-    pk_text *records = &queue->fault_records;
-    fault_record first = {0};
-    for (size_t i = 0; i < pk_text_pointer_count(records); i++) {
-        fault_record fault;
-        PK_TRY(pk_buffer_read(pk_text_pointer(records, i), queue, 0, &fault, sizeof fault));
-        if (fault.is_taken)
-            PK_TRY(pk_buffer_write(pk_text_pointer(records, i), queue, 0, &(fault_record){0}, sizeof fault));
-        first = first.is_taken ? first : fault;
-    }
-    /* A graph of the caller's may fill a record at any time, so those stay while anything else holds them. */
-    pk_text watched = *records;
-    *records = (pk_text){0};
-    for (size_t i = 0; i < pk_text_pointer_count(&watched); i++) {
-        pk_buffer *record = pk_text_pointer(&watched, i);
-        if (!record->was_captured || record->references == 1 || !pk_text_add_pointer(records, record))
-            pk_buffer_release(record);
-    }
-    pk_text_free(&watched);
-    return first.is_taken ? explain(&first) : PK_OK;
-}
-
-void pk_index_faults_forget(pk_queue *queue) {
-    for (size_t i = 0; i < pk_text_pointer_count(&queue->fault_records); i++)
-        pk_buffer_release(pk_text_pointer(&queue->fault_records, i));
-    pk_text_free(&queue->fault_records);
 }

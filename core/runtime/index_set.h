@@ -1,7 +1,5 @@
 /* Index sets on the device. An axis that one picks has a list with holes, which holds no values. Before each operation
- * a kernel resolves the set into scratch: positions that are checked, with -1 for an entry that is absent.
- *
- * The first bad index goes into the set's fault record. A queue reads the records that its work used when it waits. */
+ * a kernel resolves the set into scratch: positions that are checked, with -1 for an entry that is absent. */
 #ifndef PK_RUNTIME_INDEX_SET_H
 #define PK_RUNTIME_INDEX_SET_H
 
@@ -12,6 +10,9 @@
 /* Makes the set pick from `axis`, which may have a list but no holes. The caller owns the axis's new list. */
 pk_status pk_axis_pick(pk_queue *queue, pk_axis *axis, int64_t *offset, const pk_index_set *set);
 
+/* Whether the kernels and scratch that resolve one list with holes also do for another. */
+bool pk_lists_pick_alike(const pk_list *given, const pk_list *prepared);
+
 /* For a dense copy of an axis: a list with the same holes, whose entries are their own positions. It lasts as long as
  * `list`. */
 pk_status pk_list_holes_alone(pk_list *list, pk_list **holes);
@@ -19,9 +20,5 @@ pk_status pk_list_holes_alone(pk_list *list, pk_list **holes);
 /* The list's entries as they are now, and after them how many of the first are in use, until the public call ends.
  * For an output, an index that repeats is a bad one. */
 pk_status pk_list_resolve(pk_queue *queue, const pk_list *list, bool is_output, pk_array *entries);
-
-pk_status pk_index_faults_watch(pk_queue *queue, pk_buffer *record);
-pk_status pk_index_faults_report(pk_queue *queue);
-void pk_index_faults_forget(pk_queue *queue);
 
 #endif

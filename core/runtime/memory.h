@@ -11,8 +11,9 @@ typedef enum pk_buffer_kind { PK_BUFFER_OWN, PK_BUFFER_PINNED, PK_BUFFER_BORROWE
 
 /* A queue whose work may use a buffer. */
 typedef struct pk_user {
-    pk_queue *queue; /* retained */
-    bool is_marked;  /* once the buffer is released: that work ends at `mark`, or has ended if that is NULL */
+    pk_queue *queue;            /* retained */
+    _Atomic int64_t used_until; /* the queue is done with it once `finished` has come this far */
+    bool is_marked; /* once the buffer is released: that work ends at `mark`, or has ended if that is NULL */
     pk_event *mark;
     struct pk_user *next;
 } pk_user;
@@ -24,7 +25,7 @@ typedef struct pk_buffer {
     bool is_tangled;      /* the caller's strides do not nest, so a view may name an element twice */
     bool is_recycled;     /* the home queue may still be busy with an earlier life of this memory */
     bool may_return;      /* to the pool, once it has retired */
-    bool is_fault_record; /* see index_set.h */
+    bool is_fault_record; /* see index_faults.h */
     atomic_bool is_exported, was_captured;
     void *memory;            /* aligned to 16 bytes or more */
     int64_t first, capacity; /* only the bytes between these two exist */

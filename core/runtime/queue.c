@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "core/runtime/checking.h"
-#include "core/runtime/index_set.h"
+#include "core/runtime/index_faults.h"
 #include "core/runtime/profile.h"
 #include "core/runtime/recording.h"
 #include "core/runtime/retire.h"

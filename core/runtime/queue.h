@@ -7,6 +7,12 @@
 #include "core/runtime/device.h"
 #include "core/runtime/disk_cache.h"
 
+/* See index_faults.h. */
+typedef struct pk_index_faults {
+    struct pk_buffer *own;
+    pk_text watched; /* pointers to records */
+} pk_index_faults;
+
 struct pk_queue {
     atomic_int handles;    /* the caller's; the last one closes the queue */
     atomic_int references; /* one for all the handles, and one for each buffer that knows the queue */
@@ -40,7 +46,7 @@ struct pk_queue {
     /* Since the last wait, for naming what may have faulted. */
     int64_t launch_count;
     char last_launch[96];
-    pk_text fault_records; /* see index_set.h */
+    pk_index_faults faults;
 
     /* Each is NULL unless the queue does that now. */
     struct pk_checking *checking;

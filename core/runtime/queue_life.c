@@ -8,7 +8,7 @@
 #include "core/runtime/checking.h"
 #include "core/runtime/event.h"
 #include "core/runtime/holding.h"
-#include "core/runtime/index_set.h"
+#include "core/runtime/index_faults.h"
 #include "core/runtime/profile.h"
 #include "core/runtime/recording.h"
 #include "core/runtime/retire.h"
@@ -135,7 +135,7 @@ void pk_queue_release(pk_queue *queue) {
     queue->recording = NULL;
     pk_profile_close(queue);
     pk_checking_close(queue);
-    pk_index_faults_forget(queue);
+    pk_index_faults_forget(&queue->faults);
     pk_queue_mark_end(queue);
     pk_captures_release(device, queue);
     pk_pool_trim(device, queue, NULL);

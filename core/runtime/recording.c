@@ -108,8 +108,9 @@ pk_status pk_recording_end(pk_recording **recording, pk_queue *queue) {
 
 pk_status pk_check_steps_fit(const pk_queue *queue, const char *what, const pk_device *device, bool is_checked) {
     PK_TRY(pk_check_same_device(what, device, queue->device));
-    if (is_checked && !queue->checking)
-        return pk_fail(PK_ERROR_ARGUMENT, "%s was made in checked mode, but the queue does not check", what);
+    if (is_checked != (queue->checking != NULL))
+        return pk_fail(PK_ERROR_ARGUMENT, "%s was %smade in checked mode, but the queue %s", what,
+                       is_checked ? "" : "not ", is_checked ? "does not check" : "checks");
     return PK_OK;
 }
 

@@ -20,7 +20,7 @@ struct pk_recording {
 /* Keeps the steps of the public call that is ending, or takes them back if it failed. */
 void pk_recording_end_call(pk_recording *recording, pk_status status);
 
-/* Refuses steps with checked mode's code on a queue that has no record for them. */
+/* Refuses steps that are for another device, or that differ from the queue in checking indices. */
 pk_status pk_check_steps_fit(const pk_queue *queue, const char *what, const pk_device *device, bool is_checked);
 
 #endif

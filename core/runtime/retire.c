@@ -4,11 +4,19 @@
 
 #include "core/runtime/event.h"
 #include "core/runtime/holding.h"
-#include "core/runtime/index_set.h"
+#include "core/runtime/index_faults.h"
 
 /* The caller looks after memory that has no callback, and a vendor counts the uses of a handle itself. */
 static bool is_followed(const pk_buffer *buffer) {
     return buffer->kind != PK_BUFFER_BORROWED || buffer->release;
+}
+
+static bool is_done_with(const pk_user *user, const pk_buffer *buffer) {
+    return !buffer->is_exported && user->queue->finished >= user->used_until;
+}
+
+static void note_use(pk_user *user) {
+    atomic_store_explicit(&user->used_until, user->queue->submitted + 1, memory_order_relaxed);
 }
 
 /* Orders a guest after whatever the home queue may still be doing with the memory, in this life or an earlier one. */
@@ -44,16 +52,20 @@ static void forget_finished_guests(pk_buffer *buffer) {
 }
 
 static pk_status admit(pk_buffer *buffer, pk_queue *queue) {
-    for (const pk_user *guest = buffer->home.next; guest; guest = guest->next)
-        if (guest->queue == queue)
+    for (pk_user *guest = buffer->home.next; guest; guest = guest->next) {
+        if (guest->queue == queue) {
+            note_use(guest);
             return PK_OK;
+        }
+    }
     forget_finished_guests(buffer);
-    if (buffer->kind == PK_BUFFER_OWN)
+    if (buffer->kind == PK_BUFFER_OWN && !is_done_with(&buffer->home, buffer))
         PK_TRY(hand_over(buffer, queue));
     pk_user *guest = malloc(sizeof *guest);
     if (!guest)
         return pk_out_of_memory();
     *guest = (pk_user){.queue = queue, .next = buffer->home.next};
+    note_use(guest);
     queue->references++;
     buffer->home.next = guest;
     return PK_OK;
@@ -62,6 +74,8 @@ static pk_status admit(pk_buffer *buffer, pk_queue *queue) {
 pk_status pk_buffer_use(pk_buffer *buffer, pk_queue *queue) {
     if (buffer->is_fault_record)
         PK_TRY(pk_index_faults_watch(queue, buffer));
+    if (buffer->home.queue == queue)
+        note_use(&buffer->home);
     if (buffer->home.queue == queue || !is_followed(buffer))
         return PK_OK;
     pthread_mutex_lock(&buffer->guest_lock);
@@ -79,7 +93,8 @@ static bool settle(pk_buffer *buffer, bool asks_device) {
     bool is_settled = true;
     for (pk_user *user = &buffer->home; user; user = user->next) {
         if (!user->is_marked)
-            user->is_marked = pk_queue_mark(user->queue, buffer->is_exported, &user->mark) != PK_ERROR_CAPTURE;
+            user->is_marked = is_done_with(user, buffer) ||
+                              pk_queue_mark(user->queue, buffer->is_exported, &user->mark) != PK_ERROR_CAPTURE;
         if (asks_device && user->mark && pk_mark_is_done(user->mark)) {
             pk_event_release(user->mark);
             user->mark = NULL;

@@ -38,6 +38,7 @@ void pk_script_free(pk_script *script, pk_device *device) {
     }
     for (size_t i = 0; i < pk_text_pointer_count(&script->scratch); i++)
         pk_buffer_release(pk_text_pointer(&script->scratch, i));
+    pk_buffer_release(script->fault_record);
     pk_text_free(&script->decisions);
     pk_text_free(&script->launches);
     pk_text_free(&script->scratch);
@@ -118,6 +119,18 @@ static pk_status write_launch(pk_fit *fit, pk_queue *queue, const pk_call *call)
     return PK_OK;
 }
 
+/* A kernel's type may have been inferred from a whole number, and would then turn a real into an integer. */
+static pk_status check_reals(const scripted_launch *launch, const pk_call *call) {
+    const pk_generated *generated = &launch->fit.variant->generated;
+    for (const pk_slot *slot = generated->words; slot < generated->words + generated->word_count; slot++) {
+        const pk_argument *given = &call->arguments->items[slot->argument];
+        if (slot->kind == PK_SLOT_NUMBER && given->value.kind == PK_VALUE_REAL && pk_is_integer(slot->type) &&
+            pk_is_integer(launch->specs[slot->argument].spec.type))
+            return pk_fail(PK_ERROR_ARGUMENT, "%s is real, but was prepared as an integer", given->name);
+    }
+    return PK_OK;
+}
+
 static pk_status check_launch(const scripted_launch *launch, const pk_call *call, const pk_traits *traits) {
     const kernel_identity identity = identity_of(call);
     if (!launch || memcmp(&launch->identity, &identity, sizeof identity) != 0)
@@ -130,7 +143,7 @@ static pk_status check_launch(const scripted_launch *launch, const pk_call *call
     for (int i = 0; i < call->arguments->count; i++)
         if (!pk_argument_fits(&launch->specs[i], call, i, traits))
             return pk_script_mismatch("a kernel for another kind of view or value");
-    return PK_OK;
+    return call->module ? check_reals(launch, call) : PK_OK;
 }
 
 pk_status pk_script_fit(pk_fit *fit, pk_queue *queue, const pk_call *call) {

@@ -17,6 +17,7 @@ typedef struct pk_script {
     bool is_general, is_written;
     const struct pk_script *lender; /* whose scratch this one may share */
     pk_steps *steps;                /* where the work goes; NULL runs it */
+    pk_buffer *fault_record;        /* see index_faults.h */
     pk_text decisions, launches, scratch;
     size_t next_decision, next_launch, next_scratch;
 } pk_script;

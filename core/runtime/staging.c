@@ -1,6 +1,10 @@
 #include "core/runtime/staging.h"
 
+#include <string.h>
+
+#include "core/base/dtype.h"
 #include "core/layout/pack.h"
+#include "core/runtime/index_set.h"
 #include "core/runtime/move.h"
 
 /* One host view, and its copy on the device. */
@@ -9,8 +13,8 @@ typedef struct stage {
     pk_array twin;  /* what the kernel gets */
     pk_buffer host; /* where the packed elements are: in the view itself if it has no gaps, or else in scratch */
     int64_t bytes;
-    bool is_in_place, is_written;
-    const struct stage *same; /* an earlier one with the very same elements, whose copy this shares */
+    bool is_in_place, is_written; /* the latter also through an argument that shares the copy */
+    const struct stage *same;     /* an earlier one with the very same elements, whose copy this shares */
 } stage;
 
 static bool is_on_host(const pk_argument *argument) {
@@ -35,7 +39,8 @@ static void plan_stage(stage *s, const pk_argument *argument) {
         }
     }
     s->bytes = pk_layout_pack(&s->twin.layout, &s->view.layout);
-    s->is_in_place = pk_layouts_match(&s->twin.layout, &s->view.layout);
+    s->is_in_place =
+        pk_layouts_match(&s->twin.layout, &s->view.layout) && !(s->is_written && pk_layout_has_holes(&given->layout));
     for (int i = 0; i < given->layout.rank; i++) {
         if (pk_axis_has_holes(&given->layout.axes[i])) {
             s->twin.layout.axes[i].size = given->layout.axes[i].size;
@@ -59,6 +64,7 @@ static pk_status find_aliases(stage *stages, const pk_call *call, int index) {
         if (pk_arrays_same_elements(&stages[k].view, &s->view)) {
             s->same = s->same ? s->same : &stages[k];
             stages[k].is_written |= s->is_written;
+            stages[k].is_in_place &= s->is_in_place;
         } else if (arguments[k].is_written || s->is_written) {
             PK_TRY(pk_arrays_overlap(&stages[k].view, &s->view, &overlap));
         }
@@ -86,10 +92,6 @@ static pk_status send(stage *s, pk_queue *queue) {
     return pk_buffer_copy(queue, s->twin.buffer, 0, &s->host, 0, s->bytes);
 }
 
-static bool comes_back(const stage *s, const pk_argument *argument) {
-    return is_on_host(argument) && s->is_written && !s->same;
-}
-
 static pk_status queue_work(pk_queue *queue, const pk_call *call, stage *stages) {
     const pk_argument *given = call->arguments->items;
     pk_arguments arguments = *call->arguments;
@@ -103,8 +105,55 @@ static pk_status queue_work(pk_queue *queue, const pk_call *call, stage *stages)
     staged.arguments = &arguments;
     PK_TRY(pk_call_run(queue, &staged));
     for (int i = 0; i < arguments.count; i++)
-        if (comes_back(&stages[i], &given[i]))
+        if (is_on_host(&given[i]) && stages[i].is_written && !stages[i].same)
             PK_TRY(pk_buffer_copy(queue, &stages[i].host, 0, stages[i].twin.buffer, 0, stages[i].bytes));
+    return PK_OK;
+}
+
+/* The distinct positions that the launch found in a list with holes. */
+static pk_status read_positions(pk_positions *present, pk_queue *queue, const pk_list *list, bool is_output) {
+    pk_array entries;
+    PK_TRY(pk_list_resolve(queue, list, is_output, &entries));
+    const int64_t count = list->positions.count, extent = list->positions.extent,
+                  bytes = count * pk_element_bytes(list->type);
+    void *found = pk_host_scratch(queue, (size_t)bytes);
+    bool *is_picked = pk_host_scratch(queue, (size_t)extent);
+    *present = (pk_positions){.values = pk_host_scratch(queue, sizeof(int64_t) * (size_t)count)};
+    if (!found || !is_picked || !present->values)
+        return PK_ERROR_HOST_MEMORY;
+    PK_TRY(pk_buffer_read(entries.buffer, queue, 0, found, bytes));
+    memset(is_picked, 0, (size_t)extent);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t position = pk_integer_at(list->type, found, i);
+        if (position >= 0 && !is_picked[position]) {
+            is_picked[position] = true;
+            present->values[present->count++] = position;
+        }
+    }
+    return PK_OK;
+}
+
+/* Writes an output's elements back from its packed copy. Those that an index set leaves out may be another thread's. */
+static pk_status unpack(const stage *s, pk_queue *queue, const pk_layout *given, bool is_output) {
+    const char *packed = (s->same ? s->same : s)->host.memory;
+    pk_layout to = s->view.layout, from;
+    pk_positions present[PK_LAYOUT_AXES];
+    const int64_t bytes = pk_layout_pack(&from, &to);
+    for (int i = 0; i < given->rank; i++) {
+        if (!pk_axis_has_holes(&given->axes[i]))
+            continue;
+        PK_TRY(read_positions(&present[i], queue, pk_list_of(&given->axes[i]), is_output));
+        to.axes[i].list = from.axes[i].list = &present[i];
+        to.axes[i].size = from.axes[i].size = present[i].count;
+    }
+    if (pk_layout_has_holes(given)) {
+        char *picked = pk_host_scratch(queue, (size_t)bytes);
+        if (!picked)
+            return PK_ERROR_HOST_MEMORY;
+        pk_pack_elements(picked, packed, &from);
+        packed = picked;
+    }
+    pk_unpack_elements(s->view.buffer->memory, &to, packed);
     return PK_OK;
 }
 
@@ -130,8 +179,9 @@ pk_status pk_call_run_staged(pk_queue *queue, const pk_call *call) {
     PK_TRY(pk_queue_sync(queue)); /* even after a failure, since copies from the host may be queued */
     PK_TRY(status);
     for (int i = 0; i < count; i++)
-        if (comes_back(&stages[i], &given[i]) && !stages[i].is_in_place)
-            pk_unpack_elements(stages[i].view.buffer->memory, &stages[i].view.layout, stages[i].host.memory);
+        if (is_on_host(&given[i]) && given[i].is_written &&
+            !(stages[i].same ? stages[i].same : &stages[i])->is_in_place)
+            PK_TRY(unpack(&stages[i], queue, &given[i].value.array->layout, call->recipe != NULL));
     queue->owes_report = true;
     return PK_OK;
 }

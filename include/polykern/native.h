@@ -40,7 +40,8 @@ typedef struct pk_wrap_params {
 } pk_wrap_params;
 
 /* Makes an array of your device memory: a pointer on CUDA and HIP, or a cl_mem of the queue's context. Elements must
- * be aligned to the largest power of two that divides their size, up to 16. */
+ * be aligned to the largest power of two that divides their size, up to 16. In a cl_mem, they must start a
+ * whole number of elements after the start of the buffer, or of its parent. */
 PK_API pk_status pk_array_wrap(pk_array **array, pk_queue *queue, pk_dtype type, int rank, const int64_t *shape,
                                void *memory, const pk_wrap_params *params);
 
@@ -57,7 +58,7 @@ PK_API pk_status pk_array_create_pinned(pk_array **array, pk_queue *queue, pk_dt
 /* Set `size` before asking for this to be filled. */
 typedef struct pk_array_memory_info {
     size_t size;
-    void *memory;   /* the address of the element whose indices are all 0, or a cl_mem */
+    void *memory;   /* the address of the element whose indices are all 0, or a cl_mem; for a sub-buffer, its parent */
     int64_t offset; /* bytes from a cl_mem's start to that element; 0 with an address */
     int32_t is_host;
     int32_t is_read_only;

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "core/base/dtype.h"
+#include "core/runtime/array.h"
 #include "tests/support/sample.h"
 #include "tests/support/spy.h"
 
@@ -59,7 +60,8 @@ static picked_matrix random_matrix(pk_dtype type, bool is_square) {
         s.sizes[0] = s.sizes[1] = 1 + random_below(330);
     const int64_t whole = is_square ? -1 : random_below(3);
     has_bad_index = false;
-    picked_matrix m = {random_sample(type, s, true), random_picking(s.sizes[0], whole == 0), .view = NULL};
+    const sample A = random_sample(type, s, true);
+    picked_matrix m = {current_seed % 3 ? A : moved_to_host(A), random_picking(s.sizes[0], whole == 0), .view = NULL};
     m.columns = is_square ? m.rows : random_picking(s.sizes[1], whole == 1);
     m.view = view_of(m.A.view, PK_INDEX(m.rows.index, m.columns.index));
     return m;
@@ -71,9 +73,15 @@ static int64_t place_of(const picked_matrix *m, int64_t i, int64_t j) {
     return row < 0 || column < 0 ? -1 : row * m->A.shape.sizes[1] + column;
 }
 
-static void expect_report(void) {
+/* An operation on a host array is itself the next wait. */
+static void expect_report(const picked_matrix *m, pk_status status) {
+    const bool has_waited = m->A.view->buffer->is_host;
+    if (!has_waited)
+        OK(status);
     if (has_bad_index)
-        REFUSED(pk_queue_wait(q), PK_ERROR_INDEX, "of an index set held");
+        REFUSED(has_waited ? status : pk_queue_wait(q), PK_ERROR_INDEX, "of an index set held");
+    else
+        OK(status);
     OK(pk_queue_wait(q));
 }
 
@@ -88,11 +96,10 @@ static void random_product(bool is_symmetric) {
         if (m.columns.positions[j] < 0)
             sample_set(&x, j, NAN);
     upload(&x);
-    OK(pk_matvec(
-        q, picks_y ? view_of(y.view, PK_INDEX(m.rows.index)) : y.view, m.view,
-        picks_x ? view_of(x.view, PK_INDEX(m.columns.index)) : x.view,
-        PK_PARAMS(pk_matvec_params, .beta = pk_integer(2), .structure = is_symmetric ? PK_SYMMETRIC_LOWER : 0)));
-    expect_report();
+    expect_report(&m, pk_matvec(q, picks_y ? view_of(y.view, PK_INDEX(m.rows.index)) : y.view, m.view,
+                                picks_x ? view_of(x.view, PK_INDEX(m.columns.index)) : x.view,
+                                PK_PARAMS(pk_matvec_params, .beta = pk_integer(2),
+                                          .structure = is_symmetric ? PK_SYMMETRIC_LOWER : 0)));
     for (int64_t i = 0; i < m.rows.length; i++) {
         number sum = 0;
         for (int64_t j = 0; j < m.columns.length; j++) {
@@ -122,8 +129,7 @@ static void products_match_the_host(void **state) {
 static void random_map(void) {
     picked_matrix m = random_matrix(RANDOM_CHOICE(pk_dtype, PK_F32, PK_I16, PK_C64), false);
     sample B = random_sample(m.A.type, (shape){2, {m.rows.length, m.columns.length}}, true);
-    OK(pk_map(q, "A += B; B = A + 1", PK_ARGS(PK_ARG("A", m.view), PK_ARG("B", B.view)), NULL));
-    expect_report();
+    expect_report(&m, pk_map(q, "A += B; B = A + 1", PK_ARGS(PK_ARG("A", m.view), PK_ARG("B", B.view)), NULL));
     for (int64_t k = 0; k < B.count; k++) {
         const int64_t place = place_of(&m, k / m.columns.length, k % m.columns.length);
         if (place < 0)
@@ -144,10 +150,10 @@ static void random_reduction(void) {
     const pk_reduce_op op = (const pk_reduce_op[]){PK_CUSTOM, PK_PROD, PK_MAX, PK_ARGMAX}[current_seed % 4];
     const int axis = (int)random_below(3), kept = axis == 2 ? 1 : axis ? (int)m.rows.length : (int)m.columns.length;
     sample out = make_sample(op == PK_ARGMAX ? PK_I32 : PK_F32, (shape){axis < 2, {kept}}, (arrangement){0});
-    OK(pk_reduce(q, out.view, op, op == PK_PROD ? "A < 0 ? -1 : 1" : "A - 4", PK_ARGS(PK_ARG("A", m.view)),
-                 PK_PARAMS(pk_reduce_params, .axis_count = axis < 2, .axes = axis < 2 ? &axis : NULL,
-                           .init = pk_integer(-9), .combine = op == PK_CUSTOM ? "max(a, b)" : NULL)));
-    expect_report();
+    expect_report(&m,
+                  pk_reduce(q, out.view, op, op == PK_PROD ? "A < 0 ? -1 : 1" : "A - 4", PK_ARGS(PK_ARG("A", m.view)),
+                            PK_PARAMS(pk_reduce_params, .axis_count = axis < 2, .axes = axis < 2 ? &axis : NULL,
+                                      .init = pk_integer(-9), .combine = op == PK_CUSTOM ? "max(a, b)" : NULL)));
     double *best = keep_memory(sizeof *best * (size_t)kept);
     for (int k = 0; k < kept; k++) {
         best[k] = -9;
@@ -252,6 +258,48 @@ static void a_kernel_reads_zero_and_writes_nothing_where_a_set_has_no_entry(void
     }
 }
 
+static void a_bad_index_is_reported_only_by_the_queue_that_met_it(void **state) {
+    pk_index_set *set = set_of(VECTOR(PK_I32, 0, 2), NULL, 0);
+    pk_array *longer = picked(VECTOR(PK_I32, 0, 0, 0), set), *shorter = picked(VECTOR(PK_I32, 0, 0), set);
+    pk_queue *other;
+    OK(pk_queue_create(&other, NULL));
+    keep_handle(other, pk_queue_release);
+    pk_event *done;
+    OK(pk_fill(other, shorter, pk_integer(1)) || pk_event_record(&done, other));
+    OK(pk_event_wait(keep_handle(done, pk_event_release)));
+    OK(pk_fill(q, longer, pk_integer(1)));
+    OK(pk_queue_wait(q));
+    REFUSED(pk_queue_wait(other), PK_ERROR_INDEX, "held 2");
+
+    pk_launch_info info = {.size = sizeof info}; /* nor are tuning's trials the caller's work */
+    OK(pk_launch_query(q, program_of("kernel k(i32 x[:]) { x[global_id(0)] = 1; }"), "k", PK_SHAPE(2),
+                       PK_ARGS(ARG(shorter)),
+                       PK_PARAMS(pk_launch_params, .choice_count = PK_CHOICES(PK_CHOICE("group", 1, 2))), &info));
+    OK(pk_queue_wait(q));
+}
+
+static int32_t shared_host[2][3];
+
+/* The log speaks after the elements have gone to the device, and stands in for a thread that owns the others. */
+static void write_the_others(void *unused, const char *line) {
+    shared_host[0][1] = shared_host[1][1] = shared_host[1][1] + 100;
+}
+
+static void a_host_output_gets_back_only_what_the_set_picks(void **state) {
+    use_queue(PK_PARAMS(pk_queue_params, .log = write_the_others));
+    pk_array *x;
+    OK(pk_array_wrap_host(&x, q, PK_I32, PK_SHAPE(2, 3), shared_host, NULL));
+    pk_array *some =
+        view_of(keep(x), PK_INDEX(PK_WHOLE, PK_SET(set_of(VECTOR(PK_I32, 2, 0, 1), SCALAR(PK_I32, 2), 0))));
+    const pk_program *program =
+        program_of("kernel k(i32 x[:, :]) { x[global_id(0), global_id(1)] = 1 + global_id(1) + 10 * global_id(0); }");
+    shared_host[1][1] = 0;
+    OK(pk_launch(q, program, "k", PK_SHAPE(2, 3), PK_ARGS(ARG(some)), NULL));
+    const int32_t others = shared_host[1][1];
+    assert_true(others >= 100);
+    assert_memory_equal(shared_host, ((const int32_t[]){2, others, 1, 12, others, 11}), sizeof shared_host);
+}
+
 static void what_only_the_device_could_tell_is_refused(void **state) {
     pk_array *x = VECTOR(PK_F32, 1, 2, 3), *out = SCALAR(PK_F32, 0), *view;
     pk_index_set *set = set_of(VECTOR(PK_I32, 2, 0), NULL, 0), *none;
@@ -277,4 +325,5 @@ SUITE(index_sets, TEST(products_match_the_host), TEST(maps_match_the_host), TEST
       TEST(bad_indices_are_skipped_and_reported_once_at_the_next_wait),
       TEST(overlap_is_as_with_a_copy_also_for_the_set_itself),
       TEST(a_kernel_reads_zero_and_writes_nothing_where_a_set_has_no_entry),
-      TEST(what_only_the_device_could_tell_is_refused));
+      TEST(a_bad_index_is_reported_only_by_the_queue_that_met_it),
+      TEST(a_host_output_gets_back_only_what_the_set_picks), TEST(what_only_the_device_could_tell_is_refused));

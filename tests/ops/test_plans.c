@@ -194,6 +194,10 @@ static void kernels_run_with_smaller_ranges_aliases_and_their_tuning(void **stat
             "range[0] is 5, but was prepared for up to 4");
     REFUSED(pk_plan_run(q, launch, PK_ARGS(PK_ARG("TIMES", 2)), NULL), PK_ERROR_ARGUMENT,
             "TIMES is part of what was compiled");
+    launch = PREPARED(pk_launch_prepare(&plan, q, program_of("kernel k<T>(f32 y[:], T a) { y[0] = 7 / a; }"), "k",
+                                        PK_SHAPE(1), PK_ARGS(ARG(y), ARG(1)), NULL));
+    REFUSED(pk_plan_run(q, launch, PK_ARGS(PK_ARG("a", 2.0)), NULL), PK_ERROR_ARGUMENT,
+            "a is real, but was prepared as an integer");
 }
 
 static void copies_fills_and_scatter_adds_are_prepared_too(void **state) {
@@ -231,6 +235,12 @@ static void a_list_that_was_evenly_spaced_may_become_any_list_and_a_set_any_set(
         PK_ARGS(PK_ARG("x", views[1])));
     REFUSED(pk_queue_wait(q), PK_ERROR_INDEX, "position 1 of an index set held 9");
     HOLDS(out, 4);
+    pk_index_set *narrow;
+    OK(pk_index_set_create(&narrow, q, VECTOR(PK_I16, 1), NULL));
+    REFUSED(pk_plan_run(q, plan,
+                        PK_ARGS(PK_ARG("x", view_of(x, PK_INDEX(PK_SET(keep_handle(narrow, pk_index_set_release)))))),
+                        NULL),
+            PK_ERROR_ARGUMENT, "axis 0 of x has an index set that differs");
 }
 
 static void more_words_than_a_launch_takes_need_no_wait(void **state) {
@@ -266,7 +276,8 @@ static void a_run_that_does_not_fit_is_refused_by_name_and_changes_nothing(void 
         {PK_ARG("x", keep(host)), "a host array makes the host wait"},
         {PK_ARG("x", 2), "x must be an array"},
         {PK_ARG("y", derived(pk_array_read_only, y)), "y is read-only"},
-        {PK_ARG("n", 0.5), "prepare it with a number of a type"},
+        {PK_ARG("n", 2.0), "n is real, but was prepared as an integer"},
+        {PK_ARG("n", INT64_C(1) << 40), "prepare it with a number of a type"},
         {PK_ARG("xx", x), "no argument named 'xx'"},
     };
     for (int i = 0; i < LENGTH(cases); i++)
@@ -298,6 +309,7 @@ static void a_plan_outlives_its_queue_and_arrays_and_keeps_checking(void **state
                                                 "k", PK_SHAPE(3), PK_ARGS(ARG(VECTOR(PK_I32, 0, 0))), NULL));
     run(stray, 0, NULL);
     REFUSED(pk_queue_wait(q), PK_ERROR_INDEX, "index 2 is outside 'x'");
+    REFUSED(pk_plan_run(q, total, 0, NULL, NULL), PK_ERROR_ARGUMENT, "not made in checked mode, but the queue checks");
     REFUSED(pk_plan_run(unchecked, stray, 0, NULL, NULL), PK_ERROR_ARGUMENT, "made in checked mode");
     pk_queue_release(unchecked);
 }

@@ -113,6 +113,11 @@ static void what_cannot_be_recorded_is_refused_and_leaves_the_recording_as_it_wa
     REFUSED(pk_recording_begin(q), PK_ERROR_ARGUMENT, "recording already");
     OK(pk_map(q, "x++", PK_ARGS(PK_ARG("x", x)), NULL));
     check_refusals("cannot be recorded", x, host_pair());
+    pk_queue *other;
+    OK(pk_queue_create(&other, NULL));
+    REFUSED(pk_copy_between(other, x, q, view_of(x, PK_INDEX(PK_REVERSED))), PK_ERROR_CAPTURE, "while one is recorded");
+    OK(pk_queue_wait(other));
+    pk_queue_release(other);
     pk_recording *recording = ended();
     OK(pk_recording_begin(q));
     OK(pk_recording_replay(q, recording));

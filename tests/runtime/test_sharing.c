@@ -133,6 +133,21 @@ static void a_queue_follows_another(void **state) {
     HOLDS(view_of(x, PK_INDEX(PK_AT(4000000))), 3069);
 }
 
+static void an_array_that_is_finished_does_not_tie_its_reader_to_its_queue(void **state) {
+    pk_queue *other;
+    OK(pk_queue_create(&other, NULL));
+    pk_array *finished = VECTOR(PK_I32, 1, 2), *busy = filled(PK_I32, PK_SHAPE(2), 3), *out = VECTOR(PK_I32, 0, 0);
+    OK(pk_fill(q, busy, pk_integer(4)));
+    start_spying();
+    OK(pk_copy(other, out, finished));
+    assert_int_equal(spy.follows, 0);
+    OK(pk_copy(other, out, busy));
+    assert_int_equal(spy.follows, 1);
+    OK(pk_queue_wait(other));
+    pk_queue_release(other);
+    HOLDS(out, 4, 4);
+}
+
 static int64_t pooled(void) {
     pk_memory_info memory = {.size = sizeof memory};
     OK(pk_queue_memory(q, &memory));
@@ -213,6 +228,7 @@ static void a_vendors_library_can_be_named_only_before_it_is_looked_for(void **s
 
 SUITE(sharing, TEST(threads_share_programs_and_arrays_from_a_cold_start),
       TEST(threads_run_one_kernel_over_different_ranges), TEST(a_queue_follows_another),
+      TEST(an_array_that_is_finished_does_not_tie_its_reader_to_its_queue),
       TEST(each_queue_has_its_own_pool_limit_and_trims_only_its_own),
       TEST(memory_that_another_queue_used_is_reused_only_after_its_work), TEST(each_queue_logs_to_its_own_callback),
       TEST(a_vendors_library_can_be_named_only_before_it_is_looked_for));

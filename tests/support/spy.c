@@ -32,6 +32,11 @@ static pk_status stream_wait(void *context, void *stream) {
     return real->stream_wait(context, stream);
 }
 
+static pk_status stream_follow(void *context, void *stream, void *event) {
+    spy.follows++;
+    return real->stream_follow(context, stream, event);
+}
+
 static pk_status event_wait(void *context, void *event) {
     spy.waits++;
     spy.holds_events = false;
@@ -77,6 +82,7 @@ void start_spying(void) {
     spying.build = build;
     spying.load = load;
     spying.stream_wait = stream_wait;
+    spying.stream_follow = stream_follow;
     spying.event_wait = event_wait;
     spying.event_is_done = event_is_done;
     spying.launch = launch;

@@ -7,7 +7,7 @@
 #include "tests/support/harness.h"
 
 typedef struct spied {
-    atomic_int allocations, frees, builds, waits, launches, graph_launches;
+    atomic_int allocations, frees, builds, waits, follows, launches, graph_launches;
     /* While this is set, every exposed stream says that it is being captured, and launches do nothing. */
     uint64_t pretended_capture;
     atomic_bool *graph_is_over; /* where the library wants to hear that the pretended graph is gone */
