@@ -265,7 +265,8 @@ static void a_bad_index_is_reported_only_by_the_queue_that_met_it(void **state) 
     OK(pk_queue_create(&other, NULL));
     keep_handle(other, pk_queue_release);
     pk_event *done;
-    OK(pk_fill(other, shorter, pk_integer(1)) || pk_event_record(&done, other));
+    OK(pk_fill(other, shorter, pk_integer(1)));
+    OK(pk_event_record(&done, other));
     OK(pk_event_wait(keep_handle(done, pk_event_release)));
     OK(pk_fill(q, longer, pk_integer(1)));
     OK(pk_queue_wait(q));
