@@ -15,16 +15,12 @@ int64_t *pk_values_allocate(int64_t count) {
 }
 
 void pk_positions_init(pk_positions *positions, int64_t *values, int64_t count) {
-    positions->values = values;
-    positions->count = count;
-    positions->lowest = positions->highest = values[0];
-    positions->is_increasing = true;
+    *positions = (pk_positions){values, count, values[0], values[0], .is_increasing = true};
     for (int64_t i = 1; i < count; i++) {
         positions->is_increasing &= values[i] > values[i - 1];
         positions->lowest = pk_min(positions->lowest, values[i]);
         positions->highest = pk_max(positions->highest, values[i]);
     }
-    atomic_init(&positions->ordering, NULL);
 }
 
 void pk_positions_init_unknown(pk_positions *positions, int64_t count, int64_t extent, const void *source) {
