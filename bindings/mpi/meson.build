@@ -8,6 +8,8 @@ if not mpi.found()
   subdir_done()
 endif
 
+# A parent that has not asked for it builds it only by using it, and installs none of it.
+is_wanted = not meson.is_subproject() or get_option('mpi').enabled()
 mpi_includes = include_directories('include')
 
 # Static wherever the core is, so that a process never has two copies of the core that share handles.
@@ -17,8 +19,8 @@ polykern_mpi = build_target('polykern-mpi', 'choose_device.c', 'collectives.c', 
                             include_directories: [internal_includes, mpi_includes], link_with: polykern,
                             dependencies: [mpi, dependency('dl')], gnu_symbol_visibility: 'hidden',
                             version: meson.project_version(), install_rpath: '$ORIGIN',
-                            build_by_default: not meson.is_subproject(),
-                            install: library_kind == 'shared' or not meson.is_subproject())
+                            build_by_default: is_wanted,
+                            install: is_wanted and (library_kind == 'shared' or not meson.is_subproject()))
 private_mpi_args = cc.get_supported_link_arguments('-Wl,--exclude-libs,libpolykern-mpi.a')
 polykern_mpi_dep = declare_dependency(link_with: polykern_mpi, include_directories: mpi_includes,
                                       link_args: library_kind == 'static' ? private_mpi_args : [],
