@@ -5,6 +5,7 @@
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
 #include "core/ops/fold_plan.h"
+#include "core/ops/glue.h"
 #include "core/runtime/index_set.h"
 #include "core/runtime/script.h"
 

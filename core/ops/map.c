@@ -1,13 +1,10 @@
 #include "core/ops/map.h"
 
 #include <inttypes.h>
-#include <polykern/map.h>
 
-#include "core/base/value.h"
+#include "core/ops/glue.h"
 #include "core/ops/map_plan.h"
-#include "core/ops/operands.h"
 #include "core/ops/transfer.h"
-#include "core/runtime/profile.h"
 #include "core/runtime/script.h"
 
 static pk_status check_outputs(const pk_operands *operands) {
@@ -119,7 +116,7 @@ static pk_status launch(pk_queue *queue, pk_operands *operands, const pk_map_pla
     return pk_call_run(queue, &call);
 }
 
-static pk_status run(pk_queue *queue, pk_source source, const pk_program *program, int count, const pk_arg *args) {
+pk_status pk_map_operands(pk_queue *queue, pk_source source, const pk_program *program, int count, const pk_arg *args) {
     pk_operands operands;
     PK_TRY(pk_operands_read(&operands, queue, source, program, true, count, args));
     PK_TRY(check_outputs(&operands));
@@ -133,19 +130,5 @@ static pk_status run(pk_queue *queue, pk_source source, const pk_program *progra
 }
 
 pk_status pk_run_map(pk_queue *queue, const char *statements, int count, const pk_arg *args) {
-    return run(queue, (pk_source){"<built-in>", statements}, NULL, count, args);
-}
-
-static pk_status map(pk_queue *queue, const char *statements, int count, const pk_arg *args,
-                     const pk_map_params *theirs) {
-    PK_TRY(pk_queue_ready(queue));
-    pk_map_params params;
-    PK_TRY(pk_params_read(&params, sizeof params, theirs));
-    pk_profile_detail(queue, params.name ? params.name : statements);
-    return run(queue, (pk_source){params.name ? params.name : "<map>", statements}, params.program, count, args);
-}
-
-pk_status pk_map(pk_queue *queue, const char *statements, int count, const pk_arg *operands,
-                 const pk_map_params *params) {
-    return pk_queue_finish(queue, __func__, map(queue, statements, count, operands, params));
+    return pk_map_operands(queue, (pk_source){"<built-in>", statements}, NULL, count, args);
 }

@@ -1,4 +1,4 @@
-/* The named operands of a map or a reduction, and the glue that hands them to the user's formula. */
+/* The named operands of a map or a reduction. */
 #ifndef PK_OPS_OPERANDS_H
 #define PK_OPS_OPERANDS_H
 
@@ -40,11 +40,11 @@ static inline bool pk_operand_is_moved(const pk_operand *operand) {
     return pk_operand_is_array(operand) && (operand->is_read || operand->is_written);
 }
 
-void pk_operands_pass_numbers(const pk_operands *operands, pk_arguments *arguments);
+static inline bool pk_operand_has_holes(const pk_operand *operand) {
+    return pk_operand_is_array(operand) && pk_layout_has_holes(&operand->array.layout);
+}
 
-/* Write the glue that map.pk describes, and the glue that is the terms of a fold. `operands` is a pk_operands. */
-void pk_write_map_glue(pk_text *glue, const void *operands);
-void pk_write_terms_glue(pk_text *glue, const void *operands);
+void pk_operands_pass_numbers(const pk_operands *operands, pk_arguments *arguments);
 
 /* A counter: element [i, j, ...] is its row-major position along the given axes. */
 void pk_counter(pk_array *counter, const pk_shape *shape, uint64_t axes);
