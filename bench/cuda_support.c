@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "bench/workload.h"
+#include "bench/timing.h"
 
 void check_cuda(int result, const char *call) {
     if (result != 0) {

@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "bench/workload.h"
+#include "bench/timing.h"
 
 enum { TINY = 64, TINY_CALLS = 64 };
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "bench/cuda_support.h"
-#include "bench/workload.h"
+#include "bench/timing.h"
 
 static struct {
     cudaLibrary_t library;

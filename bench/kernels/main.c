@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "bench/kernels/by_hand.h"
-#include "bench/workload.h"
+#include "bench/timing.h"
 
 typedef struct job {
     pk_queue *queue;

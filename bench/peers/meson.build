@@ -1,0 +1,2 @@
+peer_sources = files('peers.c')
+peer_dependencies = []

@@ -1,0 +1,33 @@
+#include "bench/timing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { BATCHES = 11, CALLS = 16 };
+
+/* A call this long needs no company to be timed well, and a batch of them would try the reader's patience. */
+static const double long_call_seconds = 2e-3;
+
+void *allocate(size_t bytes) {
+    void *memory = calloc(bytes + 1, 1);
+    if (!memory) {
+        fputs("out of host memory\n", stderr);
+        exit(1);
+    }
+    return memory;
+}
+
+static int compare_times(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double median_seconds(double (*time_calls)(void *state, int first, int count), void *state) {
+    double times[BATCHES];
+    time_calls(state, 0, 1);
+    const int calls = time_calls(state, 1, 2) > 2 * long_call_seconds ? 1 : CALLS;
+    time_calls(state, 3, calls);
+    for (int i = 0; i < BATCHES; i++)
+        times[i] = time_calls(state, 3 + (i + 1) * calls, calls) / calls;
+    qsort(times, BATCHES, sizeof times[0], compare_times);
+    return times[BATCHES / 2];
+}

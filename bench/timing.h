@@ -1,0 +1,13 @@
+/* What all the benchmarks share. Any failure ends the program. */
+#ifndef BENCH_TIMING_H
+#define BENCH_TIMING_H
+
+#include <polykern/polykern.h>
+
+/* The median seconds for one call. `time_calls` makes `count` calls from number `first` on, and times them all. */
+double median_seconds(double (*time_calls)(void *state, int first, int count), void *state);
+
+/* Zeroed. */
+void *allocate(size_t bytes);
+
+#endif
