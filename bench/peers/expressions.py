@@ -1,0 +1,92 @@
+"""The workloads in the spelling that PyTorch, CuPy and JAX share. `xp` is the library's module.
+
+An operand travels as its memory, and a list of positions for each axis that is gathered.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from peers.workload import Operand, Workload
+
+Array = Any
+Lists = Sequence[Array]
+Gather = Callable[[Array, tuple[int, ...], Lists], Array]
+
+
+def gather_in_turn(block: Array, axes: tuple[int, ...], lists: Lists) -> Array:
+    for axis, positions in zip(axes, lists, strict=True):
+        block = block[(slice(None),) * axis + (positions,)]
+    return block
+
+
+def gather_at_once(block: Array, axes: tuple[int, ...], lists: Lists) -> Array:
+    if len(axes) != 2 or axes[1] != axes[0] + 1:
+        return gather_in_turn(block, axes, lists)
+    return block[(slice(None),) * axes[0] + (lists[0][:, None], lists[1])]
+
+
+def gathers(w: Workload) -> list[Gather]:
+    return [gather_at_once, gather_in_turn] if len(w.inputs[0].listed) > 1 else [gather_at_once]
+
+
+def view(xp: Any, o: Operand, memory: Array, lists: Lists = (), gather: Gather = gather_at_once) -> Array:
+    """The operand, along the workload's axes. It is a copy only where the library has no such view."""
+    block = memory.reshape(-1)[o.offset :].reshape(o.stored) if o.offset else memory
+    for axis, pick in enumerate(o.picks):
+        if axis not in o.listed and o.sizes[axis] != o.stored[axis]:
+            step = o.stored[axis] // o.sizes[axis] if pick == "stepped" else 1
+            block = block[(slice(None),) * axis + (slice(0, o.sizes[axis] * step, step),)]
+        if pick == "reversed":
+            block = xp.flip(block, (axis,))
+    if o.listed:
+        block = gather(block, o.listed, lists)
+    return xp.moveaxis(block, tuple(range(len(o.order))), o.order)
+
+
+def views(xp: Any, w: Workload, memories: Sequence[Array], lists: Sequence[Lists], gather: Gather) -> list[Array]:
+    return [view(xp, o, memories[i], lists[i], gather) for i, o in enumerate(w.inputs)]
+
+
+def as_stored(xp: Any, w: Workload, result: Array) -> Array:
+    """A result that has the workload's axes, or those that were not reduced, in the output's order of axes."""
+    order = w.output.order
+    shape = [w.output.sizes[order.index(axis)] for axis in range(len(order))]
+    return xp.moveaxis(result.reshape(shape), order, tuple(range(len(order))))
+
+
+def elementwise(xp: Any, w: Workload, inputs: Sequence[Array]) -> Array:
+    """The plain spelling, which compilers fuse."""
+    x, y = inputs[0], inputs[min(1, len(inputs) - 1)]
+    if w.operation == "copy":
+        return x
+    if w.operation == "add":
+        return x + y
+    if w.operation == "axpy":
+        return 0.5 * x + y
+    if w.operation == "scale_add":
+        return x * y + inputs[2]
+    if w.operation == "sum":
+        return xp.sum(x, w.reduced)
+    if w.operation == "maximum":
+        return xp.amax(x, w.reduced)
+    if w.operation == "argmax":
+        return xp.argmax(x, w.reduced[0]) if len(w.reduced) < x.ndim else xp.argmax(x)
+    if w.operation == "distance":
+        difference = x - y
+        return xp.sum(difference * difference, w.reduced)
+    if w.operation == "matvec":
+        return xp.sum(x * y, w.reduced)
+    if w.operation == "symmetric":
+        return xp.sum(xp.tril(x) * y, 1) + xp.sum(xp.tril(x, -1) * y.T, 0)
+    raise NotImplementedError(w.operation)
+
+
+def product(xp: Any, w: Workload, inputs: Sequence[Array]) -> Array:
+    """A product by the library's own operator, which usually ends in BLAS. None of them has a symmetric one."""
+    matrix, vector = inputs
+    if matrix.ndim == 3:
+        return matrix @ xp.swapaxes(vector, 1, 2)
+    if w.operation == "symmetric":
+        lower = xp.tril(matrix)
+        return lower @ vector[0] + vector[0] @ lower - xp.diagonal(matrix) * vector[0]
+    return matrix @ vector[0]

@@ -1,0 +1,71 @@
+"""JAX, with each workload under one jit."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from peers.expressions import Array, Gather, Lists, as_stored, elementwise, gathers, product, views
+from peers.library import TYPES, Formulation, Library
+from peers.workload import PRODUCTS, Workload
+
+Spelling = Callable[[Any, Workload, Sequence[Array]], Array]
+
+
+def uniform(key: Array, shape: tuple[int, ...], type: str) -> Array:
+    if type == "c64":
+        real, imaginary = jax.random.split(key)
+        return jax.lax.complex(uniform(real, shape, "f32"), uniform(imaginary, shape, "f32"))
+    return jax.random.uniform(key, shape, TYPES[type], -0.25, 0.75)
+
+
+def evaluate(
+    w: Workload, spelling: Spelling, gather: Gather, memories: Sequence[Array], lists: Sequence[Lists]
+) -> Array:
+    return as_stored(jnp, w, spelling(jnp, w, views(jnp, w, memories, lists, gather)))
+
+
+class Jax(Library):
+    xp = jnp
+    version = str(jax.__version__)
+
+    def __init__(self, ordinal: int | None) -> None:
+        config: Any = jax.config
+        config.update("jax_enable_x64", True)
+        config.update("jax_default_matmul_precision", "highest")  # or else f32 may be rounded to 10 bits
+        config.update("jax_default_device", jax.devices("cpu" if ordinal is None else "gpu")[ordinal or 0])
+        self.seed = 0
+        self.uniform = jax.jit(uniform, static_argnums=(1, 2))
+        self.fused_error = jax.jit(super().error, static_argnums=0)
+
+    def random(self, shape: tuple[int, ...], type: str) -> Array:
+        self.seed += 1
+        return self.uniform(jax.random.key(self.seed), shape, type)
+
+    def positions(self, host: Any) -> Array:
+        return jax.device_put(host)
+
+    def error(self, w: Workload, result: Array, memories: Sequence[Array], lists: Sequence[Lists]) -> Array:
+        return self.fused_error(w, result, memories, lists)
+
+    def formulations(self, w: Workload) -> list[Formulation]:
+        spellings: list[Spelling] = [elementwise, product] if w.operation in PRODUCTS else [elementwise]
+        return [jax.jit(partial(evaluate, w, spelling, gather)) for spelling in spellings for gather in gathers(w)]
+
+    def seconds(self, call: Callable[[], Array], count: int) -> float:
+        """JAX has no events, so this is the host's clock, up to the end of the last call."""
+        began = time.perf_counter()
+        for _ in range(count - 1):
+            call()
+        call().block_until_ready()
+        return time.perf_counter() - began
+
+    def extra_bytes(self, way: Any, memories: Sequence[Array], lists: Sequence[Lists]) -> int | None:
+        analysis = way.lower(memories, lists).compile().memory_analysis()
+        return int(analysis.temp_size_in_bytes) if analysis else None
+
+    def free_memory(self) -> None:
+        """Its allocator gives nothing back."""

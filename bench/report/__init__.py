@@ -1,0 +1,1 @@
+"""Turns a run's results.json into tables, verdicts on the targets, and a chart."""
