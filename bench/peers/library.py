@@ -15,10 +15,12 @@ TYPES = {"f16": "float16", "f32": "float32", "f64": "float64", "c64": "complex64
 
 
 class Library(ABC):
-    """It is made with the GPU's ordinal, or None for the CPU."""
-
     xp: Any
     version: str
+
+    def __init__(self, ordinal: int | None) -> None:
+        """For the GPU with this ordinal, or for the CPU."""
+        self.is_cpu = ordinal is None
 
     @abstractmethod
     def random(self, shape: tuple[int, ...], type: str) -> Array:

@@ -30,18 +30,19 @@ class Peer:
     needs_gpu: bool = False
 
 
+# JAX is timed first, since its processes keep their memory until they end.
 PEERS = (
+    Peer("JAX", "jax", "peers.with_jax", "Jax", 6),
     Peer("PyTorch", "torch", "peers.with_torch", "Eager", 1),
     Peer("torch.compile", "torch", "peers.with_torch", "Compiled", 7),
     Peer("CuPy", "cupy", "peers.with_cupy", "CuPy", 2, needs_gpu=True),
-    Peer("JAX", "jax", "peers.with_jax", "Jax", 5),
 )
 
 
 class Worker:
     def __init__(self, peer: Peer, workloads: list[Line], ordinal: int | None) -> None:
         self.peer = peer
-        self.log = tempfile.TemporaryFile("w+", errors="replace")
+        self.log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         self.answers: queue.Queue[str] = queue.Queue()
         folders = [str(Path(__file__).resolve().parents[1]), os.environ.get("PYTHONPATH")]
         settings = {
@@ -93,6 +94,7 @@ class Worker:
     def end(self) -> None:
         self.process.kill()
         self.process.wait()
+        self.log.close()
 
 
 def process_count(ordinal: int | None) -> int:

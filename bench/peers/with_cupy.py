@@ -42,6 +42,7 @@ class CuPy(Library):
     version = str(cupy.__version__)
 
     def __init__(self, ordinal: int | None) -> None:
+        super().__init__(ordinal)
         cupy.cuda.Device(ordinal).use()
         self.generator = cupy.random.RandomState(1)
 

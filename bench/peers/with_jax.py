@@ -1,5 +1,6 @@
 """JAX, with each workload under one jit."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,12 +8,15 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy
 
 from peers.expressions import Array, Gather, Lists, as_stored, elementwise, gathers, product, views
 from peers.library import TYPES, Formulation, Library
 from peers.workload import PRODUCTS, Workload
 
 Spelling = Callable[[Any, Workload, Sequence[Array]], Array]
+
+FEW_ELEMENTS = 1 << 22  # which the host makes sooner than JAX compiles a generator for their shape
 
 
 def uniform(key: Array, shape: tuple[int, ...], type: str) -> Array:
@@ -33,6 +37,7 @@ class Jax(Library):
     version = str(jax.__version__)
 
     def __init__(self, ordinal: int | None) -> None:
+        super().__init__(ordinal)
         config: Any = jax.config
         config.update("jax_enable_x64", True)
         config.update("jax_default_matmul_precision", "highest")  # or else f32 may be rounded to 10 bits
@@ -43,6 +48,8 @@ class Jax(Library):
 
     def random(self, shape: tuple[int, ...], type: str) -> Array:
         self.seed += 1
+        if math.prod(shape) <= FEW_ELEMENTS and type != "c64":
+            return jax.device_put(numpy.random.default_rng(self.seed).uniform(-0.25, 0.75, shape).astype(TYPES[type]))
         return self.uniform(jax.random.key(self.seed), shape, type)
 
     def positions(self, host: Any) -> Array:

@@ -51,7 +51,7 @@ class Eager(Library):
     version = str(torch.__version__)
 
     def __init__(self, ordinal: int | None) -> None:
-        self.is_cpu = ordinal is None
+        super().__init__(ordinal)
         self.device = "cpu" if ordinal is None else f"cuda:{ordinal}"
         if ordinal is not None:
             torch.cuda.set_device(ordinal)

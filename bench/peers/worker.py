@@ -4,6 +4,9 @@ It reads its task as a line of JSON, compiles, and says that it is ready. After 
 is now its alone, it checks and times each workload. It answers in lines of JSON.
 """
 
+# Whatever a library raises becomes a note.
+# ruff: noqa: BLE001
+
 import contextlib
 import importlib
 import itertools
@@ -23,7 +26,7 @@ from peers.workload import Operand, Workload, parse
 BATCHES = 7
 BATCH_SECONDS = 0.01  # long enough to hide the wait at its end
 MOST_CALLS = 64
-CLIFF_SECONDS = 0.02  # a slower call is timed only once
+GPU_CLIFF_SECONDS, CPU_CLIFF_SECONDS = 0.02, 0.25  # a slower call is timed only once
 TOLERANCES = {"f16": 4e-3, "f32": 1e-4, "c64": 1e-4, "f64": 1e-12, "i32": 0, "i64": 0}
 
 
@@ -56,7 +59,7 @@ class Trial:
 
     def median_seconds(self, way: Formulation) -> float:
         once = self.seconds(way, 1)
-        if once > CLIFF_SECONDS:
+        if once > (CPU_CLIFF_SECONDS if self.library.is_cpu else GPU_CLIFF_SECONDS):
             return once
         count = max(2, min(MOST_CALLS, round(BATCH_SECONDS / once)))
         return statistics.median(self.seconds(way, count) for _ in range(BATCHES))
@@ -102,7 +105,7 @@ def serve(task: dict[str, Any], say: Callable[..., None]) -> None:
     for w, ways in work:
         rehearse(library, w, ways)
         library.free_memory()
-        say(kind="compiled")
+        say(kind="compiled")  # a sign of life
     say(kind="ready", version=library.version)
     if not sys.stdin.readline():
         return

@@ -80,10 +80,10 @@ def workload_table(run: Run, rows: list[Row]) -> str:
 def sweep_parts(run: Run) -> list[str]:
     shares = [row.share for row in run.rows]
     under = sum(share < SWEEP_SHARE for share in shares)
+    reach = f"the median reaches {statistics.median(shares):.0%} of the floor, and the worst {min(shares):.0%}"
     return [
         "## The worst of the sweep",
-        f"Of {len(shares)} random workloads, the median reaches {statistics.median(shares):.0%} of the floor and the "
-        f"worst {min(shares):.0%}. Under {SWEEP_SHARE:.0%}: {under}.",
+        f"Of {len(shares)} random workloads, {reach}. Under {SWEEP_SHARE:.0%}: {under}.",
         workload_table(run, sorted(run.rows, key=lambda row: row.share)[:WORST_SHOWN]),
     ]
 
@@ -108,10 +108,10 @@ def markdown(run: Run) -> str:
     device = run.device
     peers = dict.fromkeys(name for row in run.rows for name in row.peers)
     named = ", ".join(f"{name} {run.versions.get(name, '')}".strip() for name in peers)
+    ceilings = f"{device['read_rate'] / 1e9:.0f} GB/s reading, {device['copy_rate'] / 1e9:.0f} GB/s copying"
     parts = [
         f"# Polykern on {device['name']}",
-        f"n = {device['n']}. Ceilings: {device['read_rate'] / 1e9:.0f} GB/s reading, {device['copy_rate'] / 1e9:.0f} "
-        "GB/s copying. Times are in microseconds.",
+        f"n = {device['n']}. Ceilings: {ceilings}. Times are in microseconds.",
         f"Peers: {named}.\nA factor is the peer's time over Polykern's, so below 1 is a loss." if peers else "",
     ]
     if run.is_sweep:
