@@ -8,6 +8,9 @@
 #include "bench/peers/peers.h"
 #include "bench/peers/shapes.h"
 
+/* It adds a result's terms one after another, so in f32 a longer sum is too far out to pass the check. */
+enum { MOST_TERMS = 32768 };
+
 typedef struct float_pair {
     float real, imaginary;
 } float_pair;
@@ -54,7 +57,7 @@ static void call(job *j, place A) {
 
 static void *prepare(void *queue, const workload *w) {
     product p;
-    if (!as_plain_product(w, &p))
+    if (!as_plain_product(w, &p) || w->sizes[1] > MOST_TERMS)
         return NULL;
     clblast_job *c = job_create(sizeof *c, queue, w, call);
     c->product = p;

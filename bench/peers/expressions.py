@@ -4,22 +4,26 @@ An operand travels as its memory, and a list of positions for each axis that is 
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from peers.workload import Operand, Workload
 
 Array = Any
-Lists = Sequence[Array]
-Gather = Callable[[Array, tuple[int, ...], Lists], Array]
+Arrays = Sequence[Array]
+Lists = Sequence[Arrays]  # for each input
+Gather = Callable[[Array, tuple[int, ...], Arrays], Array]
+Spelling = Callable[[Any, Workload, Arrays], Array]
+Call = Callable[[], Array]
 
 
-def gather_in_turn(block: Array, axes: tuple[int, ...], lists: Lists) -> Array:
+def gather_in_turn(block: Array, axes: tuple[int, ...], lists: Arrays) -> Array:
     for axis, positions in zip(axes, lists, strict=True):
         block = block[(slice(None),) * axis + (positions,)]
     return block
 
 
-def gather_at_once(block: Array, axes: tuple[int, ...], lists: Lists) -> Array:
+def gather_at_once(block: Array, axes: tuple[int, ...], lists: Arrays) -> Array:
     if len(axes) != 2 or axes[1] != axes[0] + 1:
         return gather_in_turn(block, axes, lists)
     return block[(slice(None),) * axes[0] + (lists[0][:, None], lists[1])]
@@ -29,7 +33,7 @@ def gathers(w: Workload) -> list[Gather]:
     return [gather_at_once, gather_in_turn] if len(w.inputs[0].listed) > 1 else [gather_at_once]
 
 
-def view(xp: Any, o: Operand, memory: Array, lists: Lists = (), gather: Gather = gather_at_once) -> Array:
+def view(xp: Any, o: Operand, memory: Array, lists: Arrays = (), gather: Gather = gather_at_once) -> Array:
     """The operand, along the workload's axes. It is a copy only where the library has no such view."""
     block = memory.reshape(-1)[o.offset :].reshape(o.stored) if o.offset else memory
     for axis, pick in enumerate(o.picks):
@@ -43,18 +47,23 @@ def view(xp: Any, o: Operand, memory: Array, lists: Lists = (), gather: Gather =
     return xp.moveaxis(block, tuple(range(len(o.order))), o.order)
 
 
-def views(xp: Any, w: Workload, memories: Sequence[Array], lists: Sequence[Lists], gather: Gather) -> list[Array]:
+def views(xp: Any, w: Workload, memories: Arrays, lists: Lists, gather: Gather) -> list[Array]:
     return [view(xp, o, memories[i], lists[i], gather) for i, o in enumerate(w.inputs)]
 
 
-def as_stored(xp: Any, w: Workload, result: Array) -> Array:
-    """A result that has the workload's axes, or those that were not reduced, in the output's order of axes."""
-    order = w.output.order
-    shape = [w.output.sizes[order.index(axis)] for axis in range(len(order))]
-    return xp.moveaxis(result.reshape(shape), order, tuple(range(len(order))))
+def fused(xp: Any, w: Workload, spelling: Spelling, gather: Gather, memories: Arrays, lists: Lists) -> Array:
+    """The whole workload, for a compiler."""
+    return spelling(xp, w, views(xp, w, memories, lists, gather))
 
 
-def elementwise(xp: Any, w: Workload, inputs: Sequence[Array]) -> Array:
+def eager(xp: Any, w: Workload, spelling: Spelling, gather: Gather, memories: Arrays, lists: Lists) -> Call:
+    """Views that cost no copy are made here, outside the timing."""
+    if any(o.listed or "reversed" in o.picks for o in w.inputs):
+        return partial(fused, xp, w, spelling, gather, memories, lists)
+    return partial(spelling, xp, w, views(xp, w, memories, lists, gather))
+
+
+def elementwise(xp: Any, w: Workload, inputs: Arrays) -> Array:
     """The plain spelling, which compilers fuse."""
     x, y = inputs[0], inputs[min(1, len(inputs) - 1)]
     if w.operation == "copy":
@@ -81,7 +90,7 @@ def elementwise(xp: Any, w: Workload, inputs: Sequence[Array]) -> Array:
     raise NotImplementedError(w.operation)
 
 
-def product(xp: Any, w: Workload, inputs: Sequence[Array]) -> Array:
+def product(xp: Any, w: Workload, inputs: Arrays) -> Array:
     """A product by the library's own operator, which usually ends in BLAS. None of them has a symmetric one."""
     matrix, vector = inputs
     if matrix.ndim == 3:

@@ -2,14 +2,22 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from peers.expressions import Array, Lists, as_stored, elementwise, gather_at_once, views
+from peers.expressions import (
+    Array,
+    Arrays,
+    Call,
+    Lists,
+    elementwise,
+    gather_at_once,
+    views,
+)
 from peers.workload import Operand, Workload
 
-# One way to write a workload: from the inputs' memories and lists to the result, in the output's order of axes.
-Formulation = Callable[[Sequence[Array], Sequence[Lists]], Array]
+# One way to write a workload: from the inputs' memories and lists, to a call that returns a new, row-major result.
+Formulation = Callable[[Arrays, Lists], Call]
 
 TYPES = {"f16": "float16", "f32": "float32", "f64": "float64", "c64": "complex64", "i32": "int32", "i64": "int64"}
 
@@ -33,11 +41,11 @@ class Library(ABC):
     def formulations(self, w: Workload) -> list[Formulation]: ...
 
     @abstractmethod
-    def seconds(self, call: Callable[[], Array], count: int) -> float:
+    def seconds(self, call: Call, count: int) -> float:
         """The time of `count` calls."""
 
     @abstractmethod
-    def extra_bytes(self, way: Formulation, memories: Sequence[Array], lists: Sequence[Lists]) -> int | None:
+    def extra_bytes(self, call: Call) -> int | None:
         """What a call takes beyond its operands and its result, if the library tells."""
 
     @abstractmethod
@@ -50,12 +58,12 @@ class Library(ABC):
     def convert(self, array: Array, type: str) -> Array:
         return array.astype(getattr(self.xp, type))
 
-    def error(self, w: Workload, result: Array, memories: Sequence[Array], lists: Sequence[Lists]) -> Array:
+    def error(self, w: Workload, result: Array, memories: Arrays, lists: Lists) -> Array:
         """The relative distance from the same work done in f64."""
         xp = self.xp
         wide = "complex128" if w.inputs[0].type == "c64" else "float64"
         inputs = [self.convert(a, wide) for a in views(xp, w, memories, lists, gather_at_once)]
-        expected = self.convert(as_stored(xp, w, elementwise(xp, w, inputs)), wide)
+        expected = self.convert(elementwise(xp, w, inputs), wide).reshape(result.shape)
         return xp.sqrt(xp.sum(xp.abs(result - expected) ** 2) / (xp.sum(xp.abs(expected) ** 2) + 1e-300))
 
 

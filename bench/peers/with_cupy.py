@@ -1,16 +1,13 @@
 """CuPy, whose users fuse an expression by writing it as an elementwise or a reduction kernel."""
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import cupy
 
-from peers.expressions import Array, Gather, Lists, as_stored, elementwise, gathers, product, views
+from peers.expressions import Array, Arrays, Call, Spelling, eager, elementwise, gathers, product
 from peers.library import TYPES, Formulation, Library
 from peers.workload import MAPS, PRODUCTS, Workload
-
-Spelling = Callable[[Any, Workload, Sequence[Array]], Array]
 
 MAP_KERNELS = {
     "copy": cupy.ElementwiseKernel("T x", "T z", "z = x", "bench_copy"),
@@ -21,20 +18,13 @@ MAP_KERNELS = {
 SQUARED_DIFFERENCE = cupy.ElementwiseKernel("T x, T y", "T z", "z = (x - y) * (x - y)", "bench_squared_difference")
 
 
-def map_by_kernel(xp: Any, w: Workload, inputs: Sequence[Array]) -> Array:
-    out = cupy.empty(w.output.sizes, inputs[0].dtype)
-    return MAP_KERNELS[w.operation](*inputs, cupy.moveaxis(out, tuple(range(out.ndim)), w.output.order))
+def map_by_kernel(xp: Any, w: Workload, inputs: Arrays) -> Array:
+    return MAP_KERNELS[w.operation](*inputs, cupy.empty(w.sizes, inputs[0].dtype))
 
 
-def distance_by_kernel(xp: Any, w: Workload, inputs: Sequence[Array]) -> Array:
+def distance_by_kernel(xp: Any, w: Workload, inputs: Arrays) -> Array:
     """A reduction kernel would fuse the whole, but gives each result only one group of threads."""
     return cupy.sum(SQUARED_DIFFERENCE(*inputs), w.reduced)
-
-
-def evaluate(
-    w: Workload, spelling: Spelling, gather: Gather, memories: Sequence[Array], lists: Sequence[Lists]
-) -> Array:
-    return as_stored(cupy, w, spelling(cupy, w, views(cupy, w, memories, lists, gather)))
 
 
 class CuPy(Library):
@@ -64,9 +54,9 @@ class CuPy(Library):
             spelling = product
         elif w.operation == "distance":
             spelling = distance_by_kernel
-        return [partial(evaluate, w, spelling, gather) for gather in gathers(w)]
+        return [partial(eager, cupy, w, spelling, gather) for gather in gathers(w)]
 
-    def seconds(self, call: Callable[[], Array], count: int) -> float:
+    def seconds(self, call: Call, count: int) -> float:
         start, end = cupy.cuda.Event(), cupy.cuda.Event()
         if count > 1:
             call()  # so that the device is already busy when the clock starts
@@ -77,10 +67,10 @@ class CuPy(Library):
         end.synchronize()
         return float(cupy.cuda.get_elapsed_time(start, end)) * 1e-3
 
-    def extra_bytes(self, way: Formulation, memories: Sequence[Array], lists: Sequence[Lists]) -> int | None:
+    def extra_bytes(self, call: Call) -> int | None:
         pool = cupy.cuda.MemoryPool()
         with cupy.cuda.using_allocator(pool.malloc):
-            result = way(memories, lists)
+            result = call()
         cupy.cuda.Device().synchronize()
         return max(0, int(pool.total_bytes() - result.data.mem.size))
 

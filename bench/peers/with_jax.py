@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,11 +9,19 @@ import jax
 import jax.numpy as jnp
 import numpy
 
-from peers.expressions import Array, Gather, Lists, as_stored, elementwise, gathers, product, views
+from peers.expressions import (
+    Array,
+    Arrays,
+    Call,
+    Lists,
+    Spelling,
+    elementwise,
+    fused,
+    gathers,
+    product,
+)
 from peers.library import TYPES, Formulation, Library
 from peers.workload import PRODUCTS, Workload
-
-Spelling = Callable[[Any, Workload, Sequence[Array]], Array]
 
 FEW_ELEMENTS = 1 << 22  # which the host makes sooner than JAX compiles a generator for their shape
 
@@ -26,10 +33,13 @@ def uniform(key: Array, shape: tuple[int, ...], type: str) -> Array:
     return jax.random.uniform(key, shape, TYPES[type], -0.25, 0.75)
 
 
-def evaluate(
-    w: Workload, spelling: Spelling, gather: Gather, memories: Sequence[Array], lists: Sequence[Lists]
-) -> Array:
-    return as_stored(jnp, w, spelling(jnp, w, views(jnp, w, memories, lists, gather)))
+def gather_by_element(block: Array, axes: tuple[int, ...], lists: Arrays) -> Array:
+    """For picking columns alone, which XLA does slowly as a gather of whole columns."""
+    return block[jnp.arange(block.shape[0], dtype="int32")[:, None], lists[0]]
+
+
+def bind(function: Any, memories: Arrays, lists: Lists) -> Call:
+    return partial(function, memories, lists)
 
 
 class Jax(Library):
@@ -55,14 +65,17 @@ class Jax(Library):
     def positions(self, host: Any) -> Array:
         return jax.device_put(host)
 
-    def error(self, w: Workload, result: Array, memories: Sequence[Array], lists: Sequence[Lists]) -> Array:
+    def error(self, w: Workload, result: Array, memories: Arrays, lists: Lists) -> Array:
         return self.fused_error(w, result, memories, lists)
 
     def formulations(self, w: Workload) -> list[Formulation]:
         spellings: list[Spelling] = [elementwise, product] if w.operation in PRODUCTS else [elementwise]
-        return [jax.jit(partial(evaluate, w, spelling, gather)) for spelling in spellings for gather in gathers(w)]
+        matrix = w.inputs[0]
+        ways = gathers(w) + ([gather_by_element] if len(w.sizes) == 2 and matrix.listed == (1,) else [])
+        compiled = [jax.jit(partial(fused, jnp, w, spelling, gather)) for spelling in spellings for gather in ways]
+        return [partial(bind, function) for function in compiled]
 
-    def seconds(self, call: Callable[[], Array], count: int) -> float:
+    def seconds(self, call: Call, count: int) -> float:
         """JAX has no events, so this is the host's clock, up to the end of the last call."""
         began = time.perf_counter()
         for _ in range(count - 1):
@@ -70,8 +83,8 @@ class Jax(Library):
         call().block_until_ready()
         return time.perf_counter() - began
 
-    def extra_bytes(self, way: Any, memories: Sequence[Array], lists: Sequence[Lists]) -> int | None:
-        analysis = way.lower(memories, lists).compile().memory_analysis()
+    def extra_bytes(self, call: Any) -> int | None:
+        analysis = call.func.lower(*call.args).compile().memory_analysis()
         return int(analysis.temp_size_in_bytes) if analysis else None
 
     def free_memory(self) -> None:

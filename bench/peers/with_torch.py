@@ -1,34 +1,42 @@
 """PyTorch, eager and through torch.compile."""
 
 import time
-from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import torch
 
-from peers.expressions import Array, Gather, Lists, as_stored, elementwise, gather_at_once, gathers, product, views
+from peers.expressions import (
+    Array,
+    Arrays,
+    Call,
+    Lists,
+    Spelling,
+    eager,
+    elementwise,
+    fused,
+    gather_at_once,
+    gathers,
+    product,
+)
 from peers.library import TYPES, Formulation, Library
 from peers.workload import MAPS, PRODUCTS, Workload
 
-Spelling = Callable[[Any, Workload, Sequence[Array]], Array]
 
-
-def select_in_turn(block: Array, axes: tuple[int, ...], lists: Lists) -> Array:
+def select_in_turn(block: Array, axes: tuple[int, ...], lists: Arrays) -> Array:
     for axis, positions in zip(axes, lists, strict=True):
         block = block.index_select(axis, positions)
     return block
 
 
-def select_then_gather(block: Array, axes: tuple[int, ...], lists: Lists) -> Array:
+def select_then_gather(block: Array, axes: tuple[int, ...], lists: Arrays) -> Array:
     block = select_in_turn(block, axes[:-1], lists[:-1])
     positions = lists[-1].reshape([-1 if axis == axes[-1] else 1 for axis in range(block.ndim)])
     return block.gather(axes[-1], positions.expand([-1 if a == axes[-1] else n for a, n in enumerate(block.shape)]))
 
 
-def map_in_one_call(xp: Any, w: Workload, inputs: Sequence[Array]) -> Array:
-    out = torch.empty(w.output.sizes, dtype=inputs[0].dtype, device=inputs[0].device)
-    out = out.moveaxis(tuple(range(out.ndim)), w.output.order)
+def map_in_one_call(xp: Any, w: Workload, inputs: Arrays) -> Array:
+    out = torch.empty(w.sizes, dtype=inputs[0].dtype, device=inputs[0].device)
     if w.operation == "copy":
         return out.copy_(inputs[0])
     if w.operation == "scale_add":
@@ -36,14 +44,8 @@ def map_in_one_call(xp: Any, w: Workload, inputs: Sequence[Array]) -> Array:
     return torch.add(inputs[1], inputs[0], alpha=0.5 if w.operation == "axpy" else 1, out=out)
 
 
-def distance_by_norm(xp: Any, w: Workload, inputs: Sequence[Array]) -> Array:
+def distance_by_norm(xp: Any, w: Workload, inputs: Arrays) -> Array:
     return torch.linalg.vector_norm(inputs[0] - inputs[1], dim=w.reduced).square()
-
-
-def evaluate(
-    w: Workload, spelling: Spelling, gather: Gather, memories: Sequence[Array], lists: Sequence[Lists]
-) -> Array:
-    return as_stored(torch, w, spelling(torch, w, views(torch, w, memories, lists, gather))).contiguous()
 
 
 class Eager(Library):
@@ -78,9 +80,9 @@ class Eager(Library):
         elif w.operation == "distance":
             spellings.append(distance_by_norm)
         ways = gathers(w) + ([select_in_turn, select_then_gather] if w.inputs[0].listed else [])
-        return [partial(evaluate, w, spelling, gather) for spelling in spellings for gather in ways]
+        return [partial(eager, torch, w, spelling, gather) for spelling in spellings for gather in ways]
 
-    def seconds(self, call: Callable[[], Array], count: int) -> float:
+    def seconds(self, call: Call, count: int) -> float:
         if self.is_cpu:
             began = time.perf_counter()
             for _ in range(count):
@@ -97,11 +99,11 @@ class Eager(Library):
         end.synchronize()
         return float(start.elapsed_time(end)) * 1e-3
 
-    def extra_bytes(self, way: Formulation, memories: Sequence[Array], lists: Sequence[Lists]) -> int | None:
+    def extra_bytes(self, call: Call) -> int | None:
         if self.is_cpu:
             return None
         torch.cuda.reset_peak_memory_stats()
-        result = way(memories, lists)
+        result = call()
         extra = int(torch.cuda.max_memory_allocated() - torch.cuda.memory_allocated())
         del result
         return extra
@@ -119,9 +121,10 @@ class Compiled(Eager):
         config.cache_size_limit = config.accumulated_cache_size_limit = 1024
 
     def formulations(self, w: Workload) -> list[Formulation]:
-        def fused(memories: Sequence[Array], lists: Sequence[Lists]) -> Array:
-            return evaluate(w, elementwise, gather_at_once, memories, lists)
+        def whole(memories: Arrays, lists: Lists) -> Array:
+            return fused(torch, w, elementwise, gather_at_once, memories, lists).contiguous()
 
         if w.inputs[0].type == "c64":
             return []  # it generates no code for complex numbers, and falls back on eager calls
-        return [torch.compile(fused, fullgraph=True, dynamic=False)]
+        compiled = torch.compile(whole, fullgraph=True, dynamic=False)
+        return [lambda memories, lists: partial(compiled, memories, lists)]

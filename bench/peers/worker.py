@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy
 
-from peers.expressions import Array
+from peers.expressions import Array, Call
 from peers.library import Formulation, Library, memory_shape
 from peers.workload import Operand, Workload, parse
 
@@ -46,23 +46,27 @@ class Trial:
         self.library, self.workload = library, w
         self.lists = [make_lists(library, o, generator) for o in w.inputs]
         self.memories = [library.random(memory_shape(o), o.type) for o in w.inputs]
-        copies = [[library.copy(self.memories[0]), *self.memories[1:]] for _ in range(w.copies - 1)]
-        self.rotation = itertools.cycle([*copies, self.memories])
+        self.copies = [[library.copy(self.memories[0]), *self.memories[1:]] for _ in range(w.copies - 1)]
+
+    def call(self, way: Formulation) -> Call:
+        return way(self.memories, self.lists)
 
     def check(self, way: Formulation) -> None:
-        error = float(self.library.error(self.workload, way(self.memories, self.lists), self.memories, self.lists))
+        error = float(self.library.error(self.workload, self.call(way)(), self.memories, self.lists))
         if not error <= TOLERANCES[self.workload.output.type]:
             raise ArithmeticError(f"wrong, by a relative error of {error:.2g}")
 
-    def seconds(self, way: Formulation, count: int) -> float:
-        return self.library.seconds(lambda: way(next(self.rotation), self.lists), count) / count
-
     def median_seconds(self, way: Formulation) -> float:
-        once = self.seconds(way, 1)
+        rotation = itertools.cycle([way(memories, self.lists) for memories in (*self.copies, self.memories)])
+
+        def seconds(count: int) -> float:
+            return self.library.seconds(lambda: next(rotation)(), count) / count
+
+        once = seconds(1)
         if once > (CPU_CLIFF_SECONDS if self.library.is_cpu else GPU_CLIFF_SECONDS):
             return once
         count = max(2, min(MOST_CALLS, round(BATCH_SECONDS / once)))
-        return statistics.median(self.seconds(way, count) for _ in range(BATCHES))
+        return statistics.median(seconds(count) for _ in range(BATCHES))
 
 
 def rehearse(library: Library, w: Workload, ways: Sequence[Formulation]) -> None:
@@ -88,7 +92,7 @@ def measure(library: Library, w: Workload, ways: Sequence[Formulation]) -> dict[
     if failure and not timed:
         raise failure
     seconds, way = min(timed, key=lambda pair: pair[0])
-    return {"seconds": seconds, "extra_bytes": library.extra_bytes(way, trial.memories, trial.lists)}
+    return {"seconds": seconds, "extra_bytes": library.extra_bytes(trial.call(way))}
 
 
 def describe(error: Exception) -> str:

@@ -25,8 +25,11 @@ class Operand:
 
 @dataclass(frozen=True)
 class Workload:
+    """Its output is row-major, so the new array that a library returns serves for it."""
+
     name: str
     operation: str
+    sizes: tuple[int, ...]
     inputs: tuple[Operand, ...]
     output: Operand
     copies: int
@@ -48,4 +51,6 @@ def parse(line: dict[str, Any]) -> Workload:
         return Operand(fields["type"], order, picks, stored, sizes, fields["offset"])
 
     inputs = tuple(operand(fields) for fields in line["inputs"])
-    return Workload(line["name"], line["operation"], inputs, operand(line["output"]), line["copies"])
+    return Workload(
+        line["name"], line["operation"], tuple(line["sizes"]), inputs, operand(line["output"]), line["copies"]
+    )
