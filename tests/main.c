@@ -15,7 +15,7 @@
     X(queue) X(building)
 #define HOST_SUITES(X) \
     X(compilers) X(vendors_language) X(declarations) X(group_size) X(kernel_commands) X(layout) X(matrix_market) \
-    X(disk_cache) X(fresh_builds) X(messages) X(planners) X(values)
+    X(bench) X(disk_cache) X(fresh_builds) X(messages) X(planners) X(values)
 /* clang-format on */
 
 #define DECLARE(name) extern const test_suite name##_suite;

@@ -6,7 +6,7 @@ from html import escape
 from report.results import FAMILIES, Row, Run
 from report.targets import SWEEP_SHARE
 
-WIDTH, MARGIN, TOP, LINE = 920, 20, 92, 18
+WIDTH, MARGIN, TOP, LINE = 940, 20, 92, 18
 BARS_LEFT, BARS_RIGHT = 310, 750
 
 # It paints its own background, since the page's theme need not be the one that the browser reports.
@@ -60,7 +60,7 @@ def by_family(run: Run) -> tuple[list[str], float]:
     shapes = [box(BARS_LEFT, 52, 22, 11, "ours"), text(BARS_LEFT + 28, 62, "Polykern")]
     if any(row.peers for row in run.rows):
         shapes += [dot(BARS_LEFT + 110, 57.5), text(BARS_LEFT + 121, 62, "The best peer")]
-        shapes.append(text(BARS_RIGHT + 22, TOP - 8, "Against the best peer", "faint"))
+        shapes.append(text(BARS_RIGHT + 42, TOP - 8, "Against the best peer", "faint"))
     y = TOP - 6
     for family in dict.fromkeys(row.family for row in run.rows):
         y += LINE + 6
@@ -72,8 +72,8 @@ def by_family(run: Run) -> tuple[list[str], float]:
             if peer := row.best_peer:
                 lead = round(row.lead(peer), 2)
                 shapes.append(dot(across(peer_share(row)), y - 4))
-                shapes.append(text(BARS_RIGHT + 60, y, f"{lead:.2f}×", "strong loss" if lead < 1 else "", "end"))
-                shapes.append(text(BARS_RIGHT + 68, y, peer.contender, "faint"))
+                shapes.append(text(BARS_RIGHT + 80, y, f"{lead:.2f}×", "strong loss" if lead < 1 else "", "end"))
+                shapes.append(text(BARS_RIGHT + 88, y, peer.contender, "faint"))
     grid = [line(across(share), TOP, across(share), y + 8, "mark" if share == 1 else "grid") for share in shares]
     labels = [text(across(share), TOP - 8, f"{share:.0%}", "faint", "middle") for share in shares]
     return grid + labels + shapes, y + 8
