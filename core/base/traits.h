@@ -12,6 +12,7 @@ typedef struct pk_traits {
     bool is_cpu, has_f64, has_atomics64;
     bool has_addresses;          /* memory is a plain address, to which the host can add an offset */
     bool needs_item_loops;       /* its compiler is not trusted with barriers: see core/lang/item_loops.h */
+    bool needs_lockstep;         /* a sub-group operation waits for the whole group: see the same file */
     bool needs_hidden_constants; /* its maths library goes wrong if the compiler knows an argument */
     int compute_units;
     int subgroup_size; /* 1 without sub-groups */

@@ -62,6 +62,12 @@ static void run_group_in_one_item(pk_checker *c, ir_function *kernel) {
     kernel->private_bytes = pk_max(kernel->private_bytes, spread_bytes / STACK_MARGIN);
 }
 
+static void keep_in_lockstep(pk_checker *c, const ir_function *kernel) {
+    for (ir_function *function = c->program->functions; function; function = function->next)
+        if (pk_reaches_barrier(c, function))
+            pk_flatten_barriers(c, function, function == kernel);
+}
+
 static void check_kernel(void *state) {
     check_job *job = state;
     pk_checker *c = &job->checker;
@@ -91,6 +97,8 @@ static void check_kernel(void *state) {
         memcpy(c->program->group, c->program->request->group, sizeof c->program->group);
     if (c->traits->needs_item_loops && frame.function->group_operations[IR_GROUP])
         run_group_in_one_item(c, frame.function);
+    else if (c->traits->needs_lockstep)
+        keep_in_lockstep(c, frame.function);
     job->function = frame.function;
     c->frame = NULL;
 }

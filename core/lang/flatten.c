@@ -11,22 +11,28 @@ typedef struct flattener {
     int breaking, continuing; /* the reasons of the innermost loop with barriers */
 } flattener;
 
-static bool is_barrier_or_its_call(ir_value value) {
-    return value && (value->kind == IR_CALL ? value->function->group_operations[IR_GROUP] != NULL
-                                            : value->is_group_operation && value->team == IR_GROUP);
+bool pk_reaches_barrier(const pk_checker *c, const ir_function *function) {
+    return function->group_operations[IR_GROUP] ||
+           (c->traits->needs_lockstep && function->group_operations[IR_SUBGROUP]);
 }
 
-static bool any_has_barrier(const ir_statement *list);
+static bool is_barrier_or_its_call(const pk_checker *c, ir_value value) {
+    if (value && value->kind == IR_CALL)
+        return pk_reaches_barrier(c, value->function);
+    return value && value->is_group_operation && (value->team == IR_GROUP || c->traits->needs_lockstep);
+}
+
+static bool any_has_barrier(const pk_checker *c, const ir_statement *list);
 
 /* A call with effects is never part of a larger expression. */
-bool pk_has_barrier(const ir_statement *s) {
-    return is_barrier_or_its_call(s->value) || any_has_barrier(s->before) || any_has_barrier(s->body) ||
-           any_has_barrier(s->other);
+bool pk_has_barrier(const pk_checker *c, const ir_statement *s) {
+    return is_barrier_or_its_call(c, s->value) || any_has_barrier(c, s->before) || any_has_barrier(c, s->body) ||
+           any_has_barrier(c, s->other);
 }
 
-static bool any_has_barrier(const ir_statement *list) {
+static bool any_has_barrier(const pk_checker *c, const ir_statement *list) {
     for (; list; list = list->next)
-        if (pk_has_barrier(list))
+        if (pk_has_barrier(c, list))
             return true;
     return false;
 }
@@ -85,7 +91,7 @@ static void replace_jumps(const flattener *f, ir_statement **list, int stretch, 
  * stretches see them. */
 static ir_statement *add_stretch(const flattener *f, ir_statement *s) {
     ir_statement *body = NULL, **last = &body;
-    for (ir_statement *next; s && !pk_has_barrier(s); s = next) {
+    for (ir_statement *next; s && !pk_has_barrier(f->c, s); s = next) {
         next = s->next;
         if (s->kind == IR_DECLARE) {
             pk_ir_add(f->c, IR_DECLARE, NULL)->variable = s->variable;
@@ -122,6 +128,16 @@ static void add_call(const flattener *f, const ir_statement *s) {
     pk_ir_add(c, IR_EVALUATE, told);
 }
 
+/* An item that is skipping takes part too, with zeros. */
+static void add_operation(const flattener *f, const ir_statement *s) {
+    ir_expression *operation = PK_NEW(f->c->arena, ir_expression);
+    *operation = *s->value;
+    operation->operands = PK_NEW_ARRAY(f->c->arena, ir_value, operation->count);
+    for (int i = 0; i < operation->count; i++)
+        operation->operands[i] = if_running(f, s->value->operands[i]);
+    pk_ir_add(f->c, s->kind, operation)->variable = s->variable;
+}
+
 static void add_flattened(const flattener *f, ir_statement *list);
 
 static void add_if(const flattener *f, const ir_statement *s) {
@@ -145,8 +161,9 @@ static void add_loop(const flattener *outer, const ir_statement *s) {
     add_flattened(&f, s->body);
     change_reason(&f, f.continuing, NULL, RUNNING);
     add_flattened(&f, s->other);
-    /* All items agree on this, so it is asked once for the group. */
-    ir_expression *is_over = pk_ir_make(c, IR_CAST, f.skipping->type, 1, &f.skipping);
+    /* In lockstep, sub-groups that have left wait for the rest. Otherwise all items agree, and one is asked. */
+    ir_expression *is_over = pk_ir_make(c, IR_INTRINSIC, f.skipping->type, 1, &f.skipping);
+    is_over->text = c->traits->needs_lockstep ? "pk_whole_group" : "";
     is_over->is_group_operation = true;
     pk_ir_begin(c, &pk_ir_add(c, IR_IF, is_over)->body);
     pk_ir_add(c, IR_BREAK, NULL);
@@ -156,7 +173,7 @@ static void add_loop(const flattener *outer, const ir_statement *s) {
 
 static void add_flattened(const flattener *f, ir_statement *list) {
     for (ir_statement *s = list; s; s = s->next) {
-        if (!pk_has_barrier(s) && !(s = add_stretch(f, s)))
+        if (!pk_has_barrier(f->c, s) && !(s = add_stretch(f, s)))
             return;
         if (s->kind == IR_IF)
             add_if(f, s);
@@ -165,7 +182,7 @@ static void add_flattened(const flattener *f, ir_statement *list) {
         else if (s->value->kind == IR_CALL)
             add_call(f, s);
         else
-            pk_ir_add(f->c, IR_EVALUATE, s->value);
+            add_operation(f, s);
     }
 }
 
@@ -184,8 +201,10 @@ void pk_flatten_barriers(pk_checker *c, ir_function *function, bool is_kernel) {
     pk_ir_begin(c, &function->body);
     flattener f = {.c = c};
     f.skipping = is_kernel ? pk_ir_declare(c, "skipping", i32, NULL) : add_parameter(c, function, "skipping", i32);
-    if (!ir_is_void(function->result))
+    if (!ir_is_void(function->result)) {
         f.result = add_parameter(c, function, "result", function->result);
+        f.result->variable->is_pointer = true;
+    }
     function->result = ir_plain(PK_NO_TYPE);
     add_flattened(&f, original);
 }

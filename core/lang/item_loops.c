@@ -37,7 +37,7 @@ static void note_statements(ir_function *function, const ir_statement *list, con
 /* Moves the statements up to the next with a barrier into a loop, which takes their place in the list. */
 static void gather(pk_checker *c, ir_function *function, ir_statement **list) {
     ir_statement *loop = PK_NEW(c->arena, ir_statement), **end = list;
-    while (*end && !pk_has_barrier(*end))
+    while (*end && !pk_has_barrier(c, *end))
         end = &(*end)->next;
     *loop = (ir_statement){.kind = IR_EACH_ITEM, .body = *list, .next = *end};
     *end = NULL;
@@ -48,7 +48,7 @@ static void gather(pk_checker *c, ir_function *function, ir_statement **list) {
 static void add_loops(pk_checker *c, ir_function *function, ir_statement **list) {
     while (*list) {
         ir_statement *s = *list;
-        if (!pk_has_barrier(s)) {
+        if (!pk_has_barrier(c, s)) {
             gather(c, function, list);
         } else if (s->kind == IR_LOOP) {
             add_loops(c, function, &s->body);
