@@ -11,8 +11,6 @@ typedef ushort pk_u16;
 typedef uint pk_u32;
 typedef ulong pk_u64;
 typedef float pk_f32;
-#define PK_KERNEL __kernel void
-#define PK_KERNEL_WITH_GROUP(x, y, z) __kernel __attribute__((reqd_work_group_size(x, y, z))) void
 #define PK_FUNCTION static inline __attribute__((always_inline))
 #define PK_GLOBAL __global
 #define PK_LOCAL __local
@@ -21,6 +19,12 @@ typedef float pk_f32;
 #define PK_LOCAL_ID(axis) ((pk_u32)get_local_id(axis))
 #define PK_GROUP_ID(axis) ((pk_u32)get_group_id(axis))
 #define PK_GROUP_SIZE(axis) ((pk_u32)get_local_size(axis))
+
+//@ PK_KERNEL
+#define PK_KERNEL __kernel void
+
+//@ PK_KERNEL_WITH_GROUP
+#define PK_KERNEL_WITH_GROUP(x, y, z) __attribute__((reqd_work_group_size(x, y, z))) PK_KERNEL
 
 //@ pk_f64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

@@ -97,6 +97,19 @@ static void lanes_follow_the_items_of_a_group_in_row_major_order(void **state) {
     }
 }
 
+static void subgroups_may_loop_and_return_apart(void **state) {
+    const char *source = "i32 count_lanes(i32 turns) { i32 total = 0;"
+                         "  for (i32 k = 0; k < 9; k++) { if (k == turns) return total; total += subgroup_sum(1); }"
+                         "  return -1; }"
+                         "kernel k(i32 y[:]) { i32 team = subgroup_id(); if (team % 4 == 1) return;"
+                         "  y[global_id(0)] = count_lanes(team % 4); }";
+    pk_array *y = filled(PK_I32, PK_SHAPE(256), -7);
+    OK(run_kernel(source, 256, 256, PK_ARGS(ARG(y))));
+    const int32_t *got = contents_of(y);
+    for (int64_t me = 0, wave = device.subgroup_size; me < 256; me++)
+        assert_int_equal(got[me], me / wave % 4 == 1 ? -7 : me / wave % 4 * wave);
+}
+
 static void a_group_shrinks_until_the_local_arrays_that_it_sizes_fit(void **state) {
     const char *source = "kernel k<i32 EACH>(i32 y[:]) { const index N = group_size(0); local i32 all[N, EACH];"
                          "  all[local_id(0), EACH - 1] = local_id(0); barrier();"
@@ -160,7 +173,7 @@ static void atomics_see_through_conjugates_and_reach_members(void **state) {
 }
 
 SUITE(groups, TEST(groups_of_any_size_reduce_and_scan_in_order), TEST(subgroups_reduce_and_scan_in_order),
-      TEST(lanes_follow_the_items_of_a_group_in_row_major_order),
+      TEST(lanes_follow_the_items_of_a_group_in_row_major_order), TEST(subgroups_may_loop_and_return_apart),
       TEST(a_group_shrinks_until_the_local_arrays_that_it_sizes_fit),
       TEST(every_atomic_works_on_every_type_in_global_and_local_memory),
       TEST(atomics_see_through_conjugates_and_reach_members));

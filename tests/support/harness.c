@@ -1,11 +1,14 @@
 #include "tests/support/harness.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/runtime/queue.h"
 #include "tests/support/numbers.h"
+#include "tests/support/subgroups.h"
 
 pk_queue *q;
 pk_device_info device;
@@ -68,6 +71,9 @@ int release_kept(void **state) {
 }
 
 int open_queue(void **state) {
+    const bool has_wide_subgroups = pk_environment("PK_TEST_SUBGROUPS") != NULL;
+    if (has_wide_subgroups)
+        choose_wide_subgroups();
     pk_device *chosen;
     if (pk_device_select(NULL, NULL, &chosen) == PK_OK && getenv("PK_TEST_AS_GPU"))
         chosen->description.traits.is_cpu = false;
@@ -76,6 +82,8 @@ int open_queue(void **state) {
         print_error("%s\n", pk_last_error());
         return -1;
     }
+    if (has_wide_subgroups)
+        check_wide_subgroups();
     return 0;
 }
 
@@ -105,6 +113,15 @@ bool is_full_run(void) {
 
 bool tools_are_required(void) {
     return pk_environment("PK_TEST_REQUIRE_TOOLS") != NULL;
+}
+
+const char *in_conda(const char *file) {
+    const char *prefix = pk_environment("PK_TEST_CONDA");
+    if (!prefix)
+        return NULL;
+    char *path = keep_memory(PATH_MAX);
+    snprintf(path, PATH_MAX, "%s/%s", prefix, file);
+    return access(path, F_OK) == 0 ? path : NULL;
 }
 
 void check_status(pk_status got, pk_status wanted, const char *message, const char *file, int line) {

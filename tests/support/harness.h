@@ -31,7 +31,8 @@ int release_kept(void **state);
 extern pk_queue *q;
 extern pk_device_info device;
 
-/* Opens `q`. With PK_TEST_AS_GPU set, planners treat even a CPU as a GPU, so that their kernels run there. */
+/* Opens `q`. With PK_TEST_AS_GPU set, planners treat even a CPU as a GPU, so that their kernels run there.
+ * PK_TEST_SUBGROUPS does that too, on the device of subgroups.h. */
 int open_queue(void **state);
 int close_queue(void **state);
 
@@ -59,6 +60,9 @@ bool is_full_run(void);
         SKIP_IF(is_missing, reason); \
     } while (0)
 bool tools_are_required(void);
+
+/* The path of a file in the conda environment that PK_TEST_CONDA names, kept. NULL if it is not there. */
+const char *in_conda(const char *file);
 
 _Noreturn void fail_test(const char *file, int line, const char *format, ...) __attribute__((format(printf, 3, 4)));
 #define FAIL(...) fail_test(__FILE__, __LINE__, __VA_ARGS__)
