@@ -14,6 +14,7 @@
     X(barriers) X(checked) X(launch) X(scatter_add) X(structs) X(tuning) X(profile) X(maths) X(programs) \
     X(queue) X(building)
 #define HOST_SUITES(X) \
+    X(rocm6) \
     X(compilers) X(vendors_language) X(declarations) X(group_size) X(kernel_commands) X(layout) X(matrix_market) \
     X(bench) X(disk_cache) X(fresh_builds) X(messages) X(planners) X(values)
 /* clang-format on */
