@@ -12,11 +12,11 @@
     X(plans) X(index_sets) X(host_arrays) X(native) X(graphs) X(sharing) X(embedding) \
     X(matvec) X(reduce) X(examples) X(large) X(map) X(command) X(groups) X(random_kernels) X(numbers) X(views) \
     X(barriers) X(checked) X(launch) X(scatter_add) X(structs) X(tuning) X(profile) X(maths) X(programs) \
-    X(queue) X(building)
+    X(queue) X(building) X(memo)
 #define HOST_SUITES(X) \
     X(rocm6) \
     X(compilers) X(vendors_language) X(declarations) X(group_size) X(kernel_commands) X(layout) X(matrix_market) \
-    X(bench) X(disk_cache) X(fresh_builds) X(messages) X(planners) X(values)
+    X(bench) X(disk_cache) X(fresh_builds) X(messages) X(planners) X(values) X(memo_steps)
 /* clang-format on */
 
 #define DECLARE(name) extern const test_suite name##_suite;

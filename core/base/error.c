@@ -65,16 +65,19 @@ static bool log_is_on(void) {
     return state == ON;
 }
 
+bool pk_is_logging(const pk_logger *logger) {
+    return (logger && logger->function) || log_is_on();
+}
+
 void pk_log(const pk_logger *logger, const char *format, ...) {
-    const bool is_callers = logger && logger->function;
-    if (!is_callers && !log_is_on())
+    if (!pk_is_logging(logger))
         return;
     char line[PK_MESSAGE_SIZE];
     va_list args;
     va_start(args, format);
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
-    if (is_callers)
+    if (logger && logger->function)
         logger->function(logger->data, line);
     else
         fprintf(stderr, "polykern: %s\n", line);

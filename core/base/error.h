@@ -36,6 +36,8 @@ typedef struct pk_logger {
     void *data;
 } pk_logger;
 
+bool pk_is_logging(const pk_logger *logger);
+
 /* Without a logger or its function, the line goes to stderr if POLYKERN_LOG is set. */
 void pk_log(const pk_logger *logger, const char *format, ...) PK_PRINTF(2, 3);
 

@@ -102,6 +102,17 @@ pk_status pk_number_check(const char *name, pk_value value, pk_dtype type) {
     return pk_fail(PK_ERROR_ARGUMENT, "%s is %s, which does not fit %s", name, shown, pk_dtype_name(type));
 }
 
+uint32_t pk_number_class(pk_value value) {
+    const double real = real_part(value), imag = imaginary_part(value), magnitude = fabs(real);
+    const bool is_whole = value.kind != PK_VALUE_COMPLEX && isfinite(real) && real == floor(real);
+    uint32_t class = (real == 0) | (real == 1) << 1 | (imag == 0) << 2 | (real < 0) << 3;
+    for (pk_dtype type = PK_F16; type < PK_F64; type++)
+        class = class << 1 | (fits_float(real, type) && fits_float(imag, type));
+    for (pk_dtype type = PK_BOOL; type <= PK_U64; type++)
+        class = class << 1 | (is_whole && fits_integer(value, type));
+    return class << 12 | (is_whole && magnitude > 0x1p16 ? (uint32_t)ilogb(magnitude - 1) : 0);
+}
+
 static uint64_t float_bits(double value, pk_dtype type) {
     if (type == PK_F64) {
         uint64_t bits;

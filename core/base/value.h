@@ -4,6 +4,8 @@
 
 #include <polykern/value.h>
 
+#include "core/base/error.h"
+
 static inline bool pk_is_number(pk_value value) {
     return value.kind >= PK_VALUE_INTEGER && value.kind <= PK_VALUE_COMPLEX;
 }
@@ -17,9 +19,20 @@ pk_dtype pk_number_type(pk_value value, bool has_f64);
 /* Refuses a number that `type` cannot hold. Rounding to a floating type is allowed; overflow is not. */
 pk_status pk_number_check(const char *name, pk_value value, pk_dtype type);
 
+/* Numbers of one kind and one class fit the same types, are alike in being 0 or 1, and if whole, are on the same side of
+ * each power of two from 2^16 to 2^52. */
+uint32_t pk_number_class(pk_value value);
+
 /* The bits of a number that fits `type`. An integer is widened to 64 bits, and a half type goes as f32. Only
  * complex types use the second word. */
 void pk_number_encode(pk_value value, pk_dtype type, uint64_t words[2]);
+
+/* Refuses a negative count of `what`, and NULL for a positive one. */
+static inline pk_status pk_check_count(const char *what, int count, const pk_arg *args) {
+    if (count < 0 || (count > 0 && !args))
+        return pk_fail(PK_ERROR_ARGUMENT, "the count of %s is %d%s", what, count, args ? "" : ", and they are NULL");
+    return PK_OK;
+}
 
 /* Copies a caller's params into ours, which may be of another release and so of another size. */
 pk_status pk_params_read(void *ours, size_t our_size, const void *theirs);

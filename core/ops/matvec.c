@@ -8,6 +8,7 @@
 #include "core/base/value.h"
 #include "core/ops/fold_plan.h"
 #include "core/ops/transfer.h"
+#include "core/runtime/memo.h"
 #include "core/runtime/script.h"
 
 static int64_t size_from_end(const pk_array *array, int back) {
@@ -170,11 +171,8 @@ static pk_status set_up_terms(pk_product *p) {
     return PK_OK;
 }
 
-static pk_status matvec(pk_queue *queue, const pk_array *y, const pk_array *A, const pk_array *x,
-                        const pk_matvec_params *theirs) {
-    PK_TRY(pk_queue_ready(queue));
-    pk_matvec_params params;
-    PK_TRY(pk_params_read(&params, sizeof params, theirs));
+static pk_status multiply(pk_queue *queue, const pk_array *y, const pk_array *A, const pk_array *x,
+                          pk_matvec_params params) {
     PK_TRY(pk_array_check(queue, "y", y));
     PK_TRY(pk_array_check(queue, "A", A));
     PK_TRY(pk_array_check(queue, "x", x));
@@ -192,6 +190,25 @@ static pk_status matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
     p.fold->out = *y;
     pk_layout_insert_axis(&p.fold->out.layout, last, (pk_axis){.size = size_from_end(p.fold->inputs[0].array, 1)});
     return pk_fold_run(queue, p.fold);
+}
+
+static pk_status matvec(pk_queue *queue, const pk_array *y, const pk_array *A, const pk_array *x,
+                        const pk_matvec_params *theirs) {
+    PK_TRY(pk_queue_ready(queue));
+    pk_matvec_params params;
+    PK_TRY(pk_params_read(&params, sizeof params, theirs));
+    pk_call_key key;
+    pk_key_begin(&key, queue, __func__);
+    pk_key_add_word(&key, (uint64_t)params.structure);
+    pk_key_add_array(&key, y);
+    pk_key_add_array(&key, A);
+    pk_key_add_array(&key, x);
+    pk_key_add_value(&key, &params.alpha);
+    pk_key_add_value(&key, &params.beta);
+    pk_status status;
+    if (pk_memo_run(&queue->memo, &key, &status))
+        return status;
+    return pk_memo_keep(queue->memo, &key, multiply(queue, y, A, x, params));
 }
 
 pk_status pk_matvec(pk_queue *queue, pk_array *y, const pk_array *A, const pk_array *x,

@@ -74,9 +74,7 @@ static pk_status collect(pk_operands *operands, pk_queue *queue, const pk_arg *a
 pk_status pk_operands_check_count(int count, const pk_arg *args) {
     if (count > PK_MAX_OPERANDS)
         return pk_fail(PK_ERROR_LIMIT, "there are %d operands, but the limit is %d", count, PK_MAX_OPERANDS);
-    if (count < 0 || (count > 0 && !args))
-        return pk_fail(PK_ERROR_ARGUMENT, "the count of operands is %d%s", count, args ? "" : ", and they are NULL");
-    return PK_OK;
+    return pk_check_count("operands", count, args);
 }
 
 /* Only the device knows whether such an axis's one entry is there, so it cannot stand for all of a longer axis. */

@@ -9,6 +9,7 @@
 #include "core/base/spelling.h"
 #include "core/base/value.h"
 #include "core/runtime/index_set.h"
+#include "core/runtime/memo.h"
 #include "core/runtime/recording.h"
 #include "core/runtime/script.h"
 
@@ -25,6 +26,7 @@ struct pk_plan {
     pk_script scripts[SCRIPT_COUNT];
     pk_steps prepared; /* for the arguments that it keeps */
     pk_steps latest;
+    pk_memo *memo; /* of the runs that were given arguments */
 };
 
 /* Failure leaves NULL, and shows in `copies.failed`. */
@@ -194,8 +196,7 @@ static pk_status find_argument(const pk_invocation *prepared, const char *name, 
 
 static pk_status replace_all(const pk_queue *queue, const pk_invocation *prepared, pk_arg *merged, int count,
                              const pk_arg *args) {
-    if (count < 0 || (count > 0 && !args))
-        return pk_fail(PK_ERROR_ARGUMENT, "the count of arguments is %d%s", count, args ? "" : ", and they are NULL");
+    PK_TRY(pk_check_count("arguments", count, args));
     bool is_given[PK_MAX_ARGUMENTS] = {0};
     memcpy(merged, prepared->args, sizeof *merged * (size_t)prepared->count);
     for (int i = 0; i < count; i++) {
@@ -210,7 +211,7 @@ static pk_status replace_all(const pk_queue *queue, const pk_invocation *prepare
     return PK_OK;
 }
 
-static pk_status replace_range(pk_invocation *invocation, const pk_plan_run_params *params) {
+static pk_status replace_range(const pk_invocation *invocation, int64_t *range, const pk_plan_run_params *params) {
     if (!params->rank && !params->range)
         return PK_OK;
     if (params->rank != invocation->rank || !params->range || !invocation->rank)
@@ -220,7 +221,7 @@ static pk_status replace_range(pk_invocation *invocation, const pk_plan_run_para
         if (params->range[d] > invocation->range[d])
             return pk_fail(PK_ERROR_ARGUMENT, "range[%d] is %" PRId64 ", but was prepared for up to %" PRId64, d,
                            params->range[d], invocation->range[d]);
-        invocation->range[d] = params->range[d];
+        range[d] = params->range[d];
     }
     return PK_OK;
 }
@@ -232,16 +233,35 @@ static pk_status submit(pk_queue *queue, const pk_steps *steps) {
 }
 
 /* Nothing is queued until a script has been followed to its end, so a run that does not fit changes nothing. */
-static pk_status follow_scripts(pk_plan *plan, pk_queue *queue, const pk_invocation *invocation) {
+static pk_status follow_scripts(pk_plan *plan, const pk_call_key *key, const pk_invocation *invocation) {
+    pk_queue *queue = key->queue;
     pk_script *script = &plan->scripts[FAST];
     pk_status status = call_with(script, queue, invocation, &plan->latest);
     if (status != PK_OK && plan->scripts[GENERAL].is_written) {
         pk_log(&queue->log, "plan: runs in its general form, since %s", pk_last_error());
+        pk_memo_retry(key);
         status = call_with(script = &plan->scripts[GENERAL], queue, invocation, &plan->latest);
     }
-    PK_TRY(status);
+    PK_TRY(pk_memo_keep(plan->memo, key, status));
     /* The profiler needs to see the calls behind the steps. */
     return queue->profile ? call_with(script, queue, invocation, NULL) : submit(queue, &plan->latest);
+}
+
+static pk_status run_with(pk_plan *plan, pk_queue *queue, pk_arg *args, const int64_t *range) {
+    pk_call_key key;
+    pk_key_begin(&key, queue, __func__);
+    for (int d = 0; d < plan->invocation.rank; d++)
+        pk_key_add_word(&key, (uint64_t)range[d]);
+    for (int k = 0; k < plan->invocation.count; k++)
+        if (!plan->invocation.is_fixed[k])
+            pk_key_add_value(&key, &args[k].value);
+    pk_status status;
+    if (pk_memo_run(&plan->memo, &key, &status))
+        return status;
+    pk_invocation invocation = plan->invocation;
+    invocation.args = args;
+    memcpy(invocation.range, range, sizeof invocation.range);
+    return follow_scripts(plan, &key, &invocation);
 }
 
 static pk_status run(pk_queue *queue, pk_plan *plan, int count, const pk_arg *args, const pk_plan_run_params *theirs) {
@@ -254,11 +274,11 @@ static pk_status run(pk_queue *queue, pk_plan *plan, int count, const pk_arg *ar
     pk_plan_run_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
     pk_arg merged[PK_MAX_ARGUMENTS];
-    pk_invocation invocation = plan->invocation;
-    invocation.args = merged;
+    int64_t range[PK_LENGTH(plan->invocation.range)];
+    memcpy(range, plan->invocation.range, sizeof range);
     PK_TRY(replace_all(queue, &plan->invocation, merged, count, args));
-    PK_TRY(replace_range(&invocation, &params));
-    return follow_scripts(plan, queue, &invocation);
+    PK_TRY(replace_range(&plan->invocation, range, &params));
+    return run_with(plan, queue, merged, range);
 }
 
 pk_status pk_plan_run(pk_queue *queue, pk_plan *plan, int count, const pk_arg *args, const pk_plan_run_params *params) {
@@ -274,6 +294,7 @@ pk_plan *pk_plan_retain(pk_plan *plan) {
 void pk_plan_release(pk_plan *plan) {
     if (!plan || pk_is_forked_child() || --plan->references > 0)
         return;
+    pk_memo_free(plan->memo, plan->device);
     for (int i = 0; i < SCRIPT_COUNT; i++)
         pk_script_free(&plan->scripts[i], plan->device);
     for (int i = 0; i < plan->invocation.count; i++)

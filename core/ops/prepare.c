@@ -1,12 +1,12 @@
 /* Each operation as a plan's invocation: how its arguments become a list of named ones, and how it is called with them.
  * The operation itself checks all that can wait until then. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "core/base/dtype.h"
 #include "core/base/value.h"
 #include "core/ops/operands.h"
 #include "core/ops/plan.h"
+#include "core/ops/reduce.h"
 #include "core/runtime/match.h"
 #include "core/runtime/program.h"
 #include "core/runtime/tune.h"
@@ -58,9 +58,7 @@ static pk_status prepare_reduce(pk_plan **plan, pk_queue *queue, pk_array *out, 
     pk_reduce_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
     PK_TRY(pk_operands_check_count(count, operands));
-    if (params.axis_count < 0 || params.axis_count > PK_MAX_RANK || (params.axis_count > 0 && !params.axes))
-        return pk_fail(PK_ERROR_ARGUMENT, "axis_count is %" PRId64 "%s", params.axis_count,
-                       params.axes ? "" : ", but axes is NULL");
+    PK_TRY(pk_check_axis_count(&params, PK_MAX_RANK));
     pk_arg args[PK_MAX_OPERANDS + 2];
     for (int k = 0; k < count; k++) {
         args[k] = operands[k];

@@ -9,6 +9,7 @@
 #include "core/ops/fold.h"
 #include "core/ops/transfer.h"
 #include "core/runtime/cache.h"
+#include "core/runtime/memo.h"
 #include "core/runtime/profile.h"
 #include "core/runtime/program.h"
 
@@ -39,10 +40,19 @@ static bool compares(pk_reduce_op op) {
     return op == PK_MIN || op == PK_MAX || finds_position(op);
 }
 
-static pk_status read_axes(pk_axis_set *reduced, const pk_reduce_params *params, int rank) {
-    if (params->axis_count < 0 || (params->axis_count > 0 && !params->axes))
+static bool lists_axes(const pk_reduce_params *params, int64_t most) {
+    return params->axis_count >= 0 && params->axis_count <= most && (params->axis_count == 0 || params->axes);
+}
+
+pk_status pk_check_axis_count(const pk_reduce_params *params, int64_t most) {
+    if (!lists_axes(params, most))
         return pk_fail(PK_ERROR_ARGUMENT, "axis_count is %" PRId64 "%s", params->axis_count,
                        params->axes ? "" : ", but axes is NULL");
+    return PK_OK;
+}
+
+static pk_status read_axes(pk_axis_set *reduced, const pk_reduce_params *params, int rank) {
+    PK_TRY(pk_check_axis_count(params, INT64_MAX)); /* in too long a list, an axis is at fault, and is named */
     *reduced = params->axes ? 0 : ((pk_axis_set)1 << rank) - 1;
     for (int i = 0; i < params->axis_count; i++) {
         const int axis = params->axes[i];
@@ -204,9 +214,35 @@ pk_status pk_run_reduce(pk_queue *queue, const pk_array *out, pk_reduce_op op, c
     return pk_layout_count(&out->layout) > 0 ? pk_fold_run(queue, r.fold) : PK_OK;
 }
 
+static pk_status reduce(pk_queue *queue, const pk_array *out, pk_reduce_op op, const char *expression, int count,
+                        const pk_arg *args, const pk_reduce_params *theirs) {
+    PK_TRY(pk_queue_ready(queue));
+    pk_reduce_params params;
+    PK_TRY(pk_params_read(&params, sizeof params, theirs));
+    params.size = sizeof params;
+    pk_call_key key;
+    pk_arg marked[PK_MAX_OPERANDS];
+    pk_key_begin(&key, queue, __func__);
+    key.is_exact &= lists_axes(&params, PK_MAX_RANK);
+    pk_key_add_word(&key, params.axes ? (uint64_t)params.axis_count : UINT64_MAX);
+    for (int i = 0; i < params.axis_count && key.is_exact; i++)
+        pk_key_add_word(&key, (uint64_t)params.axes[i]);
+    pk_key_add_word(&key, op);
+    pk_key_add_word(&key, pk_program_sources(params.program).id);
+    pk_key_add_text(&key, expression);
+    pk_key_add_text(&key, params.combine);
+    pk_key_add_array(&key, out);
+    pk_key_add_value(&key, &params.init);
+    args = pk_key_add_operands(&key, count, args, marked);
+    pk_status status;
+    if (pk_memo_run(&queue->memo, &key, &status))
+        return status;
+    return pk_memo_keep(queue->memo, &key, pk_run_reduce(queue, out, op, expression, count, args, &params));
+}
+
 pk_status pk_reduce(pk_queue *queue, pk_array *out, pk_reduce_op op, const char *expression, int count,
                     const pk_arg *operands, const pk_reduce_params *params) {
-    const pk_status status = pk_run_reduce(queue, out, op, expression, count, operands, params);
+    const pk_status status = reduce(queue, out, op, expression, count, operands, params);
     if (status == PK_OK && queue->profile) {
         char detail[128];
         snprintf(detail, sizeof detail, "%s of %s", op == PK_CUSTOM ? "custom" : operators[op].name, expression);

@@ -6,6 +6,7 @@
 #include "core/layout/pack.h"
 #include "core/ops/map.h"
 #include "core/runtime/index_set.h"
+#include "core/runtime/memo.h"
 #include "core/runtime/move.h"
 #include "core/runtime/script.h"
 
@@ -161,10 +162,22 @@ pk_status pk_run_copy(pk_queue *queue, const pk_array *out, const pk_array *in) 
     return assign(queue, out, pk_array_value(in), "in");
 }
 
+static pk_status assign_by_memo(pk_queue *queue, const pk_array *out, pk_value value, const char *name) {
+    PK_TRY(pk_queue_ready(queue));
+    pk_call_key key;
+    pk_key_begin(&key, queue, __func__);
+    pk_key_add_array(&key, out);
+    pk_key_add_value(&key, &value);
+    pk_status status;
+    if (pk_memo_run(&queue->memo, &key, &status))
+        return status;
+    return pk_memo_keep(queue->memo, &key, assign(queue, out, value, name));
+}
+
 pk_status pk_copy(pk_queue *queue, pk_array *out, const pk_array *in) {
-    return pk_queue_finish(queue, __func__, pk_run_copy(queue, out, in));
+    return pk_queue_finish(queue, __func__, assign_by_memo(queue, out, pk_array_value(in), "in"));
 }
 
 pk_status pk_fill(pk_queue *queue, pk_array *out, pk_value value) {
-    return pk_queue_finish(queue, __func__, assign(queue, out, value, "the value"));
+    return pk_queue_finish(queue, __func__, assign_by_memo(queue, out, value, "the value"));
 }

@@ -19,7 +19,8 @@ typedef struct pk_budget {
 
 typedef struct pk_pool {
     struct pk_buffer *idle[PK_POOL_BINS]; /* by the logarithm of their size */
-    int64_t used, peak, pooled;
+    int64_t pooled;
+    _Atomic int64_t used, peak; /* without the lock, these may be read, and `used` lowered */
     _Atomic int64_t retiring;
     pk_budget shared; /* by the queues that set no limit */
 } pk_pool;

@@ -121,6 +121,7 @@ static pk_status pack(launch *l) {
         .kernel = l->call->kernel,
         .rank = l->call->rank,
         .fault_slot = -1,
+        .arguments = l->call->arguments,
         .dispatch = {.buffers = l->buffers, .words = l->words, .word_bytes = sizeof l->words[0] * (size_t)passed}};
     for (int i = 0; i < generated->word_count; i++)
         PK_TRY(pack_word(l, generated->words[i], &l->words[i]));

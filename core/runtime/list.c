@@ -10,6 +10,8 @@
 /* One item adds up a segment, so this bounds both its time and its rounding error. */
 enum { SEGMENT_LENGTH = 64, SPAN_ALIGNMENT = 64 };
 
+static _Atomic uint64_t last_number;
+
 static pk_status upload(pk_queue *queue, pk_list *list) {
     const int64_t count = list->positions.count, bytes = count * pk_element_bytes(list->type);
     const int64_t *values = list->positions.values;
@@ -37,6 +39,7 @@ static pk_status create(pk_list **list, pk_queue *queue, int64_t *values, int64_
         return pk_out_of_memory();
     }
     atomic_init(&made->references, 1);
+    made->number = ++last_number;
     pk_positions_init(&made->positions, values, count);
     made->type = is_mask ? PK_U8 : made->positions.highest <= INT32_MAX ? PK_I32 : PK_I64;
     const pk_status status = upload(queue, made);

@@ -30,6 +30,7 @@ typedef struct pk_picking {
 typedef struct pk_list {
     pk_positions positions; /* first, so that an axis's list leads here */
     atomic_int references;
+    uint64_t number; /* never reused; 0 for a list with holes */
     pk_buffer *buffer;
     pk_picking picking; /* in place of the buffer, for a list with holes: see index_set.h */
     pk_dtype type;      /* on the device: i32 or i64, or u8 for a mask */

@@ -21,8 +21,7 @@ pk_status pk_match(const pk_signature *signature, int count, const pk_arg *args,
     if (signature->count > PK_MAX_ARGUMENTS)
         return pk_fail(PK_ERROR_LIMIT, "the kernel has %d parameters, but the limit is %d", signature->count,
                        PK_MAX_ARGUMENTS);
-    if (count < 0 || (count > 0 && !args))
-        return pk_fail(PK_ERROR_ARGUMENT, "the count of arguments is %d%s", count, args ? "" : ", and they are NULL");
+    PK_TRY(pk_check_count("arguments", count, args));
     for (int k = 0; k < signature->count; k++)
         values[k] = NULL;
     for (int i = 0, next_positional = 0; i < count; i++) {

@@ -5,6 +5,7 @@
 
 #include "core/base/integer.h"
 #include "core/base/value.h"
+#include "core/runtime/patches.h"
 #include "core/runtime/retire.h"
 #include "core/runtime/script.h"
 
@@ -21,7 +22,24 @@ static pk_buffer **bin_for(pk_pool *pool, int64_t capacity) {
     return &pool->idle[63 - __builtin_clzll((uint64_t)capacity)];
 }
 
-/* The device's lock is held for these two. */
+/* With more scratch than this, the device takes far longer than the lock. */
+enum { LARGEST_HOOKED = 16 << 20 };
+
+/* The device's lock is held for these four. This one fails while the buffer's queue is using it. */
+static bool unhook(pk_buffer *buffer) {
+    if (buffer->hook && !atomic_compare_exchange_strong(&buffer->hook->idle, &(pk_buffer *){buffer}, NULL))
+        return false;
+    buffer->hook = NULL;
+    return true;
+}
+
+static pk_buffer **find_idle(pk_queue *queue, int64_t capacity) {
+    pk_buffer **link = bin_for(&queue->device->pool, capacity);
+    while (*link && ((*link)->home.queue != queue || (*link)->capacity != capacity || !unhook(*link)))
+        link = &(*link)->next;
+    return link;
+}
+
 static void take_out(pk_pool *pool, pk_buffer **link) {
     pk_buffer *buffer = *link;
     *link = buffer->next;
@@ -30,8 +48,9 @@ static void take_out(pk_pool *pool, pk_buffer **link) {
 }
 
 static void count_as_used(pk_pool *pool, int64_t capacity) {
-    pool->used += capacity;
-    pool->peak = pk_max(pool->peak, pool->used);
+    const int64_t used = pool->used += capacity;
+    if (used > pool->peak)
+        pool->peak = used;
 }
 
 void pk_pool_trim(pk_device *device, const pk_queue *home, const pk_budget *budget) {
@@ -39,7 +58,7 @@ void pk_pool_trim(pk_device *device, const pk_queue *home, const pk_budget *budg
     pthread_mutex_lock(&device->lock);
     for (int bin = 0; bin < PK_POOL_BINS; bin++) {
         for (pk_buffer **link = &device->pool.idle[bin], *buffer; (buffer = *link);) {
-            if ((home && buffer->home.queue != home) || (budget && buffer->home.queue->budget != budget)) {
+            if ((home && buffer->home.queue != home) || (budget && buffer->home.queue->budget != budget) || !unhook(buffer)) {
                 link = &buffer->next;
                 continue;
             }
@@ -74,10 +93,7 @@ static bool put_in_pool(pk_buffer *buffer) {
 static pk_buffer *take_idle(pk_queue *queue, int64_t capacity) {
     pk_pool *pool = &queue->device->pool;
     pthread_mutex_lock(&queue->device->lock);
-    pk_buffer **link = bin_for(pool, capacity);
-    while (*link && ((*link)->home.queue != queue || (*link)->capacity != capacity))
-        link = &(*link)->next;
-    pk_buffer *buffer = *link;
+    pk_buffer **link = find_idle(queue, capacity), *buffer = *link;
     if (buffer) {
         take_out(pool, link);
         count_as_used(pool, capacity);
@@ -174,14 +190,67 @@ pk_status pk_buffer_pin(pk_buffer **buffer, pk_queue *queue, int64_t bytes) {
     return take_kind(buffer, PK_BUFFER_PINNED, bytes, pk_device_note(device, status));
 }
 
+/* Gives the next hook in turn to a buffer that is idle in the pool, and takes that at once. */
+static pk_buffer *take_for_hook(pk_queue *queue, int64_t capacity) {
+    pk_hook *hook = &queue->hooks[queue->next_hook++];
+    queue->next_hook %= PK_HOOK_COUNT;
+    if (hook->taken)
+        return NULL;
+    pthread_mutex_lock(&queue->device->lock);
+    pk_buffer *buffer = *find_idle(queue, capacity), *earlier = hook->idle;
+    if (buffer) {
+        if (earlier)
+            unhook(earlier);
+        buffer->hook = hook;
+        buffer->is_fault_record = false;
+        hook->capacity = capacity;
+    }
+    pthread_mutex_unlock(&queue->device->lock);
+    return hook->taken = buffer;
+}
+
+static pk_buffer *take_from_hook(pk_queue *queue, int64_t capacity) {
+    for (pk_hook *hook = queue->hooks; hook < queue->hooks + PK_HOOK_COUNT; hook++)
+        if (hook->capacity == capacity && !hook->taken && (hook->taken = atomic_exchange(&hook->idle, NULL)))
+            return hook->taken;
+    return take_for_hook(queue, capacity);
+}
+
+void pk_scratch_hang_up(pk_queue *queue) {
+    for (pk_hook *hook = queue->hooks; hook < queue->hooks + PK_HOOK_COUNT; hook++) {
+        if (hook->taken)
+            atomic_store_explicit(&hook->idle, hook->taken, memory_order_release);
+        hook->taken = NULL;
+    }
+    queue->unhooked_bytes = 0;
+}
+
+/* What is taken from a hook goes on counting as pooled, but the peak must know of it. */
+static void raise_peak(pk_queue *queue) {
+    pk_pool *pool = &queue->device->pool;
+    if (pool->used + queue->unhooked_bytes <= pool->peak)
+        return;
+    pthread_mutex_lock(&queue->device->lock);
+    pool->peak = pk_max(pool->peak, pool->used + queue->unhooked_bytes);
+    pthread_mutex_unlock(&queue->device->lock);
+}
+
 pk_status pk_buffer_scratch(pk_buffer **buffer, pk_queue *queue, int64_t bytes) {
     if (queue->script)
         return pk_script_scratch(buffer, queue, bytes);
     pk_holding *holding;
     PK_TRY(pk_queue_holding(queue, &holding));
-    PK_TRY(holding ? pk_holding_scratch(buffer, holding, queue, bytes) : pk_buffer_create(buffer, queue, bytes));
-    (*buffer)->next = queue->scratch;
-    queue->scratch = *buffer;
+    *buffer = holding || bytes > LARGEST_HOOKED ? NULL : take_from_hook(queue, pk_buffer_capacity(queue, bytes));
+    if (*buffer) {
+        queue->unhooked_bytes += (*buffer)->capacity;
+    } else {
+        PK_TRY(holding ? pk_holding_scratch(buffer, holding, queue, bytes) : pk_buffer_create(buffer, queue, bytes));
+        (*buffer)->next = queue->scratch;
+        queue->scratch = *buffer;
+    }
+    raise_peak(queue);
+    if (queue->draft)
+        pk_draft_add_scratch(queue->draft, *buffer);
     return PK_OK;
 }
 
@@ -195,9 +264,7 @@ void pk_buffer_release(pk_buffer *buffer) {
     if (buffer->kind == PK_BUFFER_OWN) {
         pk_device *device = pk_buffer_device(buffer);
         const pk_queue *home = buffer->home.queue;
-        pthread_mutex_lock(&device->lock);
         device->pool.used -= buffer->capacity;
-        pthread_mutex_unlock(&device->lock);
         buffer->may_return = !home->is_closed && buffer->capacity <= home->budget->limit;
         if (buffer->may_return && !buffer->home.next) {
             if (put_in_pool(buffer))

@@ -1,7 +1,10 @@
 /* Buffers: device memory from the pool, pinned memory, and the caller's own.
  *
  * A buffer's home is the queue that made it. Once released, that queue may have it again at once, since its work runs
- * in order. Anything else that becomes of it waits for that work: see retire.h. */
+ * in order. Anything else that becomes of it waits for that work: see retire.h.
+ *
+ * Small scratch that a queue uses again and again stays in the pool, where it also hangs on one of the queue's hooks.
+ * Whoever empties the hook has the buffer: the queue for one call, with no lock, or another for good, with the lock. */
 #ifndef PK_RUNTIME_MEMORY_H
 #define PK_RUNTIME_MEMORY_H
 
@@ -35,6 +38,8 @@ typedef struct pk_buffer {
 
     pk_user home; /* leads on to the guests */
     pthread_mutex_t guest_lock;
+    _Atomic uint64_t guest_list; /* numbers this life's guests, and is never reused; 0 while there are none */
+    pk_hook *hook;               /* under the device's lock */
     struct pk_buffer *next; /* in the pool, in a queue's scratch, or among the retired */
 } pk_buffer;
 
@@ -53,6 +58,9 @@ void pk_buffer_release(pk_buffer *buffer);
 
 /* A buffer for the public call under way. If that is a plan's, or is recorded or captured, so is the buffer. */
 pk_status pk_buffer_scratch(pk_buffer **buffer, pk_queue *queue, int64_t bytes);
+
+/* Ends a call's use of the scratch that it took from the queue's hooks. */
+void pk_scratch_hang_up(pk_queue *queue);
 
 /* The bytes that a buffer gets when this many are asked for. */
 int64_t pk_buffer_capacity(const pk_queue *queue, int64_t bytes);

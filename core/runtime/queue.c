@@ -7,6 +7,7 @@
 
 #include "core/runtime/checking.h"
 #include "core/runtime/index_faults.h"
+#include "core/runtime/patches.h"
 #include "core/runtime/profile.h"
 #include "core/runtime/recording.h"
 #include "core/runtime/retire.h"
@@ -42,6 +43,8 @@ void *pk_host_scratch(pk_queue *queue, size_t bytes) {
 }
 
 static void release_scratch(pk_queue *queue) {
+    if (queue->unhooked_bytes > 0)
+        pk_scratch_hang_up(queue);
     while (queue->scratch) {
         pk_buffer *buffer = queue->scratch;
         queue->scratch = buffer->next;
@@ -93,6 +96,7 @@ pk_status pk_queue_may_wait(const pk_queue *queue, const char *what) {
 }
 
 pk_status pk_queue_sync(pk_queue *queue) {
+    pk_spoil_draft(queue);
     const pk_status status = queue->device->backend->stream_wait(queue->device->context, queue->stream);
     if (status == PK_OK)
         queue->finished = queue->submitted;

@@ -13,6 +13,21 @@ typedef struct pk_index_faults {
     pk_text watched; /* pointers to records */
 } pk_index_faults;
 
+enum { PK_HOOK_COUNT = 16, PK_VISIT_COUNT = 32 };
+
+/* Scratch that is idle in the pool, and that the queue can take without the device's lock: see memory.h. */
+typedef struct pk_hook {
+    struct pk_buffer *_Atomic idle;
+    struct pk_buffer *taken; /* for the public call under way */
+    int64_t capacity;
+} pk_hook;
+
+/* The queue's place among the guests of another queue's buffer: see retire.c. */
+typedef struct pk_visit {
+    uint64_t guest_list;
+    struct pk_user *user;
+} pk_visit;
+
 struct pk_queue {
     atomic_int handles;    /* the caller's; the last one closes the queue */
     atomic_int references; /* one for all the handles, and one for each buffer that knows the queue */
@@ -42,6 +57,14 @@ struct pk_queue {
     struct pk_resolved *resolved; /* see index_set.h */
     bool owes_report;             /* it has waited, and left what the device found for its end */
     pk_text key;                  /* reused for every look in a cache */
+    struct pk_draft *draft;       /* where its steps are noted, if it may be remembered: see memo.h */
+    int64_t unhooked_bytes;
+
+    /* What spares a call the work of the earlier ones, and the locks that other queues take. */
+    struct pk_memo *memo;
+    pk_hook hooks[PK_HOOK_COUNT];
+    int next_hook;
+    pk_visit visits[PK_VISIT_COUNT];
 
     /* Since the last wait, for naming what may have faulted. */
     int64_t launch_count;

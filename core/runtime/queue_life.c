@@ -9,6 +9,7 @@
 #include "core/runtime/event.h"
 #include "core/runtime/holding.h"
 #include "core/runtime/index_faults.h"
+#include "core/runtime/memo.h"
 #include "core/runtime/profile.h"
 #include "core/runtime/recording.h"
 #include "core/runtime/retire.h"
@@ -144,6 +145,7 @@ void pk_queue_release(pk_queue *queue) {
         device->backend->stream_destroy(device->context, queue->stream);
     if (queue->release)
         queue->release(queue->release_data);
+    pk_memo_free(queue->memo, device);
     pk_disk_cache_close(&queue->disk);
     pk_text_free(&queue->key);
     free(queue->room);

@@ -51,10 +51,24 @@ static void forget_finished_guests(pk_buffer *buffer) {
     }
 }
 
+/* A guest stays until its queue closes or the buffer is disposed of. So a queue that remembers its place need not take
+ * the lock again, on which threads that share an input would meet. */
+static pk_visit *visit_to(pk_queue *queue, uint64_t guest_list) {
+    return &queue->visits[guest_list % PK_VISIT_COUNT];
+}
+
+static void note_visit(pk_buffer *buffer, pk_user *guest) {
+    static _Atomic uint64_t last_guest_list;
+    if (!buffer->guest_list)
+        buffer->guest_list = ++last_guest_list;
+    *visit_to(guest->queue, buffer->guest_list) = (pk_visit){buffer->guest_list, guest};
+    note_use(guest);
+}
+
 static pk_status admit(pk_buffer *buffer, pk_queue *queue) {
     for (pk_user *guest = buffer->home.next; guest; guest = guest->next) {
         if (guest->queue == queue) {
-            note_use(guest);
+            note_visit(buffer, guest);
             return PK_OK;
         }
     }
@@ -65,7 +79,7 @@ static pk_status admit(pk_buffer *buffer, pk_queue *queue) {
     if (!guest)
         return pk_out_of_memory();
     *guest = (pk_user){.queue = queue, .next = buffer->home.next};
-    note_use(guest);
+    note_visit(buffer, guest);
     queue->references++;
     buffer->home.next = guest;
     return PK_OK;
@@ -78,6 +92,12 @@ pk_status pk_buffer_use(pk_buffer *buffer, pk_queue *queue) {
         note_use(&buffer->home);
     if (buffer->home.queue == queue || !is_followed(buffer))
         return PK_OK;
+    const uint64_t guest_list = buffer->guest_list;
+    const pk_visit *visit = visit_to(queue, guest_list);
+    if (guest_list && visit->guest_list == guest_list) {
+        note_use(visit->user);
+        return PK_OK;
+    }
     pthread_mutex_lock(&buffer->guest_lock);
     const pk_status status = admit(buffer, queue);
     pthread_mutex_unlock(&buffer->guest_lock);
@@ -117,6 +137,7 @@ static void dispose(pk_buffer *buffer) {
         pk_queue_drop(guest->queue);
     }
     buffer->home.is_marked = false;
+    buffer->guest_list = 0;
     pk_buffer_dispose(buffer);
 }
 

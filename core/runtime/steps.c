@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/runtime/checking.h"
+#include "core/runtime/patches.h"
 #include "core/runtime/recording.h"
 #include "core/runtime/retire.h"
 #include "core/runtime/script.h"
@@ -22,8 +23,15 @@ static void copy_name(char *to, const char *name) {
     to[length] = '\0';
 }
 
-static pk_status store(pk_steps *steps, const pk_step *step) {
+bool pk_steps_add(pk_steps *steps, const pk_step *step, pk_step_places *places) {
+    const size_t start = steps->stored.length;
+    places->to_offset = start + offsetof(stored_step, step.to_offset);
+    places->from_offset = start + offsetof(stored_step, step.from_offset);
+    places->used = start + sizeof(stored_step);
+    places->buffers = places->used + sizeof(pk_buffer *) * (size_t)step->used_count;
+    places->words = places->buffers + sizeof(void *) * (size_t)step->dispatch.buffer_count;
     stored_step stored = {.step = *step};
+    stored.step.arguments = NULL;
     if (step->variant) {
         copy_name(stored.name, step->name);
         copy_name(stored.kernel, step->kernel);
@@ -34,7 +42,7 @@ static pk_status store(pk_steps *steps, const pk_step *step) {
         pk_text_add(&steps->stored, step->dispatch.buffers, sizeof(void *) * (size_t)step->dispatch.buffer_count);
         pk_text_add(&steps->stored, step->dispatch.words, step->dispatch.word_bytes);
     }
-    return steps->stored.failed ? pk_out_of_memory() : PK_OK;
+    return !steps->stored.failed;
 }
 
 /* Gives the step at `*at`, and moves on to the next. */
@@ -98,10 +106,12 @@ static pk_status hold(pk_holding *holding, const pk_step *step) {
 }
 
 pk_status pk_step_submit(pk_queue *queue, const pk_route *route, pk_step *step) {
+    if (queue->draft)
+        pk_draft_add_step(queue->draft, step);
     if (route->holding)
         PK_TRY(hold(route->holding, step));
     if (route->steps)
-        return store(route->steps, step);
+        return pk_steps_add(route->steps, step, &(pk_step_places){0}) ? PK_OK : pk_out_of_memory();
     for (int i = 0; i < step->used_count; i++) {
         PK_TRY(pk_buffer_use(step->used[i], queue));
         if (route->holding)

@@ -15,6 +15,7 @@ typedef struct pk_step {
     int rank;
     int fault_slot; /* the buffer that checked mode's record is to be, or -1 */
     pk_dispatch dispatch;
+    const pk_arguments *arguments; /* that it was packed from; NULL once it has been stored */
 
     /* A copy, if there is no variant. At most one side is on the host. */
     int64_t to_offset, from_offset, bytes;
@@ -24,6 +25,14 @@ typedef struct pk_step {
 typedef struct pk_steps {
     pk_text stored;
 } pk_steps;
+
+/* Where the parts of a step are stored, in bytes from the start of the steps. */
+typedef struct pk_step_places {
+    size_t used, buffers, words, to_offset, from_offset;
+} pk_step_places;
+
+/* False if memory ran out. */
+bool pk_steps_add(pk_steps *steps, const pk_step *step, pk_step_places *places);
 
 /* Where a queue's work goes. With neither, it runs. With a holding alone, the caller is capturing the stream. */
 typedef struct pk_route {

@@ -4,6 +4,7 @@
 #include "core/base/value.h"
 #include "core/runtime/fit.h"
 #include "core/runtime/match.h"
+#include "core/runtime/memo.h"
 #include "core/runtime/program.h"
 #include "core/runtime/tune.h"
 
@@ -60,11 +61,34 @@ static pk_status prepare(user_launch *l, pk_queue *queue, const pk_program *prog
     return l->tuning.count ? pk_tune(&l->tuning, queue, &l->call, &l->arguments) : PK_OK;
 }
 
+/* Names are compared by address, which is safe beside the program's number. */
+static pk_status run(user_launch *l, pk_queue *queue) {
+    const pk_call *call = &l->call;
+    pk_call_key key;
+    pk_key_begin(&key, queue, __func__);
+    pk_key_add_word(&key, call->module_id);
+    pk_key_add_word(&key, (uintptr_t)call->kernel);
+    pk_key_add_word(&key, (uint64_t)call->rank);
+    for (int d = 0; d < 3; d++) {
+        pk_key_add_word(&key, (uint64_t)call->range[d]);
+        pk_key_add_word(&key, (uint64_t)call->group[d]);
+    }
+    for (pk_argument *given = l->arguments.items; given < l->arguments.items + l->arguments.count; given++) {
+        pk_key_add_word(&key, (uintptr_t)given->name);
+        if (given->role == PK_ROLE_CONSTANT)
+            pk_key_add_word(&key, (uint64_t)given->value.integer);
+        else
+            pk_key_add_value(&key, &given->value);
+    }
+    pk_status status;
+    return pk_memo_run(&queue->memo, &key, &status) ? status : pk_memo_keep(queue->memo, &key, pk_call_run(queue, call));
+}
+
 pk_status pk_launch(pk_queue *queue, const pk_program *program, const char *kernel, int rank, const int64_t *range,
                     int count, const pk_arg *args, const pk_launch_params *params) {
     user_launch l;
     const pk_status status = prepare(&l, queue, program, kernel, rank, range, count, args, params);
-    return pk_queue_finish(queue, __func__, status == PK_OK ? pk_call_run(queue, &l.call) : status);
+    return pk_queue_finish(queue, __func__, status == PK_OK ? run(&l, queue) : status);
 }
 
 static pk_status describe(const user_launch *l, pk_queue *queue, pk_launch_info *info) {
