@@ -1,23 +1,17 @@
 #include "core/base/dtype.h"
 
-static const struct {
-    const char *name;
-    size_t size;
-} facts[] = {
-    [PK_BOOL] = {"bool", 1}, [PK_I8] = {"i8", 1},   [PK_I16] = {"i16", 2},    [PK_I32] = {"i32", 4},
-    [PK_I64] = {"i64", 8},   [PK_U8] = {"u8", 1},   [PK_U16] = {"u16", 2},    [PK_U32] = {"u32", 4},
-    [PK_U64] = {"u64", 8},   [PK_F16] = {"f16", 2}, [PK_BF16] = {"bf16", 2},  [PK_F32] = {"f32", 4},
-    [PK_F64] = {"f64", 8},   [PK_C64] = {"c64", 8}, [PK_C128] = {"c128", 16},
+static const char *const names[] = {
+    [PK_BOOL] = "bool", [PK_I8] = "i8",   [PK_I16] = "i16", [PK_I32] = "i32", [PK_I64] = "i64",
+    [PK_U8] = "u8",     [PK_U16] = "u16", [PK_U32] = "u32", [PK_U64] = "u64", [PK_F16] = "f16",
+    [PK_BF16] = "bf16", [PK_F32] = "f32", [PK_F64] = "f64", [PK_C64] = "c64", [PK_C128] = "c128",
 };
 
 size_t pk_dtype_size(pk_dtype type) {
-    if (pk_is_struct(type))
-        return (size_t)type - PK_STRUCT_BASE;
-    return type >= PK_BOOL && type <= PK_C128 ? facts[type].size : 0;
+    return (size_t)pk_element_bytes(type);
 }
 
 const char *pk_dtype_name(pk_dtype type) {
-    return pk_is_struct(type) ? "a struct" : pk_dtype_size(type) ? facts[type].name : "an unknown type";
+    return pk_is_struct(type) ? "a struct" : pk_dtype_size(type) ? names[type] : "an unknown type";
 }
 
 pk_dtype pk_struct_type(size_t bytes) {
@@ -54,16 +48,6 @@ pk_dtype pk_sum_type(pk_dtype type) {
     if (pk_is_integer(type))
         return pk_is_unsigned(type) ? PK_U64 : PK_I64;
     return pk_promoted_type(type);
-}
-
-int64_t pk_integer_lowest(pk_dtype type) {
-    return pk_is_signed(type) ? -(int64_t)pk_integer_highest(type) - 1 : 0;
-}
-
-uint64_t pk_integer_highest(pk_dtype type) {
-    if (type == PK_BOOL || !pk_is_integer(type))
-        return 1;
-    return UINT64_MAX >> (64 - 8 * facts[type].size + pk_is_signed(type));
 }
 
 int64_t pk_integer_at(pk_dtype type, const void *data, int64_t i) {

@@ -42,8 +42,12 @@ static inline bool pk_needs_f64(pk_dtype type) {
     return type == PK_F64 || type == PK_C128;
 }
 
+/* 0 for what is no type. */
 static inline int64_t pk_element_bytes(pk_dtype type) {
-    return (int64_t)pk_dtype_size(type);
+    static const uint8_t sizes[] = {
+        [PK_BOOL] = 1, [PK_I8] = 1,  [PK_I16] = 2,  [PK_I32] = 4, [PK_I64] = 8, [PK_U8] = 1,  [PK_U16] = 2,  [PK_U32] = 4,
+        [PK_U64] = 8,  [PK_F16] = 2, [PK_BF16] = 2, [PK_F32] = 4, [PK_F64] = 8, [PK_C64] = 8, [PK_C128] = 16};
+    return (unsigned)type <= PK_C128 ? sizes[type] : pk_is_struct(type) ? (int)type - PK_STRUCT_BASE : 0;
 }
 
 /* The type of a complex number's parts; any other type is its own. */
@@ -62,8 +66,15 @@ pk_dtype pk_common_type(pk_dtype a, pk_dtype b);
 pk_dtype pk_sum_type(pk_dtype type);
 
 /* The range of an integer type. */
-int64_t pk_integer_lowest(pk_dtype type);
-uint64_t pk_integer_highest(pk_dtype type);
+static inline uint64_t pk_integer_highest(pk_dtype type) {
+    if (type == PK_BOOL || !pk_is_integer(type))
+        return 1;
+    return UINT64_MAX >> (64 - 8 * pk_element_bytes(type) + pk_is_signed(type));
+}
+
+static inline int64_t pk_integer_lowest(pk_dtype type) {
+    return pk_is_signed(type) ? -(int64_t)pk_integer_highest(type) - 1 : 0;
+}
 
 /* Element `i` of host integers. A u64 comes back as its bits. */
 int64_t pk_integer_at(pk_dtype type, const void *data, int64_t i);

@@ -11,18 +11,27 @@ typedef struct pk_table_entry {
     unsigned char key[];
 } entry;
 
-static uint64_t hash_bytes(const unsigned char *bytes, size_t length) {
-    uint64_t hash = length;
-    for (size_t i = 0; i < length; i += 8) {
-        uint64_t word = 0;
-        if (length - i >= 8)
-            memcpy(&word, bytes + i, 8);
-        else
-            memcpy(&word, bytes + i, length - i);
-        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 32;
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    return ((hash << 29 | hash >> 35) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+/* In two lanes, whose multiplications overlap. */
+uint64_t pk_hash(const void *key, size_t length) {
+    const unsigned char *bytes = key;
+    uint64_t even = length, odd = 0, pair[2];
+    for (; length >= sizeof pair; length -= sizeof pair, bytes += sizeof pair) {
+        memcpy(pair, bytes, sizeof pair);
+        even = mix(even, pair[0]);
+        odd = mix(odd, pair[1]);
     }
-    return hash;
+    if (length >= sizeof *pair) {
+        memcpy(pair, bytes, sizeof *pair);
+        even = mix(even, pair[0]);
+    }
+    for (size_t i = length & sizeof *pair; i < length; i++)
+        odd = mix(odd, bytes[i]);
+    const uint64_t hash = mix(even, odd ^ odd >> 32);
+    return hash ^ hash >> 32;
 }
 
 static entry *find_entry(const pk_table *table, const void *key, size_t length, uint64_t hash) {
@@ -35,7 +44,7 @@ static entry *find_entry(const pk_table *table, const void *key, size_t length, 
 }
 
 void *pk_table_find(pk_table *table, const void *key, size_t length) {
-    entry *e = find_entry(table, key, length, hash_bytes(key, length));
+    entry *e = find_entry(table, key, length, pk_hash(key, length));
     if (!e)
         return NULL;
     e->last_used = ++table->clock;
@@ -67,7 +76,7 @@ static bool grow(pk_table *table) {
 }
 
 bool pk_table_put(pk_table *table, const void *key, size_t length, void *value) {
-    const uint64_t hash = hash_bytes(key, length);
+    const uint64_t hash = pk_hash(key, length);
     entry *e = find_entry(table, key, length, hash);
     if (!e) {
         if (table->count == table->bucket_count && !grow(table))

@@ -24,4 +24,6 @@ void *pk_table_take_oldest(pk_table *table);
 /* Leaves the values alone. */
 void pk_table_free(pk_table *table);
 
+uint64_t pk_hash(const void *key, size_t length);
+
 #endif

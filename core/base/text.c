@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool reserve(pk_text *text, size_t extra) {
+bool pk_text_reserve(pk_text *text, size_t extra) {
     if (text->failed)
         return false;
     if (text->length + extra < text->capacity)
@@ -22,14 +22,6 @@ static bool reserve(pk_text *text, size_t extra) {
     return true;
 }
 
-void pk_text_add(pk_text *text, const void *bytes, size_t length) {
-    if (!reserve(text, length))
-        return;
-    memcpy(text->data + text->length, bytes, length);
-    text->length += length;
-    text->data[text->length] = '\0';
-}
-
 void pk_text_vprint(pk_text *text, const char *format, va_list args) {
     va_list again;
     va_copy(again, args);
@@ -37,7 +29,7 @@ void pk_text_vprint(pk_text *text, const char *format, va_list args) {
     va_end(again);
     if (length < 0)
         text->failed = true;
-    else if (reserve(text, (size_t)length))
+    else if (pk_text_reserve(text, (size_t)length))
         text->length += (size_t)vsnprintf(text->data + text->length, (size_t)length + 1, format, args);
 }
 

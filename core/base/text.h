@@ -3,6 +3,7 @@
 #define PK_BASE_TEXT_H
 
 #include <stdarg.h>
+#include <string.h>
 
 #include "core/base/error.h"
 
@@ -14,7 +15,19 @@ typedef struct pk_text {
     bool failed;
 } pk_text;
 
-void pk_text_add(pk_text *text, const void *bytes, size_t length);
+/* Makes room for this many more bytes, and the NUL. */
+bool pk_text_reserve(pk_text *text, size_t extra);
+
+/* Inline, since keys are made of many short pieces whose lengths are constants. */
+static inline void pk_text_add(pk_text *text, const void *bytes, size_t length) {
+    if ((text->failed || text->length + length >= text->capacity) && !pk_text_reserve(text, length))
+        return;
+    char *end = text->data + text->length;
+    text->length += length;
+    memcpy(end, bytes, length);
+    end[length] = '\0';
+}
+
 void pk_text_print(pk_text *text, const char *format, ...) PK_PRINTF(2, 3);
 void pk_text_vprint(pk_text *text, const char *format, va_list args) PK_PRINTF(2, 0);
 void pk_text_add_settings(pk_text *text, const char *const *variables); /* of the environment, up to a NULL */

@@ -102,15 +102,23 @@ pk_status pk_number_check(const char *name, pk_value value, pk_dtype type) {
     return pk_fail(PK_ERROR_ARGUMENT, "%s is %s, which does not fit %s", name, shown, pk_dtype_name(type));
 }
 
+/* Every integer type ends at a power of two, or just before one. All but bool hold the magnitudes below 128. */
+static uint32_t magnitude_class(double whole) {
+    enum { FRACTION_BITS = 52 };
+    const double magnitude = fabs(whole);
+    uint64_t bits;
+    memcpy(&bits, &magnitude, sizeof bits);
+    return magnitude < 128 ? 1 : (uint32_t)(bits >> FRACTION_BITS) << 1 | (bits << (64 - FRACTION_BITS) == 0);
+}
+
 uint32_t pk_number_class(pk_value value) {
-    const double real = real_part(value), imag = imaginary_part(value), magnitude = fabs(real);
-    const bool is_whole = value.kind != PK_VALUE_COMPLEX && isfinite(real) && real == floor(real);
-    uint32_t class = (real == 0) | (real == 1) << 1 | (imag == 0) << 2 | (real < 0) << 3;
+    const double real = real_part(value), imag = imaginary_part(value);
+    const bool is_integer = value.kind == PK_VALUE_INTEGER || value.kind == PK_VALUE_UNSIGNED;
+    /* The top bit tells apart what a double cannot, on either side of 2^63. */
+    uint32_t flags = (real == 0) | (real == 1) << 1 | (imag == 0) << 2 | (is_integer ? value.integer < 0 : real < 0) << 3;
     for (pk_dtype type = PK_F16; type < PK_F64; type++)
-        class = class << 1 | (fits_float(real, type) && fits_float(imag, type));
-    for (pk_dtype type = PK_BOOL; type <= PK_U64; type++)
-        class = class << 1 | (is_whole && fits_integer(value, type));
-    return class << 12 | (is_whole && magnitude > 0x1p16 ? (uint32_t)ilogb(magnitude - 1) : 0);
+        flags = flags << 1 | (fits_float(real, type) && fits_float(imag, type));
+    return flags << 16 | (is_integer || real == floor(real) ? magnitude_class(real) : 0);
 }
 
 static uint64_t float_bits(double value, pk_dtype type) {

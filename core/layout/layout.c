@@ -26,7 +26,8 @@ pk_status pk_shape_read(pk_shape *shape, int rank, const int64_t *sizes) {
 }
 
 pk_shape pk_shape_of(const pk_layout *layout) {
-    pk_shape shape = {.rank = layout->rank};
+    pk_shape shape;
+    shape.rank = layout->rank;
     for (int i = 0; i < layout->rank; i++)
         shape.sizes[i] = layout->axes[i].size;
     return shape;
@@ -50,15 +51,17 @@ pk_shape_text pk_shape_show(pk_shape shape) {
 }
 
 bool pk_shape_broadcast(pk_shape *shape, const pk_shape *other) {
-    pk_shape result = {.rank = (int)pk_max(shape->rank, other->rank)};
-    for (int back = 1; back <= result.rank; back++) {
+    const int rank = (int)pk_max(shape->rank, other->rank);
+    int64_t sizes[PK_LAYOUT_AXES];
+    for (int back = 1; back <= rank; back++) {
         const int64_t a = back <= shape->rank ? shape->sizes[shape->rank - back] : 1;
         const int64_t b = back <= other->rank ? other->sizes[other->rank - back] : 1;
         if (a != b && a != 1 && b != 1)
             return false;
-        result.sizes[result.rank - back] = a == 1 ? b : a;
+        sizes[rank - back] = a == 1 ? b : a;
     }
-    *shape = result;
+    shape->rank = rank;
+    memcpy(shape->sizes, sizes, sizeof *sizes * (size_t)rank);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #define PK_LAYOUT_H
 
 #include <polykern/array.h>
+#include <string.h>
 
 #include "core/layout/positions.h"
 
@@ -47,6 +48,11 @@ pk_shape_text pk_shape_show(pk_shape shape);
 
 /* Widens `shape` by NumPy's rule. False, with `shape` unchanged, if the two do not agree. */
 bool pk_shape_broadcast(pk_shape *shape, const pk_shape *other);
+
+/* Copies only the axes that are in use, which are a small part of the struct. */
+static inline void pk_layout_copy(pk_layout *to, const pk_layout *from) {
+    memcpy(to, from, offsetof(pk_layout, axes) + sizeof(pk_axis) * (size_t)from->rank);
+}
 
 void pk_layout_dense(pk_layout *layout, pk_dtype type, const pk_shape *shape, pk_order order);
 int64_t pk_layout_count(const pk_layout *layout);

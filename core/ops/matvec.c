@@ -23,7 +23,8 @@ static pk_shape batch_of(const pk_array *array, int own_axes) {
 
 static pk_status check_batch(const char *name, const pk_array *array, int own_axes, const pk_array *y) {
     const pk_shape batch = batch_of(y, 1);
-    pk_layout layout = array->layout;
+    pk_layout layout;
+    pk_layout_copy(&layout, &array->layout);
     layout.rank -= own_axes;
     if (!pk_layout_broadcast(&layout, &batch))
         return pk_fail(PK_ERROR_ARGUMENT, "%s has the batch %s, which does not broadcast to the %s of y", name,
@@ -176,7 +177,11 @@ static pk_status multiply(pk_queue *queue, const pk_array *y, const pk_array *A,
     PK_TRY(pk_array_check(queue, "y", y));
     PK_TRY(pk_array_check(queue, "A", A));
     PK_TRY(pk_array_check(queue, "x", x));
-    pk_product p = {.queue = queue, .A = *A, .x = *x, .y = *y};
+    pk_product p; /* too large to be zeroed in every call */
+    p.queue = queue;
+    pk_array_assign(&p.A, A);
+    pk_array_assign(&p.x, x);
+    pk_array_assign(&p.y, y);
     PK_TRY(check_shapes(&p, params.structure));
     PK_TRY(pk_array_check_output("y", y));
     PK_TRY(set_up_result(&p, &params));
@@ -187,7 +192,7 @@ static pk_status multiply(pk_queue *queue, const pk_array *y, const pk_array *A,
                                           : pk_multiply_triangle(&p, (pk_structure)params.structure));
     const int last = y->layout.rank;
     p.fold->reduced = (pk_axis_set)1 << last;
-    p.fold->out = *y;
+    pk_array_assign(&p.fold->out, y);
     pk_layout_insert_axis(&p.fold->out.layout, last, (pk_axis){.size = size_from_end(p.fold->inputs[0].array, 1)});
     return pk_fold_run(queue, p.fold);
 }

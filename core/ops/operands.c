@@ -62,7 +62,7 @@ static pk_status collect(pk_operands *operands, pk_queue *queue, const pk_arg *a
         if (i >= named)
             pk_counter(&operand->array, &operands->shape, UINT64_C(1) << facts->position_axes[i - named]);
         else if (args[i].value.kind == PK_VALUE_ARRAY)
-            operand->array = *args[i].value.array;
+            pk_array_assign(&operand->array, args[i].value.array);
         else
             operand->number = args[i].value;
         /* Where it is absent matters, even if its values do not. */

@@ -70,7 +70,7 @@ static pk_status spread_output(reduction *r, const pk_array *out) {
     const pk_shape *shape = &r->operands.shape;
     pk_layout *layout = &r->fold->out.layout;
     pk_shape wanted = {0};
-    r->fold->out = *out;
+    pk_array_assign(&r->fold->out, out);
     for (int i = 0; i < shape->rank; i++)
         if (!pk_has_axis(r->fold->reduced, i))
             wanted.sizes[wanted.rank++] = shape->sizes[i];

@@ -20,7 +20,7 @@ pk_status pk_array_publish(pk_array **handle, const pk_array *array) {
     array_handle *made = malloc(sizeof *made);
     if (!made)
         return pk_out_of_memory();
-    made->array = *array;
+    pk_array_assign(&made->array, array);
     atomic_init(&made->references, 1);
     pk_buffer_retain(array->buffer);
     for (int i = 0; i < array->layout.rank; i++)

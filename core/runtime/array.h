@@ -10,6 +10,11 @@ struct pk_array {
     pk_layout layout;
 };
 
+static inline void pk_array_assign(pk_array *to, const pk_array *from) {
+    to->buffer = from->buffer;
+    pk_layout_copy(&to->layout, &from->layout);
+}
+
 /* Makes a handle that retains the array's buffer and lists. */
 pk_status pk_array_publish(pk_array **handle, const pk_array *array);
 

@@ -8,6 +8,9 @@
 /* Room for about a thousand calls of one launch. */
 enum { MOST_BYTES = 1 << 20, MOST_ENTRY_BYTES = MOST_BYTES / 16, BUCKET_BITS = 9 };
 
+/* A memo that has filled up with calls that did not come again keeps only one new call in this many. */
+enum { SPARING_PERIOD = 16 };
+
 /* Followed by the key's words, the capacity of each piece of scratch, the patches and the steps. */
 typedef struct entry {
     uint64_t hash;
@@ -24,14 +27,10 @@ struct pk_memo {
     pk_draft draft;
     uint64_t draft_hash;
     int64_t hits;
+    int64_t hits_owed; /* what `hits` would be, had each entry been used once since the memo was empty */
+    bool is_sparing;
+    unsigned misses;
 };
-
-static uint64_t hash_of(const pk_call_key *key) {
-    uint64_t hash = 0;
-    for (int i = 0; i < key->length; i++)
-        hash = ((hash << 29 | hash >> 35) ^ key->words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash;
-}
 
 static uint32_t *bucket_of(pk_memo *memo, uint64_t hash) {
     return &memo->buckets[hash >> (64 - BUCKET_BITS)];
@@ -67,13 +66,15 @@ bool pk_memo_run(pk_memo **place, const pk_call_key *key, pk_status *status) {
     pk_memo *memo = *place ? *place : (*place = calloc(1, sizeof *memo));
     if (!memo)
         return false;
-    const uint64_t hash = hash_of(key);
+    const uint64_t hash = pk_hash(key->words, sizeof *key->words * (size_t)key->length);
     entry *known = find(memo, key, hash);
     if (known) {
         memo->hits++;
         *status = repeat(known, key);
         return true;
     }
+    if (memo->is_sparing && ++memo->misses % SPARING_PERIOD != 0)
+        return false;
     memo->draft_hash = hash;
     pk_draft_start(queue->draft = &memo->draft, key);
     return false;
@@ -93,6 +94,8 @@ static void forget_all(pk_memo *memo, pk_device *device) {
         pk_variant_release(device, pk_text_pointer(&memo->variants, i));
     pk_text_clear(&memo->variants);
     pk_text_clear(&memo->entries);
+    memo->is_sparing = memo->hits < memo->hits_owed;
+    memo->hits_owed = memo->hits;
     memset(memo->buckets, 0, sizeof memo->buckets);
 }
 
@@ -111,6 +114,7 @@ static void add_entry(pk_memo *memo, const pk_call_key *key) {
                         .scratch_count = (uint32_t)draft->scratch_count,
                         .patch_count = (uint32_t)(draft->patches.length / sizeof(pk_patch)),
                         .step_bytes = draft->steps.stored.length};
+    memo->hits_owed++;
     *bucket = (uint32_t)entries->length + 1;
     pk_text_add(entries, &head, sizeof head);
     pk_text_add(entries, key->words, sizeof *key->words * head.key_length);
