@@ -279,9 +279,8 @@ static void check_tiny(const tiny_calls *t) {
 }
 
 static void prepare_tiny(tiny_calls *t) {
-    *t = (tiny_calls){.y = numbers(1, TINY),
-                      .A = {numbers(2, TINY), numbers(2, TINY)},
-                      .x = {numbers(1, TINY), numbers(1, TINY)}};
+    *t = (tiny_calls){
+        .y = numbers(1, TINY), .A = {numbers(2, TINY), numbers(2, TINY)}, .x = {numbers(1, TINY), numbers(1, TINY)}};
     t->total = view(t->y, PK_INDEX(PK_AT(0)));
     const pk_array *room = numbers(1, (int64_t)TINY * (LAYOUT_COUNT + 2));
     for (int64_t i = 0; i < LAYOUT_COUNT; i++)
@@ -384,6 +383,7 @@ int main(void) {
     /* The vendors' own caches would hide the compiler. */
     setenv("CUDA_CACHE_DISABLE", "1", 1);
     setenv("POCL_CACHE_DIR", cache, 1);
+    setvbuf(stdout, NULL, _IOLBF, 0);
     printf("| Call | Microseconds | Bare launches |\n|---|--:|--:|\n");
     report_first_call("first mat-vec, compiled", cache);
     report_first_call("first mat-vec, from the disk cache", cache);

@@ -115,7 +115,8 @@ uint32_t pk_number_class(pk_value value) {
     const double real = real_part(value), imag = imaginary_part(value);
     const bool is_integer = value.kind == PK_VALUE_INTEGER || value.kind == PK_VALUE_UNSIGNED;
     /* The top bit tells apart what a double cannot, on either side of 2^63. */
-    uint32_t flags = (real == 0) | (real == 1) << 1 | (imag == 0) << 2 | (is_integer ? value.integer < 0 : real < 0) << 3;
+    uint32_t flags =
+        (real == 0) | (real == 1) << 1 | (imag == 0) << 2 | (is_integer ? value.integer < 0 : real < 0) << 3;
     for (pk_dtype type = PK_F16; type < PK_F64; type++)
         flags = flags << 1 | (fits_float(real, type) && fits_float(imag, type));
     return flags << 16 | (is_integer || real == floor(real) ? magnitude_class(real) : 0);

@@ -19,8 +19,8 @@ pk_dtype pk_number_type(pk_value value, bool has_f64);
 /* Refuses a number that `type` cannot hold. Rounding to a floating type is allowed; overflow is not. */
 pk_status pk_number_check(const char *name, pk_value value, pk_dtype type);
 
-/* Numbers of one kind and one class fit the same types, are alike in being 0 or 1, and if whole, are on the same side of
- * each power of two from 2^7 to 2^52. */
+/* Numbers of one kind and one class fit the same types, are alike in being 0 or 1, and if whole, are on the same side
+ * of each power of two from 2^7 to 2^52. */
 uint32_t pk_number_class(pk_value value);
 
 /* The bits of a number that fits `type`. An integer is widened to 64 bits, and a half type goes as f32. Only

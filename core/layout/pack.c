@@ -21,7 +21,7 @@ static int order_axes(const pk_layout *layout, int *order) {
 }
 
 int64_t pk_layout_pack(pk_layout *packed, const pk_layout *layout) {
-    *packed = *layout;
+    pk_layout_copy(packed, layout);
     packed->offset = 0;
     packed->is_read_only = false;
     for (int i = 0; i < layout->rank; i++)
@@ -45,6 +45,12 @@ bool pk_layouts_match(const pk_layout *a, const pk_layout *b) {
             return false;
     }
     return true;
+}
+
+bool pk_layout_is_packed(const pk_layout *layout) {
+    pk_layout packed;
+    pk_layout_pack(&packed, layout);
+    return pk_layouts_match(&packed, layout);
 }
 
 typedef struct walk {

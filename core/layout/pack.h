@@ -10,6 +10,9 @@ int64_t pk_layout_pack(pk_layout *packed, const pk_layout *layout);
 /* Whether two layouts have one type, sign and shape, no lists, and the same strides. */
 bool pk_layouts_match(const pk_layout *a, const pk_layout *b);
 
+/* Whether the view is laid out as its packed copy would be: one run of memory, in order. */
+bool pk_layout_is_packed(const pk_layout *layout);
+
 /* Copy on the host, between a view of `memory` and its packed copy. */
 void pk_pack_elements(char *packed, const char *memory, const pk_layout *layout);
 void pk_unpack_elements(char *memory, const pk_layout *layout, const char *packed);

@@ -35,7 +35,7 @@ static pk_status copy_async(pk_queue *queue, const pk_array *out, const pk_array
     const pk_array *host = out->buffer->is_host ? out : in;
     pk_array twin;
     int64_t bytes = pk_layout_pack(&twin.layout, &host->layout);
-    if (bytes > 0 && !pk_layouts_match(&twin.layout, &host->layout))
+    if (bytes > 0 && !pk_layout_is_packed(&host->layout))
         return pk_fail(PK_ERROR_ARGUMENT, "%s is a host view with gaps or out of order, which only pk_copy can move",
                        host == out ? "out" : "in");
     PK_TRY(pk_check_copy(out, in, "in")); /* before anything that reads the host's memory is queued */
@@ -81,7 +81,7 @@ static pk_status copy_across(pk_queue *out_queue, const pk_array *out, pk_queue 
     PK_TRY(refuse_holes(in));
     pk_array source, target;
     int64_t bytes = pk_layout_pack(&source.layout, &in->layout);
-    if (pk_layouts_match(&source.layout, &in->layout)) {
+    if (pk_layout_is_packed(&in->layout)) {
         source = *in;
     } else {
         PK_TRY(make_twin(&source, in_queue, in, &bytes));

@@ -125,7 +125,7 @@ static bool is_one_run(const pk_array *out, const pk_array *in) {
     pk_layout packed;
     int64_t distance;
     return pk_layouts_match(&out->layout, &in->layout) && pk_layout_pack(&packed, &out->layout) == byte_count(out) &&
-           pk_layouts_match(&packed, &out->layout) && !pk_buffers_meet(out->buffer, in->buffer, &distance) &&
+           pk_layout_is_packed(&out->layout) && !pk_buffers_meet(out->buffer, in->buffer, &distance) &&
            !(out->buffer->is_host && in->buffer->is_host);
 }
 

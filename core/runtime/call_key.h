@@ -32,7 +32,8 @@ static inline void pk_key_add_word(pk_call_key *key, uint64_t word) {
 /* By its contents. It may be NULL. */
 void pk_key_add_text(pk_call_key *key, const char *text);
 
-/* None of these need have been checked. A number or a struct comes back marked, and the operation must be given that. */
+/* None of these need have been checked. A number or a struct comes back marked, and the operation must be given that.
+ */
 void pk_key_add_array(pk_call_key *key, const pk_array *array);
 void pk_key_add_value(pk_call_key *key, pk_value *value);
 

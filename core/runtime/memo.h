@@ -1,4 +1,5 @@
-/* A memo of calls: from a call's key to its packed steps, so that a call like an earlier one is patched and not planned.
+/* A memo of calls: from a call's key to its packed steps, so that a call like an earlier one is patched and not
+ * planned.
  *
  *     pk_status status;
  *     return pk_memo_run(&queue->memo, &key, &status) ? status : pk_memo_keep(queue->memo, &key, operation(...));

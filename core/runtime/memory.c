@@ -58,7 +58,8 @@ void pk_pool_trim(pk_device *device, const pk_queue *home, const pk_budget *budg
     pthread_mutex_lock(&device->lock);
     for (int bin = 0; bin < PK_POOL_BINS; bin++) {
         for (pk_buffer **link = &device->pool.idle[bin], *buffer; (buffer = *link);) {
-            if ((home && buffer->home.queue != home) || (budget && buffer->home.queue->budget != budget) || !unhook(buffer)) {
+            if ((home && buffer->home.queue != home) || (budget && buffer->home.queue->budget != budget) ||
+                !unhook(buffer)) {
                 link = &buffer->next;
                 continue;
             }

@@ -40,7 +40,7 @@ typedef struct pk_buffer {
     pthread_mutex_t guest_lock;
     _Atomic uint64_t guest_list; /* numbers this life's guests, and is never reused; 0 while there are none */
     pk_hook *hook;               /* under the device's lock */
-    struct pk_buffer *next; /* in the pool, in a queue's scratch, or among the retired */
+    struct pk_buffer *next;      /* in the pool, in a queue's scratch, or among the retired */
 } pk_buffer;
 
 static inline pk_device *pk_buffer_device(const pk_buffer *buffer) {

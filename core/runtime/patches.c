@@ -80,8 +80,9 @@ static void add_patch(pk_draft *draft, size_t at, int kind, int from, pk_patch r
 static void add_offset(pk_draft *draft, size_t at, const pk_buffer *buffer, pk_dtype type, int64_t offset) {
     const int from = source_of(draft, buffer);
     if (from >= 0 && from < draft->key->count)
-        add_patch(draft, at, PATCH_OFFSET, from,
-                  (pk_patch){.type = (uint16_t)type, .base = offset - draft->key->shifts[from] / pk_element_bytes(type)});
+        add_patch(
+            draft, at, PATCH_OFFSET, from,
+            (pk_patch){.type = (uint16_t)type, .base = offset - draft->key->shifts[from] / pk_element_bytes(type)});
 }
 
 static void add_words(pk_draft *draft, const pk_step *step, size_t at) {

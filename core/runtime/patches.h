@@ -1,5 +1,5 @@
-/* Patches: the places in a call's packed steps that come from its arrays, its scratch and its numbers. They are found by
- * watching the steps go by, so nothing here knows an operation or a strategy. */
+/* Patches: the places in a call's packed steps that come from its arrays, its scratch and its numbers. They are found
+ * by watching the steps go by, so nothing here knows an operation or a strategy. */
 #ifndef PK_RUNTIME_PATCHES_H
 #define PK_RUNTIME_PATCHES_H
 

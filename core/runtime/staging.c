@@ -39,8 +39,7 @@ static void plan_stage(stage *s, const pk_argument *argument) {
         }
     }
     s->bytes = pk_layout_pack(&s->twin.layout, &s->view.layout);
-    s->is_in_place =
-        pk_layouts_match(&s->twin.layout, &s->view.layout) && !(s->is_written && pk_layout_has_holes(&given->layout));
+    s->is_in_place = pk_layout_is_packed(&s->view.layout) && !(s->is_written && pk_layout_has_holes(&given->layout));
     for (int i = 0; i < given->layout.rank; i++) {
         if (pk_axis_has_holes(&given->layout.axes[i])) {
             s->twin.layout.axes[i].size = given->layout.axes[i].size;

@@ -81,7 +81,8 @@ static pk_status run(user_launch *l, pk_queue *queue) {
             pk_key_add_value(&key, &given->value);
     }
     pk_status status;
-    return pk_memo_run(&queue->memo, &key, &status) ? status : pk_memo_keep(queue->memo, &key, pk_call_run(queue, call));
+    return pk_memo_run(&queue->memo, &key, &status) ? status
+                                                    : pk_memo_keep(queue->memo, &key, pk_call_run(queue, call));
 }
 
 pk_status pk_launch(pk_queue *queue, const pk_program *program, const char *kernel, int rank, const int64_t *range,

@@ -23,7 +23,10 @@ typedef struct window {
 } window;
 
 static window random_window(pk_array *const *buffers, int rank) {
-    const int64_t buffer = random_below(BUFFER_COUNT), count = rank == 2 ? SIDE * SIDE : rank == 1 ? SIDE : 1,
+    const int64_t buffer = random_below(BUFFER_COUNT),
+                  count = rank == 2   ? SIDE * SIDE
+                          : rank == 1 ? SIDE
+                                      : 1,
                   start = RANDOM_CHOICE(int64_t, 128, 128, 136, 256, 1024);
     window w = {.model = model[buffer] + start};
     memcpy(w.before, w.model, sizeof w.before);
@@ -79,9 +82,7 @@ static void random_step(pk_array *const *buffers, pk_plan *plan, const pk_progra
         for (int i = 0; i < SIDE; i++)
             y.model[i] = x.model[i] * a + b + 1;
         break;
-    default:
-        OK(pk_copy(q, y.array, x.array));
-        memcpy(y.model, x.before, sizeof *y.model * SIDE);
+    default: OK(pk_copy(q, y.array, x.array)); memcpy(y.model, x.before, sizeof *y.model * SIDE);
     }
 }
 
@@ -234,7 +235,8 @@ static void host_arrays_and_index_sets_are_not_taken_for_arrays_of_the_same_layo
 
 static void a_struct_too_large_for_a_launch_is_read_in_every_call(void **state) {
     use_plain_queue();
-    const pk_program *program = program_of("struct S { i32 v[1000]; }; kernel k(i32 y[:], S s, index i) { y[0] = s.v[i]; }");
+    const pk_program *program =
+        program_of("struct S { i32 v[1000]; }; kernel k(i32 y[:], S s, index i) { y[0] = s.v[i]; }");
     pk_array *y = VECTOR(PK_I32, 0);
     int32_t values[1000] = {0};
     for (int round = 2; round < 5; round++) {
