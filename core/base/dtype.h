@@ -42,12 +42,11 @@ static inline bool pk_needs_f64(pk_dtype type) {
     return type == PK_F64 || type == PK_C128;
 }
 
+extern const uint8_t pk_number_bytes[PK_C128 + 1];
+
 /* 0 for what is no type. */
 static inline int64_t pk_element_bytes(pk_dtype type) {
-    static const uint8_t sizes[] = {[PK_BOOL] = 1, [PK_I8] = 1,  [PK_I16] = 2, [PK_I32] = 4, [PK_I64] = 8,
-                                    [PK_U8] = 1,   [PK_U16] = 2, [PK_U32] = 4, [PK_U64] = 8, [PK_F16] = 2,
-                                    [PK_BF16] = 2, [PK_F32] = 4, [PK_F64] = 8, [PK_C64] = 8, [PK_C128] = 16};
-    return (unsigned)type <= PK_C128 ? sizes[type] : pk_is_struct(type) ? (int)type - PK_STRUCT_BASE : 0;
+    return pk_is_struct(type) ? (int)type - PK_STRUCT_BASE : pk_number_bytes[(unsigned)type <= PK_C128 ? type : 0];
 }
 
 /* The type of a complex number's parts; any other type is its own. */

@@ -54,7 +54,7 @@ pk_status pk_check_axis_count(const pk_reduce_params *params, int64_t most) {
 static pk_status read_axes(pk_axis_set *reduced, const pk_reduce_params *params, int rank) {
     PK_TRY(pk_check_axis_count(params, INT64_MAX)); /* in too long a list, an axis is at fault, and is named */
     *reduced = params->axes ? 0 : ((pk_axis_set)1 << rank) - 1;
-    for (int i = 0; i < params->axis_count; i++) {
+    for (int i = 0; params->axes && i < params->axis_count; i++) {
         const int axis = params->axes[i];
         if (axis < 0 || axis >= rank)
             return pk_fail(PK_ERROR_ARGUMENT, "axes[%d] is %d, but the operands have rank %d", i, axis, rank);

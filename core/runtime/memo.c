@@ -37,7 +37,7 @@ static uint32_t *bucket_of(pk_memo *memo, uint64_t hash) {
 }
 
 static entry *find(pk_memo *memo, const pk_call_key *key, uint64_t hash) {
-    for (uint32_t next = *bucket_of(memo, hash); next;) {
+    for (uint32_t next = *bucket_of(memo, hash); next && memo->entries.data;) {
         entry *e = (entry *)(memo->entries.data + next - 1);
         if (e->hash == hash && e->key_length == (uint32_t)key->length &&
             memcmp(e->words, key->words, sizeof *key->words * e->key_length) == 0)

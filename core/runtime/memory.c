@@ -48,7 +48,7 @@ static void take_out(pk_pool *pool, pk_buffer **link) {
 }
 
 static void count_as_used(pk_pool *pool, int64_t capacity) {
-    const int64_t used = pool->used += capacity;
+    const int64_t used = atomic_fetch_add(&pool->used, capacity) + capacity;
     if (used > pool->peak)
         pool->peak = used;
 }

@@ -45,7 +45,7 @@ static void random_product(pk_array *const *buffers, pk_plan *plan, uint32_t a, 
                            NULL)
              : pk_matvec(q, y.array, A.array, x.array,
                          PK_PARAMS(pk_matvec_params, .alpha = pk_integer(a), .beta = pk_integer(b)));
-    const bool overlaps = (y.model < A.model + SIDE * SIDE && A.model < y.model + SIDE) ||
+    const bool overlaps = (y.model < A.model + LENGTH(A.before) && A.model < y.model + SIDE) ||
                           (y.model < x.model + SIDE && x.model < y.model + SIDE);
     if (plan && overlaps) {
         REFUSED(status, PK_ERROR_ARGUMENT, "overlaps an input");
@@ -173,8 +173,9 @@ static void remembered_calls_hold_no_memory_and_show_their_scratch(void **state)
     for (int round = 0, releases = 0; round < 4; round++) {
         pk_array *reversed;
         OK(pk_array_wrap(&reversed, q, PK_I32, PK_SHAPE(64), where.memory,
-                         PK_PARAMS(pk_wrap_params, .strides = (const int64_t[]){-1}, .offset = where.offset + 63 * 4,
-                                   .release = count_release, .release_data = &releases)));
+                         PK_PARAMS(pk_wrap_params, .strides = (const int64_t[]){-1},
+                                   .offset = where.offset + 63 * (int64_t)sizeof(int32_t), .release = count_release,
+                                   .release_data = &releases)));
         OK(pk_queue_reset_peak(q));
         OK(pk_map(q, "x += r", PK_ARGS(PK_ARG("x", owner), PK_ARG("r", reversed)), NULL));
         pk_array_release(reversed);
