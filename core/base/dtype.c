@@ -6,13 +6,10 @@ static const char *const names[] = {
     [PK_BF16] = "bf16", [PK_F32] = "f32", [PK_F64] = "f64", [PK_C64] = "c64", [PK_C128] = "c128",
 };
 
-const uint8_t pk_number_bytes[PK_C128 + 1] = {
-    [PK_BOOL] = 1, [PK_I8] = 1,  [PK_I16] = 2,  [PK_I32] = 4, [PK_I64] = 8, [PK_U8] = 1,  [PK_U16] = 2,   [PK_U32] = 4,
-    [PK_U64] = 8,  [PK_F16] = 2, [PK_BF16] = 2, [PK_F32] = 4, [PK_F64] = 8, [PK_C64] = 8, [PK_C128] = 16,
-};
-
 size_t pk_dtype_size(pk_dtype type) {
-    return (size_t)pk_element_bytes(type);
+    if (pk_is_struct(type))
+        return (size_t)type - PK_STRUCT_BASE;
+    return pk_is_number_type(type) ? (size_t)pk_element_bytes(type) : 0;
 }
 
 const char *pk_dtype_name(pk_dtype type) {

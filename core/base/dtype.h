@@ -42,11 +42,17 @@ static inline bool pk_needs_f64(pk_dtype type) {
     return type == PK_F64 || type == PK_C128;
 }
 
-extern const uint8_t pk_number_bytes[PK_C128 + 1];
+static inline bool pk_is_number_type(pk_dtype type) {
+    return type >= PK_BOOL && type <= PK_C128;
+}
 
-/* 0 for what is no type. */
 static inline int64_t pk_element_bytes(pk_dtype type) {
-    return pk_is_struct(type) ? (int)type - PK_STRUCT_BASE : pk_number_bytes[(unsigned)type <= PK_C128 ? type : 0];
+    static const uint8_t sizes[] = {
+        [PK_BOOL] = 1, [PK_I8] = 1,  [PK_I16] = 2, [PK_I32] = 4, [PK_I64] = 8,
+        [PK_U8] = 1,   [PK_U16] = 2, [PK_U32] = 4, [PK_U64] = 8, [PK_F16] = 2,
+        [PK_BF16] = 2, [PK_F32] = 4, [PK_F64] = 8, [PK_C64] = 8, [PK_C128] = 16,
+    };
+    return pk_is_number_type(type) ? sizes[type] : (int64_t)pk_dtype_size(type);
 }
 
 /* The type of a complex number's parts; any other type is its own. */
@@ -68,7 +74,8 @@ pk_dtype pk_sum_type(pk_dtype type);
 static inline uint64_t pk_integer_highest(pk_dtype type) {
     if (type == PK_BOOL || !pk_is_integer(type))
         return 1;
-    return UINT64_MAX >> (64 - 8 * pk_element_bytes(type) + pk_is_signed(type));
+    const int bits = 8 << (type - (pk_is_signed(type) ? PK_I8 : PK_U8));
+    return UINT64_MAX >> (64 - bits + pk_is_signed(type));
 }
 
 static inline int64_t pk_integer_lowest(pk_dtype type) {
