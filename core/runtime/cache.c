@@ -279,6 +279,22 @@ static pk_status make_variant(pk_variant *variant, pk_queue *queue, const pk_cal
     return PK_OK;
 }
 
+/* Each is made where it will stay, and then cut off at the word in which its parts end. */
+static void key_add_specs(pk_text *key, const pk_call *call, const pk_traits *traits) {
+    enum { WORD = _Alignof(pk_named_spec) };
+    if (!pk_text_reserve(key, sizeof(pk_named_spec) * (size_t)(call->arguments->count + 2)))
+        return;
+    size_t length = key->length;
+    for (int i = 0; i < call->arguments->count; i++) {
+        memset(key->data + length, 0, WORD);
+        length = (length + WORD - 1) / WORD * WORD;
+        pk_named_spec *named = (pk_named_spec *)(key->data + length);
+        pk_specialise_argument(named, call, i, traits);
+        length += offsetof(pk_named_spec, spec.parts) + named->spec.part_count;
+    }
+    key->data[key->length = length] = '\0';
+}
+
 void pk_key_add_call(pk_text *key, const pk_queue *queue, const pk_call *call) {
     const pk_recipe *recipe = call->recipe;
     const uint64_t head[] = {call->module_id,
@@ -295,11 +311,7 @@ void pk_key_add_call(pk_text *key, const pk_queue *queue, const pk_call *call) {
         pk_text_add(key, recipe->sources, sizeof recipe->sources);
     for (int i = 0; recipe && i < recipe->formula_count; i++)
         key_add_formula(key, &recipe->formulas[i]);
-    for (int i = 0; i < call->arguments->count; i++) {
-        pk_named_spec named;
-        pk_specialise_argument(&named, call, i, pk_queue_traits(queue));
-        pk_text_add(key, &named, offsetof(pk_named_spec, spec.parts) + named.spec.part_count);
-    }
+    key_add_specs(key, call, pk_queue_traits(queue));
 }
 
 pk_status pk_variant_get(pk_variant **variant, pk_queue *queue, const pk_call *call, const int64_t *group,

@@ -9,6 +9,7 @@ static pk_status record_in(pk_event **event, pk_device *device, void *stream, bo
     if (!made)
         return pk_out_of_memory();
     atomic_init(&made->references, 1);
+    atomic_init(&made->is_known_done, false);
     const pk_status status = device->backend->event_record(device->context, stream, is_timed, &made->native);
     if (status != PK_OK) {
         free(made);
@@ -203,8 +204,12 @@ void pk_queue_mark_end(pk_queue *queue) {
 }
 
 bool pk_mark_is_done(pk_event *event) {
-    bool done = false;
-    return event->device->is_lost || is_done(event, &done) != PK_OK || done;
+    bool done = event->is_known_done;
+    if (done || event->device->is_lost || is_done(event, &done) != PK_OK)
+        return true;
+    if (done)
+        event->is_known_done = true;
+    return done;
 }
 
 bool pk_mark_wait(pk_event *event) {

@@ -8,6 +8,7 @@ struct pk_event {
     atomic_int references;
     pk_device *device;
     void *native;
+    atomic_bool is_known_done; /* many buffers wait for one mark, and asking the vendor is slow */
 };
 
 /* Gives an event after the library's work so far, or with `covers_callers` after the caller's too; NULL if there is

@@ -175,6 +175,23 @@ def test_a_tensor_that_changes_in_place_is_seen_as_it_is_now(torch):
             assert_same(pk.reduce("sum", "x", x=x, axis=0), x.sum(0).cpu().numpy())
 
 
+def test_a_tensor_that_keeps_coming_back_has_its_flags_looked_at_each_time(torch):
+    z = torch.tensor([1 + 2j, 3 + 4j], device="cuda")
+    x = z.imag
+    for _ in range(4):
+        assert (float(pk.reduce("sum", "x", x=x)), complex(pk.reduce("sum", "z", z=z))) == (6, 4 + 6j)
+    z.data = z.conj()
+    assert complex(pk.reduce("sum", "z", z=z)) == 4 - 6j
+    x.data = z.imag
+    with pytest.raises(pk.ArgumentError, match=r"x\.resolve_neg"):
+        pk.reduce("sum", "x", x=x)
+    weights = torch.ones(3, device="cuda")
+    for _ in range(4):
+        assert float(pk.reduce("sum", "x", x=weights)) == 3
+    with pytest.raises(pk.ArgumentError, match=r"x\.detach"):
+        pk.reduce("sum", "x", x=weights.requires_grad_())
+
+
 @pytest.mark.parametrize("warm_ups", [0, 3])
 def test_calls_are_captured_by_torch_cuda_graph(torch, warm_ups):
     host = whole_numbers((300, 4096))

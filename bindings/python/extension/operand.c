@@ -88,16 +88,24 @@ static bool meet_regular(py_operand *operand, pk_value *value) {
     return operand->temporary || operand->loan;
 }
 
+static bool place_produced(py_operand *operand, py_producer producer, const pk_dl_tensor *tensor) {
+    operand->producers = 1U << producer;
+    operand->device = py_device_find(tensor->device_type, tensor->device_id);
+    return operand->device != NULL;
+}
+
 static bool read_produced(py_operand *operand, py_producer producer, pk_value *value) {
+    pk_dl_tensor described;
+    value->array = operand->temporary = py_regulars_recognise(producer, operand->object, &described);
+    if (operand->temporary)
+        return place_produced(operand, producer, &described);
     operand->loan = py_producer_lend(producer, operand->label, operand->object, &operand->is_conjugated);
     if (!operand->loan)
         return false;
     const pk_dl_tensor *tensor = &operand->loan->stand_in.tensor;
     if (is_on_host(tensor->device_type))
         return true;
-    operand->producers = 1U << producer;
-    operand->device = py_device_find(tensor->device_type, tensor->device_id);
-    return operand->device && (operand->is_conjugated || meet_regular(operand, value));
+    return place_produced(operand, producer, tensor) && (operand->is_conjugated || meet_regular(operand, value));
 }
 
 bool py_operand_borrow(py_operand *operand, const py_queue *queue) {

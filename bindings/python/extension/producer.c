@@ -57,6 +57,8 @@ typedef struct exchange_table {
     const struct exchange_table *earlier;
     void (*allocate)(void);
     int (*export_unordered)(void *object, pk_dl_versioned **tensor);
+    void (*import)(void);
+    int (*describe)(void *object, pk_dl_tensor *tensor); /* may be NULL */
 } exchange_table;
 
 /* PyTorch's table of C functions, from its version 2.10 on. It is several times as quick as a capsule. */
@@ -83,15 +85,34 @@ static py_loan *lend_by_hook(py_producer producer, const char *name, PyObject *t
     return loan;
 }
 
+/* False after an error. */
+static bool ask_if_plain(PyObject *tensor, bool *is_plain) {
+    bool has_gradient, is_negated;
+    const bool ok = read_flag(PyObject_GetAttr(tensor, py_name.requires_grad), &has_gradient) &&
+                    read_flag(PyObject_CallMethodObjArgs(tensor, py_name.is_neg, NULL), &is_negated);
+    *is_plain = ok && !has_gradient && !is_negated;
+    return ok;
+}
+
+/* A complex tensor may be conjugated, which the description does not tell. */
+bool py_producer_glance(py_producer producer, PyObject *tensor, pk_dl_tensor *described) {
+    const exchange_table *exchange = producer == PY_TORCH ? torch_exchange(tensor) : NULL;
+    bool is_plain;
+    if (exchange && exchange->describe && ask_if_plain(tensor, &is_plain) && is_plain &&
+        exchange->describe(tensor, described) == 0)
+        return described->code != PK_DL_COMPLEX;
+    PyErr_Clear();
+    return false;
+}
+
 /* Whatever is not plain, or fails here, is left to the hook, which says what is wrong. */
 static py_loan *lend_from_torch(const char *name, PyObject *tensor) {
     const exchange_table *exchange = torch_exchange(tensor);
-    bool has_gradient, is_negated;
-    if (!read_flag(PyObject_GetAttr(tensor, py_name.requires_grad), &has_gradient) ||
-        !read_flag(PyObject_CallMethodObjArgs(tensor, py_name.is_neg, NULL), &is_negated))
+    bool is_plain;
+    if (!ask_if_plain(tensor, &is_plain))
         return NULL;
     pk_dl_versioned *exported;
-    if (exchange && !has_gradient && !is_negated && exchange->export_unordered(tensor, &exported) == 0)
+    if (exchange && is_plain && exchange->export_unordered(tensor, &exported) == 0)
         return py_loan_of_tensor(exported);
     PyErr_Clear();
     return lend_by_hook(PY_TORCH, name, tensor);

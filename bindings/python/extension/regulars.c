@@ -49,6 +49,15 @@ pk_array *py_regulars_find(PyObject *tensor, const py_loan *loan) {
     return NULL;
 }
 
+pk_array *py_regulars_recognise(py_producer producer, PyObject *tensor, pk_dl_tensor *described) {
+    if (position_of(tensor) == count || !py_producer_glance(producer, tensor, described))
+        return NULL;
+    const int position = position_of(tensor); /* other threads have run */
+    return position < count && is_same(&regulars[position].loan->stand_in, &(pk_dl_versioned){.tensor = *described})
+               ? pk_array_retain(regulars[position].array)
+               : NULL;
+}
+
 bool py_regulars_want(PyObject *tensor, const py_loan *loan) {
     /* Only a hint: these objects may be gone, and others in their places. */
     static struct sighting { const void *object, *data; } sightings[SIGHTINGS];
