@@ -18,7 +18,7 @@ typedef struct call {
     operation operation;
     pk_array *arrays[ARRAY_COUNT]; /* the output first */
     pk_value numbers[2];
-    int option;
+    int option, axis;
     int64_t range;
     struct {
         int32_t count;
@@ -51,7 +51,7 @@ static pk_status call_or_prepare(const call *c, pk_plan **plan) {
                                 PK_ARG("STEP", c->option)};
     const pk_reduce_op op = (const pk_reduce_op[]){PK_SUM, PK_PROD, PK_ARGMAX}[c->option];
     const pk_matvec_params product = {sizeof product, c->numbers[0], c->numbers[1], c->option};
-    const pk_reduce_params reduction = {sizeof reduction, PK_AXES(1), c->numbers[1]};
+    const pk_reduce_params reduction = {sizeof reduction, 1, &c->axis, c->numbers[1]};
     snprintf(text, sizeof text, "%s", statements[c->option]);
     switch (c->operation) {
     case MATVEC: return plan ? pk_matvec_prepare(plan, q, y, A, x, &product) : pk_matvec(q, y, A, x, &product);
@@ -131,12 +131,34 @@ static pk_array *moved(const pk_array *view, pk_array *const *bases) {
     return keep(handle);
 }
 
+/* Another buffer over the same memory. */
+static pk_array *wrapped(const pk_array *base, int64_t offset) {
+    pk_array *array;
+    OK(pk_array_wrap(&array, q, PK_U8, PK_SHAPE(1 << 27), base->buffer->memory,
+                     PK_PARAMS(pk_wrap_params, .offset = offset)));
+    return keep(array);
+}
+
 static void make_bases(pk_array **bases) {
     for (int i = 1; i < BASE_COUNT; i++)
         bases[i] = array_from(PK_U8, PK_SHAPE(1 << 28), NULL);
-    OK(pk_array_wrap(&bases[0], q, PK_U8, PK_SHAPE(1 << 27), bases[1]->buffer->memory,
-                     PK_PARAMS(pk_wrap_params, .offset = 512)));
-    keep(bases[0]);
+    bases[0] = wrapped(bases[1], 512);
+}
+
+/* The array with one thing changed. It may be made to lie near `other`, in a buffer of its own. */
+static pk_array *changed(const pk_array *view, const pk_array *other) {
+    pk_array array = *view, *handle;
+    pk_layout *layout = &array.layout;
+    pk_axis *axis = &layout->axes[random_below(layout->rank)];
+    switch (random_below(6)) {
+    case 0: layout->is_flipped ^= !pk_is_integer(layout->type); break;
+    case 1: layout->type = layout->type == PK_F32 ? PK_U32 : PK_F32; break;
+    case 2: axis->stride += 1; break;
+    case 3: axis->size -= !axis->list; break;
+    default: array.buffer = wrapped(other, RANDOM_CHOICE(int64_t, 0, 1 << 26))->buffer;
+    }
+    OK(pk_array_publish(&handle, &array));
+    return keep(handle);
 }
 
 static call random_call(void) {
@@ -154,6 +176,7 @@ static call random_call(void) {
         c.arrays[i] = is_dense ? array_from(own, shapes[i].rank, shapes[i].sizes, NULL)
                                : random_sample(own, shapes[i], i == 0).view;
     }
+    c.axis = 1;
     c.range = s.sizes[0];
     c.numbers[0] = pk_is_integer(type) ? pk_integer(2) : pk_real(2.5);
     c.numbers[1] = pk_integer(3);
@@ -183,7 +206,14 @@ static void random_calls(void) {
             c.numbers[change] = edge_number();
         c.option = change == 2 ? (int)random_below(3) : c.option;
         c.range = change == 3 ? random_below(c.range + 1) : c.range;
+        c.axis = change == 4 ? 0 : c.axis;
         compare(&c);
+        const int64_t which = random_below(ARRAY_COUNT);
+        const pk_array *unchanged = c.arrays[which];
+        for (int i = 0; i < 3; i++) {
+            c.arrays[which] = changed(unchanged, c.arrays[which ? 0 : 1]);
+            compare(&c);
+        }
     }
 }
 
