@@ -72,6 +72,8 @@ void pk_key_add_array(pk_call_key *key, const pk_array *array) {
     if (!key->is_exact)
         return;
     add_layout(key, array, &key->shifts[key->count]);
+    /* Whether the caller's memory starts or ends within a wide load. */
+    pk_key_add_word(key, (uint64_t)(array->buffer->first % 16 * 16 + array->buffer->capacity % 16));
     add_aliases(key, array);
     key->values[key->count++] = (pk_value){.kind = PK_VALUE_ARRAY, .array = array};
 }

@@ -1,8 +1,9 @@
 /* A call's key: all that decides its steps, and whether it is refused. Two calls with equal keys differ only in where
  * their arrays are and in the values of their numbers, so the steps of one can be patched into those of the other.
  *
- * That asks two things of an operation. It may look at a view's offset only modulo PK_OFFSET_PERIOD. And it may look at
- * a caller's number only as far as pk_number_class tells, and must pass it on as the pk_value that it was given. */
+ * That asks three things of an operation. It may look at a view's offset only modulo PK_OFFSET_PERIOD. Of a buffer, it
+ * may know only which others it meets, whether it is tangled, and its two ends modulo 16. And it may look at a caller's
+ * number only as far as pk_number_class tells, and must pass it on as the pk_value that it was given. */
 #ifndef PK_RUNTIME_CALL_KEY_H
 #define PK_RUNTIME_CALL_KEY_H
 

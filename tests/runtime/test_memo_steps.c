@@ -132,9 +132,9 @@ static pk_array *moved(const pk_array *view, pk_array *const *bases) {
 }
 
 /* Another buffer over the same memory. */
-static pk_array *wrapped(const pk_array *base, int64_t offset) {
+static pk_array *wrapped(const pk_array *base, int64_t offset, int64_t bytes) {
     pk_array *array;
-    OK(pk_array_wrap(&array, q, PK_U8, PK_SHAPE(1 << 27), base->buffer->memory,
+    OK(pk_array_wrap(&array, q, PK_U8, PK_SHAPE(bytes), base->buffer->memory,
                      PK_PARAMS(pk_wrap_params, .offset = offset)));
     return keep(array);
 }
@@ -142,7 +142,7 @@ static pk_array *wrapped(const pk_array *base, int64_t offset) {
 static void make_bases(pk_array **bases) {
     for (int i = 1; i < BASE_COUNT; i++)
         bases[i] = array_from(PK_U8, PK_SHAPE(1 << 28), NULL);
-    bases[0] = wrapped(bases[1], 512);
+    bases[0] = wrapped(bases[1], 512, 1 << 27);
 }
 
 /* The array with one thing changed. It may be made to lie near `other`, in a buffer of its own. */
@@ -150,12 +150,13 @@ static pk_array *changed(const pk_array *view, const pk_array *other) {
     pk_array array = *view, *handle;
     pk_layout *layout = &array.layout;
     pk_axis *axis = &layout->axes[random_below(layout->rank)];
-    switch (random_below(6)) {
+    switch (random_below(7)) {
     case 0: layout->is_flipped ^= !pk_is_integer(layout->type); break;
     case 1: layout->type = layout->type == PK_F32 ? PK_U32 : PK_F32; break;
     case 2: axis->stride += 1; break;
     case 3: axis->size -= !axis->list; break;
-    default: array.buffer = wrapped(other, RANDOM_CHOICE(int64_t, 0, 1 << 26))->buffer;
+    case 4: array.buffer = wrapped(view, RANDOM_CHOICE(int64_t, 0, 4), (1 << 27) - 4)->buffer; break;
+    default: array.buffer = wrapped(other, RANDOM_CHOICE(int64_t, 0, 1 << 26), 1 << 27)->buffer;
     }
     OK(pk_array_publish(&handle, &array));
     return keep(handle);
