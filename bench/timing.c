@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BATCHES = 11, CALLS = 16 };
+enum { BATCHES = 11, CALLS = 16, MOST_WARM_BATCHES = 64 };
 
 /* A call this long needs no company to be timed well, and a batch of them would try the reader's patience. */
-static const double long_call_seconds = 2e-3;
+static const double long_call_seconds = 2e-3, warm_seconds = 10e-3;
 
 void *allocate(size_t bytes) {
     void *memory = calloc(bytes + 1, 1);
@@ -25,7 +25,10 @@ double median_seconds(double (*time_calls)(void *state, int first, int count), v
     double times[BATCHES];
     time_calls(state, 0, 1);
     const int calls = time_calls(state, 1, 2) > 2 * long_call_seconds ? 1 : CALLS;
-    time_calls(state, 3, calls);
+    /* A driver may still be wiping the memory that the last workload gave back. */
+    double warm = 0;
+    for (int i = 0; i < MOST_WARM_BATCHES && warm < warm_seconds; i++)
+        warm += time_calls(state, 3, calls);
     for (int i = 0; i < BATCHES; i++)
         times[i] = time_calls(state, 3 + (i + 1) * calls, calls) / calls;
     qsort(times, BATCHES, sizeof times[0], compare_times);

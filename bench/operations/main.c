@@ -132,10 +132,10 @@ static void run_all(bench *b) {
     int count = 0;
     for (; count < b->device_count; count++)
         contenders[count] = open_polykern(b->selectors[count]);
+    const traffic rates = measure_ceilings(b->selectors[0], 4 * b->n * b->n);
     warm_up(b);
     if (!b->has_no_peers && !b->sweep_count)
         count += open_peers(contenders + count, &b->first);
-    const traffic rates = measure_ceilings(b->selectors[0], 4 * b->n * b->n);
     printf("{\"kind\": \"device\", \"name\": \"%s\", \"selector\": \"%s\", \"is_cpu\": %s, \"n\": %" PRId64
            ", \"read_rate\": %.4e, \"copy_rate\": %.4e}\n",
            b->first.name, b->first.selector, b->first.is_cpu ? "true" : "false", b->n, rates.read, rates.written);
