@@ -3,3 +3,6 @@
 
 //@ PK_KERNEL_WITH_GROUP
 #define PK_KERNEL_WITH_GROUP(x, y, z) PK_KERNEL __launch_bounds__((x) * (y) * (z) > 256 ? (x) * (y) * (z) : 0)
+
+//@ PK_KERNEL_RESIDENT
+#define PK_KERNEL_RESIDENT(x, y, z, groups) PK_KERNEL __launch_bounds__((x) * (y) * (z), groups)

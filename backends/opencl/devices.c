@@ -175,7 +175,7 @@ pk_status pk_cl_describe_target(const char *architecture, pk_description *descri
 }
 
 pk_status pk_cl_open(const pk_stream_home *home, void **context) {
-    pk_cl_context *made = malloc(sizeof *made);
+    pk_cl_context *made = calloc(1, sizeof *made);
     if (!made)
         return pk_out_of_memory();
     made->device = home->context ? home->device : devices[home->ordinal];

@@ -12,6 +12,7 @@ typedef struct pk_cl_context {
     cl_device_id device;
     const char *build_options;
     bool is_cpu;
+    _Atomic uint64_t frees; /* of memory that kernels may have had */
 } pk_cl_context;
 
 /* Turns an OpenCL error into a status and a message. `what` completes "could not ...". */

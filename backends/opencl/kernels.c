@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "backends/opencl/devices.h"
+#include "backends/opencl/nvidia.h"
 
 typedef struct cl_built {
     cl_kernel kernel;
@@ -12,6 +13,9 @@ typedef struct cl_built {
     size_t group_size[3]; /* of the latest launch */
     bool was_large;
     cl_event latest; /* on a CPU: the latest launch */
+    /* The arguments that the vendor has now, as its buffers and then its words; and `frees` when they were set. */
+    pk_text arguments;
+    uint64_t frees;
 } cl_built;
 
 static pk_status build_failure(const pk_cl_context *c, cl_program program, int32_t result) {
@@ -79,15 +83,37 @@ static pk_status make_kernel(const pk_cl_context *c, cl_program program, void **
     return PK_OK;
 }
 
+/* Builds the kernel again with the source's wish for residency, where the vendor allows. Else it stays as it is. */
+static void grant_wish(void *context, const char *source, pk_text *binary, void **kernel, pk_kernel_limits *limits) {
+    pk_text wishing = {0};
+    void *better;
+    pk_kernel_limits own;
+    if (pk_cl_add_wish(&wishing, binary, pk_cl_wished_groups(source)) &&
+        pk_cl_load(context, &wishing, &better, &own) == PK_OK) {
+        pk_cl_unload(context, *kernel);
+        *kernel = better;
+        *limits = own;
+        pk_text_free(binary);
+        *binary = wishing;
+    } else {
+        pk_text_free(&wishing);
+    }
+}
+
 pk_status pk_cl_build(void *context, const char *source, pk_text *binary, void **kernel, pk_kernel_limits *limits) {
     const pk_cl_context *c = context;
     int32_t result = 0;
     cl_program program = pk_cl.CreateProgramWithSource(c->context, 1, &source, NULL, &result);
     PK_TRY(pk_cl_check(result, "create a program"));
     const pk_status status = make_kernel(c, program, kernel, limits);
-    if (status == PK_OK && binary)
-        fetch_binary(program, binary);
+    const bool has_wish = status == PK_OK && !c->is_cpu && pk_cl_wished_groups(source) > 0;
+    pk_text unwanted = {0}, *code = binary ? binary : &unwanted;
+    if (has_wish || (status == PK_OK && binary))
+        fetch_binary(program, code);
     pk_cl.ReleaseProgram(program);
+    if (has_wish)
+        grant_wish(context, source, code, kernel, limits);
+    pk_text_free(&unwanted);
     return status;
 }
 
@@ -108,6 +134,7 @@ void pk_cl_unload(void *context, void *kernel) {
     if (built->latest)
         pk_cl.ReleaseEvent(built->latest);
     pk_cl.ReleaseKernel(built->kernel);
+    pk_text_free(&built->arguments);
     pthread_mutex_destroy(&built->lock);
     free(built);
 }
@@ -149,6 +176,27 @@ static int32_t enqueue_on_cpu(cl_built *built, void *stream, const size_t *globa
     return pk_cl.Flush(stream);
 }
 
+/* Sets those that have changed. Once any memory has been freed, an equal handle may be another buffer. */
+static int32_t set_arguments(const pk_cl_context *c, cl_built *built, const pk_dispatch *dispatch) {
+    const size_t count = (size_t)dispatch->buffer_count, bytes = count * sizeof(cl_mem);
+    const uint64_t frees = c->frees;
+    const bool are_known = built->arguments.length == bytes + dispatch->word_bytes && built->frees == frees;
+    const char *known = built->arguments.data;
+    int32_t result = 0;
+    if (!are_known || memcmp(known + bytes, dispatch->words, dispatch->word_bytes) != 0)
+        result = pk_cl.SetKernelArg(built->kernel, count, dispatch->word_bytes, dispatch->words);
+    for (size_t i = 0; i < count && result == 0; i++)
+        if (!are_known || memcmp(known + i * sizeof(cl_mem), &dispatch->buffers[i], sizeof(cl_mem)) != 0)
+            result = pk_cl.SetKernelArg(built->kernel, i, sizeof(cl_mem), &dispatch->buffers[i]);
+    built->frees = frees;
+    pk_text_clear(&built->arguments);
+    if (result == 0) {
+        pk_text_add(&built->arguments, dispatch->buffers, bytes);
+        pk_text_add(&built->arguments, dispatch->words, dispatch->word_bytes);
+    }
+    return result;
+}
+
 pk_status pk_cl_launch(void *context, void *stream, void *kernel, pk_dispatch *dispatch) {
     cl_built *built = kernel;
     size_t global[3], local[3];
@@ -157,9 +205,7 @@ pk_status pk_cl_launch(void *context, void *stream, void *kernel, pk_dispatch *d
         global[axis] = local[axis] * dispatch->groups[axis];
     }
     pthread_mutex_lock(&built->lock);
-    int32_t result = pk_cl.SetKernelArg(built->kernel, dispatch->buffer_count, dispatch->word_bytes, dispatch->words);
-    for (int i = 0; i < dispatch->buffer_count && result == 0; i++)
-        result = pk_cl.SetKernelArg(built->kernel, i, sizeof(cl_mem), &dispatch->buffers[i]);
+    int32_t result = set_arguments(context, built, dispatch);
     cl_event compiling = NULL;
     if (result == 0)
         result = ((pk_cl_context *)context)->is_cpu

@@ -65,6 +65,7 @@ static pk_status allocate(void *context, size_t bytes, void **memory) {
 }
 
 static void free_memory(void *context, void *memory) {
+    ((pk_cl_context *)context)->frees++;
     pk_cl.ReleaseMemObject(memory);
 }
 

@@ -101,6 +101,7 @@ typedef enum pk_atomic {
 ir_value pk_check_atomic(pk_checker *c, const pk_node *call);
 
 /* check_wide.c */
+enum { PK_LOADS_CHUNK, PK_LOADS_FROM, PK_STORES_CHUNK };
 ir_value pk_check_wide(pk_checker *c, const pk_node *call); /* variant 1 stores */
 
 #endif

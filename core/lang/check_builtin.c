@@ -61,8 +61,9 @@ static const pk_builtin builtins[] = {
     ATOMIC("atomic_and", 2, PK_ATOMIC_BITWISE, "&"), ATOMIC("atomic_or", 2, PK_ATOMIC_BITWISE, "|"),
     ATOMIC("atomic_xor", 2, PK_ATOMIC_BITWISE, "^"), ATOMIC("atomic_exchange", 2, PK_ATOMIC_EXCHANGE, NULL),
     ATOMIC("atomic_compare_exchange", 3, PK_ATOMIC_COMPARE, NULL),
-    CHECKED("load_wide", PK_ANY_COUNT, pk_check_wide, .variant = 0, .flags = PK_MOVES_CHUNKS),
-    CHECKED("store_wide", PK_ANY_COUNT, pk_check_wide, .variant = 1, .flags = PK_MOVES_CHUNKS),
+    CHECKED("load_wide", PK_ANY_COUNT, pk_check_wide, .variant = PK_LOADS_CHUNK, .flags = PK_MOVES_CHUNKS),
+    CHECKED("load_from", PK_ANY_COUNT, pk_check_wide, .variant = PK_LOADS_FROM, .flags = PK_MOVES_CHUNKS),
+    CHECKED("store_wide", PK_ANY_COUNT, pk_check_wide, .variant = PK_STORES_CHUNK, .flags = PK_MOVES_CHUNKS),
 
     CHECKED("sum", 1, pk_check_across_lanes, .variant = PK_ACROSS_SUM),
     CHECKED("dot", 2, pk_check_across_lanes, .variant = PK_ACROSS_SUM),

@@ -5,6 +5,8 @@
 #include "core/base/integer.h"
 #include "core/lang/item_loops.h"
 
+enum { MOST_RESIDENT = 4096 };
+
 static void check_group(pk_checker *c) {
     const int rank = c->program->request->range_rank, count = pk_node_count(c->kernel->group);
     if (count && count != rank)
@@ -25,6 +27,11 @@ static void check_group(pk_checker *c) {
                        items, c->traits->name, c->traits->max_group_size);
     }
     memcpy(c->program->group, group, sizeof group);
+    const int64_t resident = c->kernel->resident ? pk_check_constant(c, c->kernel->resident, "a count of items") : 0;
+    if (resident < 0 || resident > MOST_RESIDENT)
+        pk_fail_at(c->arena, PK_ERROR_LIMIT, c->place, "this is %" PRId64 ", but must be from 0 to %d", resident,
+                   MOST_RESIDENT);
+    c->program->resident_groups = resident == 0 ? 0 : resident < items ? 1 : (int)(resident / items);
 }
 
 static void start(pk_checker *c, const pk_module *module, ir_program *program) {

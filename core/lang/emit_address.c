@@ -17,15 +17,12 @@ void pk_emit_stride(pk_emitter *e, const ir_array *array, int part) {
 static void emit_split(pk_emitter *e, const ir_array *array, int axis, int part) {
     const int size = word(e, PK_SLOT_SIZE, array, part);
     pk_emit(e, "    at = i%d;\n", axis);
-    if (e->program->request->has_wide_index) {
-        pk_emit(e, "    i%d = (pk_index)((pk_u64)at / (pk_u64)PK_WORD(%d));\n", axis, size);
-    } else {
-        const int reciprocal = word(e, PK_SLOT_RECIPROCAL, array, part);
-        if (array->spec->parts[part] & PK_PART_SHORT) /* 1 has no reciprocal in 32 bits */
-            pk_emit(e, "    if (PK_WORD(%d) != 1)\n    ", size);
-        pk_emit(e, "    i%d = (pk_index)(pk_mul_hi_u32((pk_u32)at, (pk_u32)PK_WORD(%d)) >> (pk_u32)PK_WORD(%d));\n",
-                axis, reciprocal, word(e, PK_SLOT_SHIFT, array, part));
-    }
+    const int bits = e->program->request->has_wide_index ? 64 : 32;
+    if (array->spec->parts[part] & PK_PART_SHORT) /* the reciprocal of 1 does not fit */
+        pk_emit(e, "    if (PK_WORD(%d) != 1)\n    ", size);
+    pk_emit(e, "    i%d = (pk_index)(pk_mul_hi_u%d((pk_u%d)at, (pk_u%d)PK_WORD(%d))", axis, bits, bits, bits,
+            word(e, bits == 64 ? PK_SLOT_WIDE_RECIPROCAL : PK_SLOT_RECIPROCAL, array, part));
+    pk_emit(e, " >> (pk_u32)PK_WORD(%d));\n", word(e, PK_SLOT_SHIFT, array, part));
     pk_emit(e, "    at -= i%d * (pk_index)PK_WORD(%d);\n", axis, size);
 }
 

@@ -81,6 +81,18 @@ static void emit_assignment(pk_emitter *e, const ir_statement *s) {
 }
 
 /* What is loaded into starts as zeros. */
+/* In an aligned array the last index tells, and the vendor's compiler may know that to be aligned too. */
+static void emit_phase(pk_emitter *e, const ir_statement *load) {
+    ir_value element = load->value;
+    if (element->array->spec->aligned_chunk % load->count == 0) {
+        pk_emit(e, ", %du * (pk_u32)", (int)pk_ir_type_bytes(element->type));
+        pk_emit_value(e, element->operands[element->count - 1]);
+    } else {
+        pk_emit(e, ", (pk_u32)(pk_u64)&");
+        pk_emit_place(e, element, PK_ACCESS_READ);
+    }
+}
+
 static void emit_move(pk_emitter *e, const ir_statement *s) {
     emit_condition(e, s->value);
     const int bytes = s->count * (int)pk_ir_type_bytes(s->value->type);
@@ -88,9 +100,14 @@ static void emit_move(pk_emitter *e, const ir_statement *s) {
     pk_emit_type(e, s->value->type);
     pk_emit(e, " each[%d]; } piece; ", s->count);
     if (s->kind == IR_LOAD) {
-        pk_emit(e, "piece.whole = *(PK_GLOBAL const pk_bytes%d *)&", bytes);
+        pk_emit(e,
+                s->is_shifted ? "piece.whole = pk_load_shifted%d((PK_GLOBAL const pk_u8 *)&"
+                              : "piece.whole = *((PK_GLOBAL const pk_bytes%d *)&",
+                bytes);
         pk_emit_place(e, s->value, PK_ACCESS_READ);
-        pk_emit(e, "; ");
+        if (s->is_shifted)
+            emit_phase(e, s);
+        pk_emit(e, "); ");
     }
     for (int i = 0; i < s->count; i++) {
         if (s->kind == IR_STORE)

@@ -152,11 +152,13 @@ static void emit_item_macros(pk_emitter *e) {
 static void emit_entry(generation *g, pk_emitter *e, const char *parameters, const char *setup) {
     const int64_t *group = g->program.group;
     const int rank = g->program.request->range_rank;
+    const int x = (int)group[rank - 1], y = rank > 1 ? (int)group[rank - 2] : 1, z = rank > 2 ? (int)group[0] : 1;
     if (g->program.has_item_loops)
         pk_emit(e, "\nPK_KERNEL_WITH_GROUP(1, 1, 1)");
+    else if (g->program.resident_groups)
+        pk_emit(e, "\nPK_KERNEL_RESIDENT(%d, %d, %d, %d)", x, y, z, g->program.resident_groups);
     else if (group[0])
-        pk_emit(e, "\nPK_KERNEL_WITH_GROUP(%d, %d, %d)", (int)group[rank - 1], rank > 1 ? (int)group[rank - 2] : 1,
-                rank > 2 ? (int)group[0] : 1);
+        pk_emit(e, "\nPK_KERNEL_WITH_GROUP(%d, %d, %d)", x, y, z);
     else
         pk_emit(e, "\nPK_KERNEL");
     const bool spills = g->generated->spills;

@@ -134,7 +134,8 @@ enum { IR_UNROLL_FULLY = -1 };
 
 typedef struct ir_statement {
     ir_statement_kind kind;
-    int count, at; /* for a loop, count is how far to unroll; 0 leaves that open */
+    int count, at;   /* for a loop, count is how far to unroll; 0 leaves that open */
+    bool is_shifted; /* a load whose element need not be aligned */
     ir_value target, value;
     ir_variable *variable;
     struct ir_statement *before, *body, *other, *next;
@@ -167,6 +168,7 @@ typedef struct ir_program {
     pk_slot *words;
     int word_count, word_capacity;
     int64_t group[3];
+    int resident_groups; /* that a compute unit should hold at once; 0 leaves that to the vendor */
     bool uses_subgroups, has_item_loops;
     bool sees_group; /* the request's group is a constant to the checker */
     pk_outcome outcome;

@@ -89,6 +89,7 @@ typedef struct pk_spec {
     uint8_t is_flipped;
     uint8_t is_counter;                /* has no memory: an element's value is its own offset */
     uint8_t is_unaliased;              /* no other argument writes to its memory */
+    uint8_t is_padded;                 /* the aligned 16 bytes around any element can be read */
     uint8_t even_chunk, aligned_chunk; /* see core/layout/arrange.h */
     uint8_t part_count;
     uint8_t parts[PK_MAX_PARTS];
@@ -126,7 +127,8 @@ typedef enum pk_slot_kind {
     PK_SLOT_SIZE,
     PK_SLOT_STRIDE,
     PK_SLOT_HAS_LIST,
-    PK_SLOT_RECIPROCAL, /* x / size is mul_hi(x, reciprocal) >> shift, for x < 2^31 */
+    PK_SLOT_RECIPROCAL,      /* x / size is mul_hi(x, reciprocal) >> shift, for x < 2^31 */
+    PK_SLOT_WIDE_RECIPROCAL, /* the same in 64 bits, for x < 2^63 */
     PK_SLOT_SHIFT,
     PK_SLOT_DATA, /* this and the rest are buffers */
     PK_SLOT_LIST,

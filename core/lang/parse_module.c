@@ -78,6 +78,15 @@ static void parse_group(pk_parser *p, pk_declaration *kernel) {
     pk_expect(p, ")");
 }
 
+static void parse_resident(pk_parser *p, pk_declaration *kernel) {
+    if (!kernel->group)
+        pk_syntax_error(p, "resident(...) comes after a group(...)");
+    pk_expect(p, "resident");
+    pk_expect(p, "(");
+    kernel->resident = pk_parse_expression(p);
+    pk_expect(p, ")");
+}
+
 static void enter_function(pk_parser *p, pk_declaration *function) {
     p->function = function;
     p->has_returned = false;
@@ -141,6 +150,8 @@ static void parse_function(pk_parser *p) {
     pk_expect(p, ")");
     if (is_kernel && pk_accept(p, "group"))
         parse_group(p, function);
+    if (is_kernel && pk_at(p, "resident"))
+        parse_resident(p, function);
     if (pk_at(p, ";"))
         pk_syntax_error(p, "there are no prototypes; define '%s' here, above its first use", function->name);
     pk_expect(p, "{");

@@ -85,7 +85,7 @@ typedef struct pk_declaration {
     bool is_const, is_inout, is_local, is_extern;
 
     struct pk_declaration *generics, *members; /* members: a struct's, or a function's parameters */
-    pk_node *body, *group;
+    pk_node *body, *group, *resident;
     int slot_count;
     bool is_library; /* one of the language's own helpers */
     bool is_formula;

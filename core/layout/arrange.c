@@ -72,15 +72,40 @@ bool pk_arrangement_suits(const pk_arrangement *arrangement, const pk_layout *co
     return walked >> layouts[0]->rank == 0;
 }
 
+void pk_arrangement_move(pk_arrangement *arrangement, int from, int to) {
+    const int axis = arrangement->order[from];
+    for (int k = from; k < to; k++)
+        arrangement->order[k] = arrangement->order[k + 1];
+    arrangement->order[to] = axis;
+}
+
+int pk_fastest_place(const pk_layout *layout, const pk_arrangement *arrangement) {
+    int fastest = -1;
+    int64_t least = INT64_MAX;
+    for (int k = 0; k < arrangement->rank; k++) {
+        const pk_axis *axis = &layout->axes[arrangement->order[k]];
+        if (axis->size > 1 && axis->stride != 0 && pk_abs(axis->stride) <= least) {
+            least = pk_abs(axis->stride);
+            fastest = k;
+        }
+    }
+    return fastest;
+}
+
+int pk_crosswise_place(const pk_layout *layout, const pk_arrangement *arrangement) {
+    const int fastest = pk_fastest_place(layout, arrangement);
+    for (int k = fastest + 1; k < arrangement->rank; k++)
+        if (layout->axes[arrangement->order[k]].stride != 0)
+            return fastest;
+    return -1;
+}
+
 void pk_layout_arrange(pk_layout *layout, const pk_arrangement *arrangement) {
     pk_axis axes[PK_LAYOUT_AXES];
     for (int k = 0; k < arrangement->rank; k++) {
-        pk_axis axis = layout->axes[arrangement->order[k]];
-        if (pk_has_axis(arrangement->reversed, arrangement->order[k])) {
-            layout->offset += pk_max(axis.size - 1, 0) * axis.stride;
-            axis.stride = -axis.stride;
-        }
-        axes[k] = axis;
+        if (pk_has_axis(arrangement->reversed, arrangement->order[k]))
+            pk_layout_reverse(layout, arrangement->order[k]);
+        axes[k] = layout->axes[arrangement->order[k]];
     }
     layout->rank = arrangement->rank;
     for (int k = 0; k < arrangement->rank; k++)

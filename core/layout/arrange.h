@@ -17,12 +17,25 @@ typedef struct pk_arrangement {
     pk_axis_set reversed;
 } pk_arrangement;
 
+static inline const pk_axis *pk_axis_at_place(const pk_layout *layout, const pk_arrangement *arrangement, int place) {
+    return &layout->axes[arrangement->order[place]];
+}
+
 /* Orders the axes of layouts of one shape so that memory is walked forwards, with the smallest stride last.
  * Where layouts disagree, the earlier one has its way. */
 void pk_arrange(pk_arrangement *arrangement, const pk_layout *const *layouts, int count);
 
 /* Whether an arrangement that was made for other layouts is right for these too. */
 bool pk_arrangement_suits(const pk_arrangement *arrangement, const pk_layout *const *layouts, int count);
+
+/* Takes the axis at one place of the order to a later one. */
+void pk_arrangement_move(pk_arrangement *arrangement, int from, int to);
+
+/* Where in the order the layout's smallest stride is, or -1 if it is broadcast along every axis. */
+int pk_fastest_place(const pk_layout *layout, const pk_arrangement *arrangement);
+
+/* The same, or -1 if the layout does not move along any later place either. */
+int pk_crosswise_place(const pk_layout *layout, const pk_arrangement *arrangement);
 
 void pk_layout_arrange(pk_layout *layout, const pk_arrangement *arrangement);
 

@@ -202,3 +202,8 @@ void pk_layout_swap_axes(pk_layout *layout, int a, int b) {
     layout->axes[a] = layout->axes[b];
     layout->axes[b] = was;
 }
+
+void pk_layout_reverse(pk_layout *layout, int axis) {
+    layout->offset += pk_max(layout->axes[axis].size - 1, 0) * layout->axes[axis].stride;
+    layout->axes[axis].stride = -layout->axes[axis].stride;
+}

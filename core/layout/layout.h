@@ -75,6 +75,7 @@ bool pk_layout_reshape(pk_layout *layout, const pk_shape *shape);
 void pk_layout_insert_axis(pk_layout *layout, int at, pk_axis axis);
 void pk_layout_remove_axis(pk_layout *layout, int at);
 void pk_layout_swap_axes(pk_layout *layout, int a, int b);
+void pk_layout_reverse(pk_layout *layout, int axis); /* which has no list */
 
 /* Makes each axis along which the layout is broadcast one entry long. */
 void pk_layout_drop_repeats(pk_layout *layout);

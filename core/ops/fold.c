@@ -1,13 +1,16 @@
 #include "core/ops/fold.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
 #include "core/ops/fold_plan.h"
+#include "core/ops/gather_plan.h"
 #include "core/ops/glue.h"
 #include "core/runtime/index_set.h"
 #include "core/runtime/script.h"
+#include "core/runtime/specialise.h"
 
 pk_dtype pk_result_type(pk_dtype type, pk_dtype out) {
     if (!pk_is_integer(type) || !pk_is_integer(out))
@@ -72,7 +75,8 @@ typedef struct level {
     pk_queue *queue;
     pk_fold *fold;
     pk_array *principal; /* the largest input, or `out` where there is none */
-    pk_axis_set kept;
+    pk_fold_walk walk;
+    pk_dtype value_type;
     pk_shape kept_shape;
     /* Where the last axis was widened or sorted: the partial result for each of its original entries. */
     pk_list *way_back;
@@ -81,32 +85,42 @@ typedef struct level {
     pk_fold_plan plan;
 } level;
 
-static pk_status arrange(level *l) {
-    pk_fold *fold = l->fold;
-    fold->out.layout.is_loose = pk_is_general(l->queue);
-    for (int i = 0; i < fold->input_count; i++)
-        fold->inputs[i].array->layout.is_loose = fold->out.layout.is_loose;
-    l->principal = fold->input_count ? fold->inputs[0].array : &fold->out;
-    for (int i = 1; i < fold->input_count; i++)
-        if (footprint(fold->inputs[i].array) > footprint(l->principal))
-            l->principal = fold->inputs[i].array;
-    const pk_layout *layouts[PK_MAX_STREAMS + 2] = {&l->principal->layout};
-    for (int i = 0; i < fold->input_count; i++)
-        layouts[i + 1] = &fold->inputs[i].array->layout;
-    layouts[fold->input_count + 1] = &fold->out.layout;
+/* The axes that this launch reduces. */
+static pk_axis_set reduced_now(const level *l) {
+    return l->fold->reduced & ~l->walk.kept;
+}
 
-    pk_arrangement arrangement;
-    pk_arrange(&arrangement, layouts, fold->input_count + 2);
-    PK_TRY(pk_decide(l->queue, "another order of axes", &arrangement, sizeof arrangement));
-    if (l->queue->script && !pk_arrangement_suits(&arrangement, layouts, fold->input_count + 2))
+static pk_status arrange(level *l, bool is_first) {
+    pk_fold *fold = l->fold;
+    const pk_layout *layouts[PK_MAX_STREAMS + 2];
+    int64_t bytes[PK_MAX_STREAMS + 2];
+    const int count = fold->input_count + 2;
+    l->principal = &fold->out;
+    bytes[0] = -1;
+    for (int i = 1; i < count; i++) {
+        pk_array *array = i < count - 1 ? fold->inputs[i - 1].array : &fold->out;
+        array->layout.is_loose = pk_is_general(l->queue);
+        layouts[i] = &array->layout;
+        bytes[i] = footprint(array);
+        if (bytes[i] > bytes[0] && array != &fold->out) {
+            l->principal = array;
+            bytes[0] = bytes[i];
+        }
+    }
+    layouts[0] = &l->principal->layout;
+
+    const pk_arrangement *arrangement = &l->walk.arrangement;
+    pk_plan_walk(&l->walk, layouts, bytes, count, fold->reduced, is_first && !fold->skips && !pk_is_general(l->queue),
+                 pk_queue_traits(l->queue));
+    PK_TRY(pk_decide(l->queue, "another order of axes", &l->walk, sizeof l->walk));
+    if (l->queue->script && !pk_arrangement_suits(arrangement, layouts, count))
         return pk_script_mismatch("another order of axes");
     for (int i = 0; i < fold->input_count; i++)
-        pk_layout_arrange(&fold->inputs[i].array->layout, &arrangement);
-    pk_layout_arrange(&fold->out.layout, &arrangement);
-    fold->reduced = pk_axis_set_arrange(fold->reduced, &arrangement);
-    l->kept = (((pk_axis_set)1 << arrangement.rank) - 1) & ~fold->reduced;
-    l->problem.length = pk_layout_count_along(&fold->out.layout, fold->reduced);
-    l->problem.runs_along_reduced = !l->kept || pk_has_axis(fold->reduced, arrangement.rank - 1);
+        pk_layout_arrange(&fold->inputs[i].array->layout, arrangement);
+    pk_layout_arrange(&fold->out.layout, arrangement);
+    fold->reduced = pk_axis_set_arrange(fold->reduced, arrangement);
+    l->problem.walk = &l->walk;
+    l->problem.length = pk_layout_count_along(&fold->out.layout, reduced_now(l));
     return PK_OK;
 }
 
@@ -131,7 +145,7 @@ static pk_status tidy_kept_gather(level *l) {
     const pk_fold *fold = l->fold;
     pk_layout *layout = &l->principal->layout;
     const int last = layout->rank - 1;
-    if (l->problem.runs_along_reduced || fold->input_count == 0)
+    if (fold->input_count == 0)
         return PK_OK;
     for (int i = 0; i < fold->input_count; i++) {
         const pk_axis *other = &fold->inputs[i].array->layout.axes[last];
@@ -159,6 +173,45 @@ static pk_status tidy_kept_gather(level *l) {
     return PK_OK;
 }
 
+/* Terms may come in any order, so a reduction reads a gathered axis in that of memory, if its other inputs can follow
+ * at little cost. A mat-vec has done better already. */
+static pk_status sort_reduced_gather(const level *l) {
+    const pk_fold *fold = l->fold;
+    pk_layout *layout = &l->principal->layout;
+    const int last = layout->rank - 1;
+    if (!fold->operands || last < 0 || !layout->axes[last].list || layout->axes[last].list->is_increasing)
+        return PK_OK;
+    const int64_t reuse = pk_layout_count(layout) / layout->axes[last].size;
+    if (pk_plan_gather(layout, last, reuse, pk_queue_traits(l->queue)) == PK_GATHER_DIRECT)
+        return PK_OK;
+    for (int i = 0; i < fold->input_count; i++) {
+        const pk_array *other = fold->inputs[i].array;
+        const pk_axis *axis = &other->layout.axes[last];
+        if (other != l->principal && (axis->list || axis->stride < 0 || (axis->stride > 0 && other->buffer)))
+            return PK_OK;
+    }
+    pk_list *list = pk_list_of(&layout->axes[last]), *derived;
+    for (int i = 0; i < fold->input_count; i++) {
+        pk_axis *axis = &fold->inputs[i].array->layout.axes[last];
+        if (axis->stride == 0)
+            continue;
+        PK_TRY(pk_list_derive(l->queue, list, axis->list ? PK_LIST_SORTED : PK_LIST_ORDER, &derived));
+        axis->list = &derived->positions;
+    }
+    pk_log(&l->queue->log, "%s: the gathered terms are read in sorted order", fold->name);
+    return PK_OK;
+}
+
+/* A GPU is several times faster in 32 bits than in 64, and those hold the sum of 2^15 products of bytes. */
+static void choose_value_type(level *l) {
+    const pk_fold *fold = l->fold;
+    bool has_bytes = fold->terms == &pk_source_terms_matvec && !pk_queue_traits(l->queue)->is_cpu;
+    for (int i = 0; i < fold->input_count; i++)
+        has_bytes &= pk_element_bytes(fold->inputs[i].array->layout.type) == 1;
+    l->value_type = has_bytes ? PK_I32 : fold->value_type;
+    l->problem.longest_slab = has_bytes ? 1 << 15 : 0;
+}
+
 /* Folds the inputs to the two axes that the kernel sees, and plans the launch. */
 static pk_status plan(level *l) {
     pk_fold *fold = l->fold;
@@ -166,22 +219,26 @@ static pk_status plan(level *l) {
     const pk_layout *principal = &l->principal->layout;
     l->kept_shape.rank = 0;
     for (int i = 0; i < principal->rank; i++)
-        if (pk_has_axis(l->kept, i))
+        if (pk_has_axis(l->walk.kept, i))
             l->kept_shape.sizes[l->kept_shape.rank++] = principal->axes[i].size;
     problem->kept = pk_shape_count(&l->kept_shape);
 
-    const int64_t largest = footprint(l->principal), value_bytes = pk_element_bytes(fold->value_type);
-    const pk_axis_set sets[] = {problem->runs_along_reduced ? l->kept : fold->reduced,
-                                problem->runs_along_reduced ? fold->reduced : l->kept};
+    const int64_t largest = footprint(l->principal), value_bytes = pk_element_bytes(l->value_type);
+    const pk_axis_set sets[] = {l->walk.runs_along_reduced ? l->walk.kept : reduced_now(l),
+                                l->walk.runs_along_reduced ? reduced_now(l) : l->walk.kept};
     problem->widest = pk_element_bytes(principal->type);
     for (int i = 0; i < fold->input_count; i++) {
         pk_array *input = fold->inputs[i].array;
         if (input->buffer && footprint(input) >= largest / 16) /* the others come from the cache */
             problem->widest = pk_max(problem->widest, pk_element_bytes(input->layout.type));
-        const pk_layout arranged = input->layout;
+        pk_layout arranged;
+        pk_layout_copy(&arranged, &input->layout);
         pk_layout_fold(&input->layout, &arranged, sets, 2);
+        const pk_axis *last = &input->layout.axes[input->layout.rank - 1];
+        problem->shares_loads |= last->list || (input->buffer && last->stride != 0 && footprint(input) <= largest / 2);
     }
     problem->principal = principal;
+    problem->may_slide = pk_is_padded(l->principal) && !fold->skips;
     problem->state_bytes =
         fold->operation == &pk_source_fold_plain ? value_bytes : value_bytes + pk_max(value_bytes, 4);
     problem->cost = fold->cost + 2 * fold->input_count + (fold->operation == &pk_source_fold_plain ? 2 : 12);
@@ -191,10 +248,51 @@ static pk_status plan(level *l) {
         return pk_script_mismatch("narrower loads");
     pk_log(&l->queue->log,
            "%s: %" PRId64 " outputs of %" PRId64 " terms by %s, in %" PRId64
-           " slabs; width %d, rows %d, unroll %d, lanes %d",
-           fold->name, problem->kept, problem->length, l->plan.kernel, l->plan.slabs, l->plan.width, l->plan.rows,
-           l->plan.unroll, 1 << l->plan.lane_bits);
+           " slabs; groups of %d in %d layers, each item loading %d x %d chunks of %d",
+           fold->name, problem->kept, problem->length, l->plan.kernel, l->plan.slabs, l->plan.group,
+           1 << l->plan.depth_bits, l->plan.places, l->plan.unroll, l->plan.width);
     return PK_OK;
+}
+
+/* Whether argmin or argmax meets the positions of each output's terms in ascending order. */
+static bool is_ordered(const level *l) {
+    for (int i = 0; i < l->fold->input_count; i++) {
+        const pk_layout *layout = &l->fold->inputs[i].array->layout;
+        if (l->fold->inputs[i].array->buffer || layout->is_loose || strcmp(l->fold->inputs[i].name, "positions") != 0)
+            continue;
+        const int at = l->walk.runs_along_reduced ? layout->rank - 1 : 0;
+        return !layout->axes[pk_max(at, 1)].is_joined && !layout->axes[at].list && layout->axes[at].stride > 0;
+    }
+    return false;
+}
+
+static void pass_strategy(pk_arguments *arguments, const level *l, bool is_cpu) {
+    const pk_fold_plan *plan = &l->plan;
+    pk_pass_constant(arguments, "WIDTH", plan->width);
+    pk_pass_constant(arguments, "SLIDES", plan->slides);
+    pk_pass_index(arguments, "kept", l->problem.kept);
+    pk_pass_index(arguments, "length", l->problem.length);
+    pk_pass_index(arguments, "slab_length", plan->slab_length);
+    if (is_cpu) {
+        pk_pass_constant(arguments, "ROWS", plan->places);
+        if (l->walk.runs_along_reduced)
+            pk_pass_index(arguments, "block", plan->block);
+        else
+            pk_pass_constant(arguments, "BLOCK", plan->block);
+        return;
+    }
+    pk_pass_constant(arguments, "GROUP", plan->group);
+    pk_pass_constant(arguments, "RESIDENT", plan->resident);
+    pk_pass_constant(arguments, "ALONG_KEPT", !l->walk.runs_along_reduced);
+    pk_pass_constant(arguments, "UNROLL", plan->unroll);
+    pk_pass_constant(arguments, "PLACES", plan->places);
+    pk_pass_index(arguments, "layer_bit", plan->layer_bit);
+    pk_pass_index(arguments, "depth_bits", plan->depth_bits);
+    pk_pass_index(arguments, "lane_bits", plan->lane_bits);
+    pk_pass_index(arguments, "run_bits", plan->run_bits);
+    pk_pass_index(arguments, "pitch", plan->pitch);
+    pk_pass_index(arguments, "tiles", plan->tiles);
+    pk_pass_index(arguments, "breadth", plan->breadth);
 }
 
 /* `arguments` has those of the result. */
@@ -206,31 +304,21 @@ static pk_status launch(const level *l, const pk_source *result, pk_arguments *a
     pk_pass_all(arguments, &fold->operation_arguments);
     for (int i = 0; i < fold->input_count; i++)
         pk_pass_array(arguments, fold->inputs[i].name, fold->inputs[i].array, false);
-    pk_pass_type(arguments, "Value", fold->value_type);
+    pk_pass_type(arguments, "Value", l->value_type);
     pk_pass_constant(arguments, "SKIPS", fold->skips);
+    if (fold->operation == &pk_source_fold_best)
+        pk_pass_constant(arguments, "IS_ORDERED", is_ordered(l));
     for (int i = 0; i < 2; i++) {
         pk_pass_constant(arguments, i ? "COUNTS_TERMS" : "COUNTS_KEPT", l->in_use[i].buffer != NULL);
         if (l->in_use[i].buffer)
             pk_pass_number(arguments, i ? "terms_in_use" : "kept_in_use", pk_array_value(&l->in_use[i]));
     }
-    pk_pass_constant(arguments, "GROUP", plan->group);
-    pk_pass_constant(arguments, "WIDTH", plan->width);
-    pk_pass_constant(arguments, "UNROLL", plan->unroll);
-    pk_pass_constant(arguments, "ROWS", plan->rows);
-    pk_pass_index(arguments, "kept", l->problem.kept);
-    pk_pass_index(arguments, "length", l->problem.length);
-    pk_pass_index(arguments, "slab_length", plan->slab_length);
-    if (!is_cpu)
-        pk_pass_index(arguments, "lane_bits", plan->lane_bits);
-    else if (l->problem.runs_along_reduced)
-        pk_pass_index(arguments, "block", plan->block);
-    else
-        pk_pass_constant(arguments, "BLOCK", plan->block);
+    pass_strategy(arguments, l, is_cpu);
 
     pk_recipe recipe = {
         .formulas = {fold->combine},
         .formula_count = 1,
-        .sources = {fold->terms, fold->operation, &pk_source_fold_absent, result,
+        .sources = {&pk_source_fold_chunk, fold->terms, fold->operation, &pk_source_fold_absent, result,
                     is_cpu ? &pk_source_fold_cpu : &pk_source_fold_gpu},
         .write_glue = pk_write_terms_glue,
         .glue_state = fold->operands,
@@ -248,8 +336,9 @@ static pk_status launch(const level *l, const pk_source *result, pk_arguments *a
 }
 
 static pk_status deliver(const level *l) {
-    pk_array out = {.buffer = l->fold->out.buffer};
-    pk_layout_fold(&out.layout, &l->fold->out.layout, &l->kept, 1);
+    pk_array out;
+    out.buffer = l->fold->out.buffer;
+    pk_layout_fold(&out.layout, &l->fold->out.layout, &l->walk.kept, 1);
     pk_pass_array(&l->fold->result_arguments, "out", &out, true);
     return launch(l, l->fold->result, &l->fold->result_arguments);
 }
@@ -259,7 +348,7 @@ static pk_status deliver(const level *l) {
 static pk_status make_partials(const level *l, pk_dtype type, pk_array *written, pk_array *read) {
     const int64_t kept = l->problem.kept, slabs = l->plan.slabs;
     pk_shape shape = {2, {kept, slabs}};
-    const bool slabs_run_fastest = l->problem.runs_along_reduced;
+    const bool slabs_run_fastest = l->walk.runs_along_reduced;
     /* A plan keeps its strides, and with them its alignment, when there is less to do. */
     PK_TRY(pk_decide(l->queue, "more scratch", shape.sizes, 2 * sizeof shape.sizes[0]));
     if (kept > shape.sizes[0] || slabs > shape.sizes[1])
@@ -292,16 +381,20 @@ static pk_status deliver_through_partials(const level *l) {
     pk_arguments arguments;
     arguments.count = 0;
     for (int i = 0; i <= has_positions; i++) {
-        PK_TRY(make_partials(l, i ? PK_I64 : fold->value_type, &written[i], &read[i]));
+        PK_TRY(make_partials(l, i ? PK_I64 : l->value_type, &written[i], &read[i]));
         pk_pass_array(&arguments, i ? "partial_positions" : "partials", &written[i], true);
     }
     PK_TRY(launch(l, &pk_source_result_partials, &arguments));
 
     pk_layout *out = &fold->out.layout;
-    for (int i = out->rank - 1; i >= 0; i--)
-        if (pk_has_axis(fold->reduced, i))
+    pk_axis_set put_off = 0;
+    for (int i = out->rank - 1; i >= 0; i--) {
+        if (pk_has_axis(l->walk.kept, i))
+            put_off = 2 * put_off + pk_has_axis(fold->reduced, i);
+        else
             pk_layout_remove_axis(out, i);
-    fold->reduced = (pk_axis_set)1 << out->rank;
+    }
+    fold->reduced = put_off | (pk_axis_set)1 << out->rank;
     pk_layout_insert_axis(out, out->rank, (pk_axis){.size = l->plan.slabs});
     pk_fold_take_terms(fold, &read[0]);
     if (has_positions)
@@ -311,16 +404,22 @@ static pk_status deliver_through_partials(const level *l) {
 }
 
 static pk_status run_level(pk_queue *queue, pk_fold *fold, bool is_first) {
-    level l = {.queue = queue, .fold = fold};
-    PK_TRY(arrange(&l));
+    level l; /* too large to be zeroed in every call */
+    l.queue = queue;
+    l.fold = fold;
+    l.way_back = NULL;
+    l.in_use[0].buffer = l.in_use[1].buffer = NULL;
+    l.problem = (pk_fold_problem){0};
+    PK_TRY(arrange(&l, is_first));
     if (is_first)
-        PK_TRY(tidy_kept_gather(&l));
+        PK_TRY(l.walk.runs_along_reduced ? sort_reduced_gather(&l) : tidy_kept_gather(&l));
     if (fold->skips) {
-        PK_TRY(find_count(&l, l.kept, &l.in_use[0]));
+        PK_TRY(find_count(&l, l.walk.kept, &l.in_use[0]));
         PK_TRY(find_count(&l, fold->reduced, &l.in_use[1]));
     }
+    choose_value_type(&l);
     PK_TRY(plan(&l));
-    bool has_partials = l.plan.slabs > 1 || fold->is_staged || l.way_back;
+    bool has_partials = l.plan.slabs > 1 || fold->is_staged || l.way_back || fold->reduced != reduced_now(&l);
     PK_TRY(pk_decide_need(queue, "scratch for an output that overlaps an input", &has_partials));
     return has_partials ? deliver_through_partials(&l) : deliver(&l);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/base/integer.h"
 #include "core/ops/glue.h"
 #include "core/ops/map_plan.h"
 #include "core/ops/transfer.h"
@@ -63,22 +64,28 @@ static pk_status plan_map(pk_map_plan *plan, pk_queue *queue, const pk_operands 
     const pk_traits *traits = pk_queue_traits(queue);
     for (pk_operand *o = operands->items; o < operands->items + operands->count; o++)
         o->array.layout.is_loose = pk_is_general(queue);
-    const pk_layout *layouts[PK_MAX_STREAMS];
-    int count = 0;
-    for (int outputs = 1; outputs >= 0; outputs--)
-        for (const pk_operand *o = operands->items; o < operands->items + operands->count; o++)
-            if (pk_operand_is_moved(o) && o->array.buffer && o->is_written == outputs)
-                layouts[count++] = &o->array.layout;
-    pk_plan_map(plan, layouts, count, operands->facts.cost, traits);
+    pk_map_problem problem = {.cost = operands->facts.cost};
+    for (int outputs = 1; outputs >= 0; outputs--) {
+        for (const pk_operand *o = operands->items; o < operands->items + operands->count; o++) {
+            if (!pk_operand_is_moved(o) || !o->array.buffer || o->is_written != outputs)
+                continue;
+            problem.output_count += outputs;
+            problem.numbers[problem.count] = (int)(o - operands->items);
+            problem.layouts[problem.count++] = &o->array.layout;
+        }
+    }
+    pk_plan_map(plan, &problem, traits);
     if (queue->script) {
         PK_TRY(pk_decide(queue, "another map", plan, sizeof *plan));
-        if (!pk_arrangement_suits(&plan->arrangement, layouts, count))
+        if (!pk_arrangement_suits(&plan->walk.arrangement, problem.layouts, problem.count))
             return pk_script_mismatch("another order of axes");
-        pk_size_map(plan, layouts[0], traits);
+        if (!pk_size_map(plan, problem.layouts[0], traits))
+            return pk_script_mismatch("narrower loads");
     }
-    pk_log(&queue->log, "map: %" PRId64 " x %" PRId64 " elements, %s, %d %s at a time", plan->rows, plan->length,
-           plan->sets[0] ? "in tiles, as the operands run different ways" : "in one run", plan->chunk,
-           plan->is_wide ? "side by side" : "apart");
+    pk_log(&queue->log, "map: %" PRId64 " x %" PRId64 " elements, %s, %d at a time in loads of %d",
+           plan->planes * plan->rows, plan->length,
+           plan->walk.sets[PK_ROWS] ? "in tiles, as the operands run different ways" : "in one run", plan->chunk,
+           plan->width);
     return PK_OK;
 }
 
@@ -89,17 +96,20 @@ static pk_status launch(pk_queue *queue, pk_operands *operands, const pk_map_pla
     for (pk_operand *o = operands->items; o < operands->items + operands->count; o++) {
         if (!pk_operand_is_array(o))
             continue;
-        pk_layout arranged = o->array.layout;
-        pk_layout_arrange(&arranged, &plan->arrangement);
-        pk_layout_fold(&o->array.layout, &arranged, plan->sets, 2);
+        pk_map_fold(&o->array.layout, &o->array.layout, &plan->walk, plan->turned >> (o - operands->items) & 1);
         pk_pass_array(&arguments, o->name, &o->array, o->is_written);
     }
     pk_pass_constant(&arguments, "N", plan->chunk);
-    pk_pass_constant(&arguments, "WIDE", plan->is_wide);
-    pk_pass_index(&arguments, "rows", plan->rows);
+    pk_pass_constant(&arguments, "WIDTH", plan->width);
+    pk_pass_constant(&arguments, "TALL", plan->tall);
+    pk_pass_constant(&arguments, "TURNED", (int64_t)plan->turned);
+    pk_pass_constant(&arguments, "GROUP", plan->group);
+    pk_pass_constant(&arguments, "RESIDENT", plan->resident);
+    pk_pass_index(&arguments, "bands", plan->bands);
+    pk_pass_index(&arguments, "height", plan->rows);
     pk_pass_index(&arguments, "length", plan->length);
-    pk_pass_constant(&arguments, "HEIGHT", plan->block[0]);
-    pk_pass_constant(&arguments, "BREADTH", plan->block[1]);
+    pk_pass_constant(&arguments, "HEIGHT", plan->tile[0]);
+    pk_pass_constant(&arguments, "BREADTH", plan->tile[1]);
 
     const pk_recipe recipe = {.formulas = {operands->formula},
                               .formula_count = 1,
@@ -107,12 +117,12 @@ static pk_status launch(pk_queue *queue, pk_operands *operands, const pk_map_pla
                               .write_glue = pk_write_map_glue,
                               .glue_state = operands};
     const pk_call call = {.operation = operands->formula.source.text,
-                          .kernel = pk_queue_traits(queue)->is_cpu ? "map_cpu" : "map",
+                          .kernel = plan->kernel,
                           .recipe = &recipe,
                           .arguments = &arguments,
-                          .chunk = plan->is_wide ? plan->chunk : 1,
-                          .rank = 2,
-                          .range = {plan->range[0], plan->range[1]}};
+                          .chunk = (int)pk_max(plan->width, plan->tall),
+                          .rank = plan->rank,
+                          .range = {plan->range[0], plan->range[1], plan->range[2]}};
     return pk_call_run(queue, &call);
 }
 

@@ -6,10 +6,12 @@
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
 #include "core/base/value.h"
-#include "core/ops/fold_plan.h"
+#include "core/ops/gather_plan.h"
 #include "core/ops/transfer.h"
 #include "core/runtime/memo.h"
 #include "core/runtime/script.h"
+
+enum { CACHED_X_BYTES = 16 << 10 };
 
 static int64_t size_from_end(const pk_array *array, int back) {
     return array->layout.axes[array->layout.rank - back].size;
@@ -107,14 +109,28 @@ static pk_status set_up_result(pk_product *p, pk_matvec_params *params) {
     return PK_OK;
 }
 
-/* x becomes a dense copy of x[..., entries]. */
-static pk_status gather_x(pk_product *p, pk_list *entries) {
+/* x becomes x[..., entries]. That is a dense copy, unless A is gathered as well and x stays in a first-level cache. */
+static pk_status gather_x(pk_product *p, pk_list *entries, bool is_streamed) {
     pk_axis *axis = &p->x.layout.axes[p->x.layout.rank - 1];
     if (axis->list || axis->stride < 0) /* a list goes only on top of a plain, forward axis */
         PK_TRY(pk_replace_by_copy(p->queue, &p->x));
     *axis = (pk_axis){
         .size = entries->positions.count, .stride = axis->stride, .list = axis->stride ? &entries->positions : NULL};
-    return pk_replace_by_copy(p->queue, &p->x);
+    const bool is_small = pk_layout_reach(&p->x.layout) * pk_element_bytes(p->x.layout.type) < CACHED_X_BYTES;
+    return is_small && !is_streamed ? PK_OK : pk_replace_by_copy(p->queue, &p->x);
+}
+
+/* Makes x dense, and has it run the same way as the columns of A. */
+static pk_status straighten_x(pk_product *p) {
+    pk_layout *A = &p->A.layout, *x = &p->x.layout;
+    if (x->axes[x->rank - 1].list)
+        PK_TRY(pk_replace_by_copy(p->queue, &p->x));
+    if (A->axes[A->rank - 1].stride < 0) {
+        pk_layout_reverse(A, A->rank - 1);
+        pk_layout_reverse(x, x->rank - 1);
+    }
+    const int64_t stride = x->axes[x->rank - 1].stride;
+    return stride == 0 || stride == 1 ? PK_OK : pk_replace_by_copy(p->queue, &p->x);
 }
 
 /* Where memory runs along the columns, they are walked once for each row. So it pays to make both A and x easy
@@ -129,13 +145,8 @@ static pk_status tidy_columns(pk_product *p, bool *is_masked) {
     if (strategy == PK_GATHER_DENSE) /* adding up the x of a repeated column would not treat infinity alike */
         PK_TRY(pk_positions_repeat(columns->list, &has_repeats));
     *is_masked = strategy == PK_GATHER_DENSE && !has_repeats;
-    if (strategy == PK_GATHER_DIRECT) {
-        const pk_axis *own = &p->x.layout.axes[p->x.layout.rank - 1];
-        const bool is_scattered = own->list || pk_abs(own->stride) > 1 || (own->stride < 0) != (columns->stride < 0);
-        return is_scattered && pk_is_fastest_axis(layout, last) && pk_worth_rearranging(layout, reuse)
-                   ? pk_replace_by_copy(p->queue, &p->x)
-                   : PK_OK;
-    }
+    if (strategy == PK_GATHER_DIRECT)
+        return pk_is_fastest_axis(layout, last) && pk_worth_rearranging(layout, reuse) ? straighten_x(p) : PK_OK;
 
     pk_list *list = pk_list_of(columns), *entries, *other;
     PK_TRY(pk_list_derive(p->queue, list, *is_masked ? PK_LIST_ENTRIES : PK_LIST_ORDER, &entries));
@@ -150,7 +161,7 @@ static pk_status tidy_columns(pk_product *p, bool *is_masked) {
     p->shape.sizes[p->shape.rank - 1] = columns->size;
     pk_log(&p->queue->log, "matvec: the gathered columns are read %s",
            *is_masked ? "as whole rows, under a mask" : "in sorted order");
-    return gather_x(p, entries);
+    return gather_x(p, entries, *is_masked);
 }
 
 static pk_status set_up_terms(pk_product *p) {

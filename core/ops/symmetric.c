@@ -7,19 +7,23 @@
 /* A tile leaves two partial results for each of its rows, so its side sets the scratch: 2 / 256 of the triangle. */
 enum { TILE = 256 };
 
+/* With fewer items, a tile takes so long that the last ones leave the memory idle. */
+enum { GROUP = 512 };
+
 typedef struct triangle_plan {
-    int group, lanes, width;
+    int group, lanes, width, rows;
 } triangle_plan;
 
 static triangle_plan plan_triangle(const pk_layout *folded, int64_t value_bytes, const pk_traits *traits) {
     if (traits->is_cpu)
-        return (triangle_plan){1, 1, PK_CPU_WIDTH};
+        return (triangle_plan){1, 1, PK_CPU_WIDTH, 1};
     const int lanes = traits->subgroup_size;
     const int wide = (int)pk_min(PK_WIDE_BYTES / pk_element_bytes(folded->type), TILE / lanes);
     /* Each team keeps a row of the tile in local memory, and there is one more. */
     const int64_t teams = pk_power_of_two_below(pk_min(traits->local_memory, 48 << 10) / (TILE * value_bytes) - 1);
-    return (triangle_plan){(int)pk_min(teams * lanes, pk_builtin_group(traits)), lanes,
-                           pk_layout_aligned_chunk(folded, wide) == wide ? wide : 1};
+    const bool has_registers = TILE / lanes * value_bytes <= 32; /* for a second row in flight */
+    return (triangle_plan){(int)pk_min(teams * lanes, pk_group_up_to(GROUP, traits)), lanes,
+                           pk_layout_aligned_chunk(folded, wide) == wide ? wide : 1, has_registers ? 2 : 1};
 }
 
 /* The array, broadcast to the batch and with the batch as one axis. */
@@ -75,6 +79,8 @@ pk_status pk_multiply_triangle(pk_product *p, pk_structure structure) {
     pk_pass_constant(&arguments, "GROUP", plan.group);
     pk_pass_constant(&arguments, "LANES", plan.lanes);
     pk_pass_constant(&arguments, "WIDTH", plan.width);
+    pk_pass_constant(&arguments, "ROWS", plan.rows);
+    pk_pass_constant(&arguments, "RESIDENT", plan.rows > 1 ? PK_RESIDENT_ITEMS : 0);
     const pk_recipe recipe = {.sources = {&pk_source_symmetric}};
     const pk_call call = {.operation = "matvec",
                           .kernel = "symmetric",
@@ -82,6 +88,6 @@ pk_status pk_multiply_triangle(pk_product *p, pk_structure structure) {
                           .arguments = &arguments,
                           .chunk = plan.width,
                           .rank = 3,
-                          .range = {pk_layout_count(&p->y.layout) / n, tiles, tiles * plan.group}};
+                          .range = {pk_layout_count(&p->y.layout) / n, (tiles + 1) / 2, (tiles + 1) * plan.group}};
     return pk_call_run(p->queue, &call);
 }

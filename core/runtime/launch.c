@@ -29,6 +29,11 @@ static int shift_for(int64_t size) {
     return size < 2 ? 0 : 63 - __builtin_clzll((uint64_t)size - 1);
 }
 
+static uint64_t reciprocal_of(int64_t size, int bits) {
+    __extension__ typedef unsigned __int128 wide;
+    return size < 2 ? 0 : (uint64_t)((((wide)1 << (bits + shift_for(size))) - 1) / (wide)size + 1);
+}
+
 static uint64_t array_word(const pk_layout *layout, pk_slot slot) {
     if (slot.kind == PK_SLOT_OFFSET)
         return (uint64_t)layout->offset;
@@ -38,7 +43,7 @@ static uint64_t array_word(const pk_layout *layout, pk_slot slot) {
     case PK_SLOT_STRIDE: return (uint64_t)axis->stride;
     case PK_SLOT_HAS_LIST: return axis->list != NULL;
     case PK_SLOT_SHIFT: return (uint64_t)shift_for(axis->size);
-    default: return axis->size < 2 ? 0 : (uint64_t)pk_divide_up(INT64_C(1) << (32 + shift_for(axis->size)), axis->size);
+    default: return reciprocal_of(axis->size, slot.kind == PK_SLOT_RECIPROCAL ? 32 : 64);
     }
 }
 

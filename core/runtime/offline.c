@@ -39,6 +39,7 @@ static pk_status read_target(job *j, const pk_compile_params *theirs) {
 static pk_spec dense_spec(const pk_parameter *parameter) {
     pk_spec spec = {.role = (uint8_t)parameter->role,
                     .is_unaliased = true,
+                    .is_padded = true,
                     .even_chunk = PK_MAX_CHUNK,
                     .aligned_chunk = PK_MAX_CHUNK,
                     .part_count = (uint8_t)parameter->rank};

@@ -53,6 +53,7 @@ void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argum
         spec->is_flipped = layout->is_flipped;
         spec->is_counter = !array->buffer;
         spec->is_unaliased = !call->is_general && is_unaliased(call->arguments, array);
+        spec->is_padded = chunk > 1 && !traits->is_cpu && pk_is_padded(array);
         spec->even_chunk = (uint8_t)pk_layout_even_chunk(layout, chunk);
         spec->aligned_chunk = (uint8_t)(traits->is_cpu ? 1 : pk_layout_aligned_chunk(layout, chunk));
         spec->part_count = (uint8_t)layout->rank;
@@ -82,8 +83,8 @@ bool pk_argument_fits(const pk_named_spec *generated, const pk_call *call, int a
     if (a->role == PK_ROLE_NUMBER && pk_is_number(value))
         return !pk_is_struct(a->type);
     if (a->type != b->type || a->is_flipped != b->is_flipped || a->is_counter != b->is_counter ||
-        a->is_unaliased > b->is_unaliased || a->even_chunk > b->even_chunk || a->aligned_chunk > b->aligned_chunk ||
-        a->part_count != b->part_count)
+        a->is_unaliased > b->is_unaliased || a->is_padded > b->is_padded || a->even_chunk > b->even_chunk ||
+        a->aligned_chunk > b->aligned_chunk || a->part_count != b->part_count)
         return false;
     for (int i = 0; i < a->part_count; i++)
         if (!part_fits(a->parts[i], b->parts[i], &value.array->layout.axes[i]))

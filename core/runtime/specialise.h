@@ -4,6 +4,11 @@
 
 #include "core/runtime/launch.h"
 
+/* See pk_spec. Only a caller's memory can start or end within 16 bytes. */
+static inline bool pk_is_padded(const pk_array *array) {
+    return array->buffer && (array->buffer->first | array->buffer->capacity) % 16 == 0;
+}
+
 void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argument, const pk_traits *traits);
 
 /* Whether code that was generated for one argument is right for this one too. A number is checked when it is packed. */

@@ -55,6 +55,13 @@ static const char *repeated(const char *piece, int count, const char *middle, co
     return text;
 }
 
+static void resident_needs_a_group_and_a_count_that_a_device_could_hold(void **state) {
+    OK(check("", ""));
+    OK(check_source("kernel k(f32 y[:]) group(64) resident(2 * 512) {}"));
+    REFUSED(check_source("kernel k(f32 y[:]) resident(1024) {}"), PK_ERROR_SOURCE, "comes after a group");
+    REFUSED(check_source("kernel k(f32 y[:]) group(64) resident(-1) {}"), PK_ERROR_LIMIT, "from 0 to 4096");
+}
+
 static void an_error_gives_file_line_column_and_the_source_line(void **state) {
     REFUSED(check("", "\ty[0] = x[0] + nope;"), PK_ERROR_SOURCE, NULL);
     assert_string_equal(pk_last_error(),
@@ -290,7 +297,8 @@ static void helpers_that_multiply_or_chain_without_end_are_refused(void **state)
     }
 }
 
-SUITE(messages, TEST(an_error_gives_file_line_column_and_the_source_line), TEST(mistakes_are_named),
+SUITE(messages, TEST(resident_needs_a_group_and_a_count_that_a_device_could_hold),
+      TEST(an_error_gives_file_line_column_and_the_source_line), TEST(mistakes_are_named),
       TEST(what_a_newcomer_types_gets_our_way_of_writing_it),
       TEST(mistakes_with_vectors_switches_and_group_operations_are_named),
       TEST(the_profiler_learns_how_each_array_is_reached), TEST(a_barrier_that_only_some_items_reach_is_an_error),

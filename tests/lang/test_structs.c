@@ -145,6 +145,24 @@ static void wide_moves_of_vectors_suit_every_view(void **state) {
     HOLDS(y, 14, 12, 10, 8, 6, 4, 2, 0);
 }
 
+static void load_from_starts_at_any_element(void **state) {
+    enum { COUNT = 40 };
+    static const pk_dtype types[] = {PK_U8, PK_F16, PK_F32};
+    const char *source =
+        "kernel k(f32 y[:, :], const auto x[:]) group(32) resident(1024) {"
+        "  index i = global_id(0); f32 few[8], many[16]; load_from(few, x, i); load_from(many, x, i + 1);"
+        "  store_wide(few, y, i, 2); store_wide(many, y, i, 0); }";
+    for (int k = 0; k < 2 * LENGTH(types); k++) {
+        pk_array *x = array_of(types[k / 2], PK_SHAPE(COUNT), NULL), *y = filled(PK_F32, PK_SHAPE(20, 24), -1);
+        OK(pk_map(q, "x = position(0)", PK_ARGS(PK_ARG("x", x)), NULL));
+        OK(run_kernel(source, 20, 0, PK_ARGS(ARG(y), ARG(view_of(x, PK_INDEX(PK_RANGE(k % 2 * 3, COUNT)))))));
+        const float *got = contents_of(y);
+        for (int i = 0; i < 20; i++)
+            for (int e = 0; e < 24; e++)
+                assert_int_equal(got[24 * i + e], k % 2 * 3 + i + (e < 16 ? e + 1 : e - 16));
+    }
+}
+
 static void constants_at_file_scope_may_be_tables_structs_and_vectors(void **state) {
     pk_array *y = VECTOR(PK_F32, 0, 1, 2);
     OK(run_kernel("struct P { f32 a, b; }; const f32 W[3] = {1, 0.5, 1.0 / 4}; const P ORIGIN = {.b = 8};"
@@ -172,7 +190,7 @@ static void a_switch_falls_through_breaks_and_continues_as_in_c(void **state) {
     HOLDS(y, 20022, 20020, 11000, 20001, 11200, 20020);
 }
 
-SUITE(structs, TEST(structs_have_the_layout_of_c_as_elements_and_as_arguments),
+SUITE(structs, TEST(load_from_starts_at_any_element), TEST(structs_have_the_layout_of_c_as_elements_and_as_arguments),
       TEST(arrays_of_structs_have_views_transfers_and_members),
       TEST(a_generic_kernel_moves_structs_that_it_does_not_know), TEST(structs_are_refused_where_they_do_not_fit),
       TEST(a_struct_too_large_for_a_launchs_arguments_still_arrives), TEST(vectors_work_lane_by_lane),

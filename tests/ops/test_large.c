@@ -41,10 +41,20 @@ static void a_byte_span_beyond_32_bits_is_reached_though_the_count_is_not(void *
     HOLDS(reduced(PK_SUM, PK_F32, real), 9);
 }
 
+static void axes_that_do_not_merge_are_told_apart_with_64_bit_indices(void **state) {
+    NEEDS_ROOM();
+    pk_array *whole = array_of(PK_I32, PK_SHAPE(7, 11, 1 << 23), NULL);
+    pk_array *few = view_of(whole, PK_INDEX(PK_RANGE_BY(0, 7, 6), PK_RANGE_BY(0, 11, 5), PK_RANGE(0, 3)));
+    OK(pk_map(q, "x = 100 * position(0) + 10 * position(1) + position(2)", PK_ARGS(PK_ARG("x", few)), NULL));
+    HOLDS(view_of(whole, PK_INDEX(PK_AT(6), PK_AT(5), PK_RANGE(0, 3))), 110, 111, 112);
+    HOLDS(reduced(PK_SUM, PK_I64, few), 1098);
+}
+
 static void two_to_the_28_ones_add_up_exactly(void **state) {
     NEEDS_ROOM();
     HOLDS(reduced(PK_SUM, PK_F32, filled(PK_F32, PK_SHAPE(1 << 28), 1)), 0x1p28);
 }
 
-SUITE(large, TEST(nearly_four_gibibytes_are_copied), TEST(argmax_finds_a_peak_at_the_last_32_bit_position),
+SUITE(large, TEST(axes_that_do_not_merge_are_told_apart_with_64_bit_indices), TEST(nearly_four_gibibytes_are_copied),
+      TEST(argmax_finds_a_peak_at_the_last_32_bit_position),
       TEST(a_byte_span_beyond_32_bits_is_reached_though_the_count_is_not), TEST(two_to_the_28_ones_add_up_exactly));

@@ -61,6 +61,54 @@ static void matches_the_host_when_operands_run_different_ways(void **state) {
     check_sample(&a, "a");
 }
 
+/* In place, so that an element that is stored twice at a ragged edge must get the same value both times. */
+static void tiles_of_every_shape_match_the_host(void **state) {
+    static const struct {
+        pk_dtype type;
+        shape shape;
+        arrangement a, b;
+    } cases[] = {
+        {PK_F32, {2, {132, 76}}, {.order = {1, 0}}, {.order = {1, 0}}},
+        {PK_F16, {2, {131, 203}}, {.order = {1, 0}, .misalignment = 3}},
+        {PK_U8, {2, {3, 9001}}, {.order = {1, 0}}},
+        {PK_F64, {2, {2050, 3}}, {.order = {1, 0}}},
+        {PK_I32, {4, {39, 3, 25, 4}}, {.order = {2, 1, 0, 3}}},
+        {PK_C64, {3, {35, 6, 41}}, {.kinds = {AXIS_SHUFFLED}, .order = {2, 1, 0}}, {.order = {0, 2, 1}}},
+        {PK_F32, {2, {9, 1100}}, {.kinds = {AXIS_DENSE, AXIS_SHUFFLED}}},
+    };
+    for (int k = 0; k < (device.is_cpu && !is_full_run() ? 2 : LENGTH(cases)); k++) {
+        seed_random((uint64_t)(current_seed = k));
+        sample z = make_sample(cases[k].type, cases[k].shape, (arrangement){0});
+        sample a = make_sample(z.type, z.shape, cases[k].a), b = make_sample(z.type, z.shape, cases[k].b);
+        OK(pk_map(q, "z += a * b + position(0) % 5",
+                  PK_ARGS(PK_ARG("a", a.view), PK_ARG("z", z.view), PK_ARG("b", b.view)), NULL));
+        for (int64_t i = 0; i < z.count; i++) {
+            const int64_t position = i / (z.count / z.shape.sizes[0]);
+            sample_set(&z, i, sample_at(&z, i) + sample_at(&a, i) * sample_at(&b, i) + (double)(position % 5));
+        }
+        check_sample(&z, "z");
+    }
+}
+
+static void a_plan_with_wide_tiles_takes_odd_extents(void **state) {
+    seed_random(4);
+    sample x = make_sample(PK_F32, (shape){2, {128, 128}}, (arrangement){.order = {1, 0}});
+    sample z = make_sample(PK_F32, x.shape, (arrangement){0});
+    pk_plan *plan;
+    OK(pk_map_prepare(&plan, q, "z += x", PK_ARGS(PK_ARG("z", z.view), PK_ARG("x", x.view)), NULL));
+    keep_handle(plan, pk_plan_release);
+    static const int64_t extents[][2] = {{127, 128}, {128, 126}, {68, 4}};
+    for (int k = 0; k < LENGTH(extents); k++) {
+        const pk_index corner[] = {PK_RANGE(0, extents[k][0]), PK_RANGE(0, extents[k][1])};
+        OK(pk_plan_run(
+            q, plan, PK_ARGS(PK_ARG("z", view_of(z.view, 2, corner)), PK_ARG("x", view_of(x.view, 2, corner))), NULL));
+        for (int64_t i = 0; i < z.count; i++)
+            if (i / 128 < extents[k][0] && i % 128 < extents[k][1])
+                sample_set(&z, i, sample_at(&z, i) + sample_at(&x, i));
+        check_sample(&z, "z");
+    }
+}
+
 static void misaligned_operands_give_what_aligned_ones_do(void **state) {
     for (int shift = 0; shift < 16; shift++) {
         const shape s = {1, {1021 + shift}};
@@ -221,7 +269,8 @@ static void sizes_and_values_make_no_new_kernels(void **state) {
     assert_int_equal(compiled_count() - before, 1);
 }
 
-SUITE(map, TEST(matches_the_host_on_random_views), TEST(matches_the_host_when_operands_run_different_ways),
+SUITE(map, TEST(tiles_of_every_shape_match_the_host), TEST(a_plan_with_wide_tiles_takes_odd_extents),
+      TEST(matches_the_host_on_random_views), TEST(matches_the_host_when_operands_run_different_ways),
       TEST(misaligned_operands_give_what_aligned_ones_do), TEST(statements_run_in_order_with_scalars_on_the_device),
       TEST(an_output_that_is_not_always_assigned_keeps_its_values), TEST(position_follows_the_view_and_not_the_memory),
       TEST(adding_a_transpose_in_place_is_as_with_a_copy), TEST(shifted_and_broadcast_inputs_are_as_with_a_copy),

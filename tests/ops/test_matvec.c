@@ -132,6 +132,29 @@ static void very_short_and_very_long_axes_match_the_host(void **state) {
     }
 }
 
+/* An odd pitch puts the rows at every offset within a wide load. */
+static void odd_pitches_match_the_host_in_both_orientations(void **state) {
+    static const pk_dtype types[] = {PK_F32, PK_F16, PK_I8};
+    for (int k = 0; k < (device.is_cpu && !is_full_run() ? 2 : 2 * LENGTH(types)); k++) {
+        seed_random((uint64_t)(current_seed = k));
+        const arrangement a = {.kinds = {AXIS_DENSE, k == 2 ? AXIS_REVERSED : AXIS_DENSE},
+                               .order = {k % 2, 1 - k % 2},
+                               .misalignment = k % 4};
+        sample A = make_sample(types[k / 2], (shape){2, {147, 533}}, a);
+        sample x = make_sample(A.type, (shape){1, {533}}, (arrangement){.misalignment = k / 4});
+        sample y = make_sample(PK_F32, (shape){1, {147}}, (arrangement){0});
+        check_product(&y, &A, &x, 1, 1, PK_GENERAL);
+    }
+}
+
+static void long_sums_of_products_of_bytes_do_not_overflow(void **state) {
+    pk_array *y = VECTOR(PK_I64, 0, 0), *x = filled(PK_U8, PK_SHAPE(200001), 255);
+    OK(pk_matvec(q, y, filled(PK_U8, PK_SHAPE(2, 200001), 255), x, NULL));
+    HOLDS(y, 65025.0 * 200001, 65025.0 * 200001);
+    OK(pk_matvec(q, y, filled(PK_I8, PK_SHAPE(2, 200001), -128), x, NULL));
+    HOLDS(y, -32640.0 * 200001, -32640.0 * 200001);
+}
+
 static void a_reversed_x_is_read_backwards(void **state) {
     pk_array *y = VECTOR(PK_F32, NAN, NAN);
     OK(pk_matvec(q, y, array_of(PK_F32, PK_SHAPE(2, 2), VALUES(2, 3, 0, 0)),
@@ -217,9 +240,10 @@ static void mistakes_are_named(void **state) {
     HOLDS(y, 1, 2, 3);
 }
 
-SUITE(matvec, TEST(matches_the_host_on_random_views), TEST(one_triangle_matches_the_host_on_random_views),
-      TEST(one_triangle_matches_the_host_across_tiles), TEST(gathers_match_the_host_in_both_orientations),
-      TEST(very_short_and_very_long_axes_match_the_host), TEST(a_reversed_x_is_read_backwards),
-      TEST(without_columns_y_becomes_beta_times_y), TEST(alpha_and_beta_may_stay_on_the_device_even_inside_y),
-      TEST(y_may_overlap_x_and_A), TEST(integer_products_are_made_in_64_bits), TEST(A_is_never_copied),
-      TEST(mistakes_are_named));
+SUITE(matvec, TEST(odd_pitches_match_the_host_in_both_orientations),
+      TEST(long_sums_of_products_of_bytes_do_not_overflow), TEST(matches_the_host_on_random_views),
+      TEST(one_triangle_matches_the_host_on_random_views), TEST(one_triangle_matches_the_host_across_tiles),
+      TEST(gathers_match_the_host_in_both_orientations), TEST(very_short_and_very_long_axes_match_the_host),
+      TEST(a_reversed_x_is_read_backwards), TEST(without_columns_y_becomes_beta_times_y),
+      TEST(alpha_and_beta_may_stay_on_the_device_even_inside_y), TEST(y_may_overlap_x_and_A),
+      TEST(integer_products_are_made_in_64_bits), TEST(A_is_never_copied), TEST(mistakes_are_named));

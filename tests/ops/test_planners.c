@@ -1,5 +1,6 @@
 /* The planners are pure, so these need no device. */
 #include "core/ops/fold_plan.h"
+#include "core/ops/gather_plan.h"
 #include "core/ops/map_plan.h"
 #include "tests/support/harness.h"
 #include "tests/support/numbers.h"
@@ -7,6 +8,7 @@
 static const pk_traits gpu = {.compute_units = 132,
                               .subgroup_size = 32,
                               .max_group_size = 1024,
+                              .local_memory = 48 << 10,
                               .max_group_extent = {1024, 1024, 64},
                               .private_per_group = INT64_MAX};
 static const pk_traits cpu = {.is_cpu = true, .compute_units = 2, .subgroup_size = 1, .max_group_size = 4096};
@@ -16,9 +18,10 @@ static pk_layout matrix(int64_t rows, int64_t columns) {
 }
 
 static pk_fold_plan plan_sum(const pk_layout *A, bool along_rows, const pk_traits *traits) {
+    const pk_fold_walk walk = {.runs_along_reduced = along_rows};
     const pk_fold_problem problem = {.kept = A->axes[!along_rows].size,
                                      .length = A->axes[along_rows].size,
-                                     .runs_along_reduced = along_rows,
+                                     .walk = &walk,
                                      .principal = A,
                                      .widest = 4,
                                      .state_bytes = 4,
@@ -48,7 +51,10 @@ static void a_fold_fills_a_gpu_whatever_the_shape(void **state) {
         const pk_layout A = matrix((1 << 28) / columns, columns);
         for (int along_rows = 0; along_rows < 2; along_rows++) {
             const pk_fold_plan plan = plan_sum(&A, along_rows, &gpu);
-            assert_true(plan.slabs * plan.items / plan.group >= INT64_C(4) * gpu.compute_units);
+            const int64_t groups = plan.slabs * plan.items / plan.group;
+            const int64_t room = INT64_C(1024) * gpu.compute_units;
+            const bool has_full_rounds = plan.items <= room && 8 * plan.items >= 7 * room;
+            assert_true(groups >= INT64_C(4) * gpu.compute_units || has_full_rounds);
             assert_int_equal(plan.width, columns >= 4 ? 4 : 1);
         }
     }
@@ -71,12 +77,12 @@ static void gathered_columns_are_masked_sorted_or_left_by_density(void **state) 
 static void a_map_merges_axes_loads_wide_and_tiles_only_crosswise_operands(void **state) {
     pk_layout a = matrix(100, 100), b = a;
     pk_map_plan plan;
-    pk_plan_map(&plan, (const pk_layout *[]){&a, &b}, 2, 3, &gpu);
-    assert_true(plan.rows == 1 && plan.length == 10000 && plan.is_wide && plan.chunk == 4);
+    pk_plan_map(&plan, &(pk_map_problem){{&a, &b}, {0, 1}, 2, 1, 3}, &gpu);
+    assert_true(plan.rows == 1 && plan.length == 10000 && plan.width == 4 && plan.chunk == 4);
     pk_layout_swap_axes(&b, 0, 1);
-    pk_plan_map(&plan, (const pk_layout *[]){&a, &b}, 2, 3, &gpu);
-    assert_true(plan.rows == 100 && plan.block[0] > 1);
-    pk_plan_map(&plan, (const pk_layout *[]){&a}, 1, 1000, &gpu);
+    pk_plan_map(&plan, &(pk_map_problem){{&a, &b}, {0, 1}, 2, 1, 3}, &gpu);
+    assert_true(plan.rows == 100 && plan.tile[0] > 1);
+    pk_plan_map(&plan, &(pk_map_problem){{&a}, {0}, 1, 1, 1000}, &gpu);
     assert_int_equal(plan.chunk, 1); /* a costly formula is not unrolled */
 }
 

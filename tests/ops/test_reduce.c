@@ -33,7 +33,8 @@ static void make_sparse(sample *x, pk_reduce_op op, int64_t length) {
     upload(x);
 }
 
-static void check_reduction(pk_reduce_op op, sample *x, sample *y, unsigned reduced, bool keeps_axes) {
+static void check_reduction(pk_reduce_op op, sample *x, sample *y, unsigned reduced, bool keeps_axes,
+                            const arrangement *of_out) {
     const shape full = x->shape;
     shape kept = {0}, padded = full;
     int axes[SAMPLE_RANK], axis_count = 0;
@@ -50,7 +51,8 @@ static void check_reduction(pk_reduce_op op, sample *x, sample *y, unsigned redu
                               : op == PK_ANY || op == PK_ALL ? PK_BOOL
                               : pk_is_complex(x->type)       ? x->type
                                                              : RANDOM_CHOICE(pk_dtype, PK_F32, PK_I32, PK_C64);
-    sample out = random_sample(out_type, keeps_axes ? padded : kept, true);
+    sample out =
+        of_out ? make_sample(out_type, kept, *of_out) : random_sample(out_type, keeps_axes ? padded : kept, true);
     sample_poison(&out);
     upload(&out);
 
@@ -76,7 +78,7 @@ static void random_reduction(void) {
     sample x = random_sample(type, full, op != PK_SUM);
     sample y = random_sample(type, (shape){1, {full.sizes[full.rank - 1]}}, false);
     check_reduction(op, &x, op == PK_SUM && random_below(2) ? &y : NULL, (unsigned)random_below(1 << full.rank),
-                    random_below(2));
+                    random_below(2), NULL);
 }
 
 static void matches_the_host_on_random_views(void **state) {
@@ -90,9 +92,48 @@ static void every_operator_matches_the_host_when_split_in_both_orientations(void
         seed_random(op);
         sample wide = make_sample(PK_F32, (shape){2, {4, 90004}}, (arrangement){0});
         sample tall = make_sample(PK_F32, (shape){2, {30001, 8}}, (arrangement){0});
-        check_reduction(op, &wide, NULL, 2, false);
-        check_reduction(op, &tall, NULL, 1, false);
+        check_reduction(op, &wide, NULL, 2, false, NULL);
+        check_reduction(op, &tall, NULL, 1, false, NULL);
     }
+}
+
+/* One case for each way in which a GPU's group is laid over a fold, with sizes that leave every edge ragged. */
+static void short_interleaved_and_crossed_axes_match_the_host(void **state) {
+    static const struct {
+        pk_reduce_op op;
+        pk_dtype type;
+        shape shape;
+        unsigned reduced;
+        arrangement x;
+        shape other; /* of a second, row-major operand */
+    } cases[] = {
+        {PK_SUM, PK_F32, {3, {37, 70, 3}}, 2},
+        {PK_ARGMAX, PK_F32, {3, {90, 29, 3}}, 5},
+        {PK_ARGMIN, PK_F16, {2, {21, 1003}}, 3, {.kinds = {AXIS_REVERSED, AXIS_PADDED}, .misalignment = 1}},
+        {PK_ARGMAX, PK_F32, {2, {70, 1001}}, 2, {.kinds = {AXIS_DENSE, AXIS_SHUFFLED}}},
+        {PK_CUSTOM, PK_U8, {2, {300, 203}}, 1, {.misalignment = 3}},
+        {PK_SUM, PK_F32, {3, {41, 6, 171}}, 2, {.order = {2, 1, 0}}},
+        {PK_SUM, PK_F64, {3, {45, 37, 5}}, 4, {.order = {1, 0, 2}}},
+        {PK_SUM, PK_F32, {2, {301, 77}}, 3, {.order = {1, 0}}, {2, {301, 77}}},
+        {PK_SUM, PK_F32, {2, {301, 77}}, 1, {.order = {1, 0}}, {2, {301, 77}}},
+        {PK_SUM, PK_C64, {3, {5, 43, 39}}, 1, {.order = {0, 2, 1}}, {3, {5, 43, 39}}},
+        {PK_SUM, PK_F32, {3, {9, 3, 700}}, 1, {.misalignment = 0}, {3, {9, 1, 700}}},
+    };
+    SKIP_IF(device.is_cpu && !is_full_run(), "these are for a GPU's kernels; ./dev test --full runs them");
+    for (int k = 0; k < LENGTH(cases); k++) {
+        seed_random((uint64_t)(current_seed = k));
+        sample x = make_sample(cases[k].type, cases[k].shape, cases[k].x);
+        sample y = make_sample(cases[k].type, cases[k].other, (arrangement){0});
+        check_reduction(cases[k].op, &x, cases[k].other.rank ? &y : NULL, cases[k].reduced, false, &(arrangement){0});
+    }
+}
+
+static void the_first_of_values_that_are_all_the_worst_wins(void **state) {
+    pk_array *at = SCALAR(PK_I64, 9);
+    OK(pk_reduce(q, at, PK_ARGMAX, "x", OF(filled(PK_F32, PK_SHAPE(100001), -INFINITY)), NULL));
+    HOLDS(at, 0);
+    OK(pk_reduce(q, at, PK_ARGMIN, "x", OF(filled(PK_I32, PK_SHAPE(777), INT32_MAX)), NULL));
+    HOLDS(at, 0);
 }
 
 static void an_empty_reduction_gives_its_neutral_value_or_is_refused(void **state) {
@@ -214,7 +255,8 @@ static void mistakes_are_named(void **state) {
     HOLDS(out, 7);
 }
 
-SUITE(reduce, TEST(matches_the_host_on_random_views),
+SUITE(reduce, TEST(short_interleaved_and_crossed_axes_match_the_host),
+      TEST(the_first_of_values_that_are_all_the_worst_wins), TEST(matches_the_host_on_random_views),
       TEST(every_operator_matches_the_host_when_split_in_both_orientations),
       TEST(an_empty_reduction_gives_its_neutral_value_or_is_refused), TEST(init_counts_exactly_once),
       TEST(nan_wins_and_the_first_occurrence_counts), TEST(narrow_types_are_summed_in_wide_ones),
