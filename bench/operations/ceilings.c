@@ -4,16 +4,18 @@
 #include "bench/operations/contender.h"
 #include "bench/timing.h"
 
-/* An item reads `count` chunks that lie `step` apart, starting `spacing` after its neighbour. */
-static const char source[] = "kernel read(f32 to[:], const f32 from[:], index count, index step, index spacing) {\n"
-                             "    f32x4 total = f32x4(0), chunk;\n"
-                             "    unroll(4) for (index k = 0; k < count; k++) {\n"
-                             "        load_wide(chunk, from, global_id(0) * spacing + k * step);\n"
-                             "        total += chunk;\n"
-                             "    }\n"
-                             "    if (sum(total) == 1e30)\n"
-                             "        to[0] = 0;\n"
-                             "}\n";
+/* In each quarter of the array, an item reads `count` chunks that lie `step` apart, `spacing` after its neighbour's. */
+static const char source[] =
+    "kernel read(f32 to[:], const f32 from[:], index count, index step, index spacing) {\n"
+    "    f32x4 total = f32x4(0), chunk;\n"
+    "    unroll(1) for (index k = 0; k < count; k++)\n"
+    "        unroll for (i32 quarter = 0; quarter < 4; quarter++) {\n"
+    "            load_wide(chunk, from, quarter * (size(from, 0) / 16) + global_id(0) * spacing + k * step);\n"
+    "            total += chunk;\n"
+    "        }\n"
+    "    if (sum(total) == 1e30)\n"
+    "        to[0] = 0;\n"
+    "}\n";
 
 typedef struct probe {
     pk_queue *queue;
@@ -50,9 +52,9 @@ traffic measure_ceilings(const char *selector, int64_t bytes) {
     p.to = input_memory(p.queue, &w, 1);
 
     traffic rates = {.written = 2.0 * (double)bytes / median_seconds(time_calls, &p)};
-    for (p.count = 4; p.count <= 1024; p.count *= 4) {
-        p.items = bytes / 16 / p.count;
-        rates.read = fmax(rates.read, 16.0 * (double)(p.items * p.count) / median_seconds(time_calls, &p));
+    for (p.count = 1; p.count <= 1024; p.count *= 4) {
+        p.items = bytes / 64 / p.count;
+        rates.read = fmax(rates.read, 64.0 * (double)(p.items * p.count) / median_seconds(time_calls, &p));
     }
     pk_array_release(p.to), pk_array_release(p.from);
     pk_program_release(p.program);
