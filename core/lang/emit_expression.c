@@ -84,13 +84,13 @@ static void emit_global_element(pk_emitter *e, ir_value element) {
     if (array->spec->is_counter)
         pk_emit(e, "(c->a%d + (", array->argument);
     else
-        pk_emit(e, "c->a%d[", array->argument);
+        pk_emit(e, element->integer ? "(c->a%d + " : "c->a%d[", array->argument);
     pk_emit_name(e, 'a', array->argument, array->name);
     pk_emit(e, "(c%s", element->count ? ", " : "");
     emit_operands(e, element, ", ");
     pk_emit(e, ")");
     if (element->integer) {
-        pk_emit(e, " + %d * ", (int)element->integer);
+        pk_emit(e, array->spec->is_counter ? " + %d * " : ")[%d * ", (int)element->integer);
         pk_emit_stride(e, array, array->spec->part_count - 1);
     }
     pk_emit(e, array->spec->is_counter ? "))" : "]");

@@ -19,7 +19,9 @@ enum {
     /* Slabs start at multiples of this, so chunks never straddle two, and sums of ones stay exact. */
     SLAB_ALIGNMENT = 64,
     CPU_ROWS = 4,
-    CPU_TOTALS_BYTES = 8 << 10 /* a quarter of a first-level cache */
+    CPU_LONG_AXIS = 256,
+    /* Long runs of a row matter more to the prefetcher than keeping all the totals in the first-level cache. */
+    CPU_TOTALS_BYTES = 32 << 10
 };
 
 /* Cuts the reduced axis into slabs. `wanted` groups (or items, on a CPU) would fill the device. */
@@ -42,9 +44,16 @@ static void plan_gpu(pk_fold_plan *plan, const pk_fold_problem *p, const pk_trai
     split(plan, p, is_one_round ? 1 : traits->compute_units * per_unit, INT64_C(1) << plan->depth_bits);
 }
 
+/* Two vectors at a time where there are enough. Along a long kept axis, the compiler makes better ones by itself. */
+static int cpu_width(const pk_fold_problem *p) {
+    const int64_t count = p->walk->runs_along_reduced ? p->length : p->kept;
+    if (!p->walk->runs_along_reduced && count >= CPU_LONG_AXIS && !p->principal->axes[p->principal->rank - 1].is_joined)
+        return 1;
+    return count >= CPU_LONG_AXIS / 4 ? 2 * PK_CPU_WIDTH : PK_CPU_WIDTH;
+}
+
 static void plan_cpu(pk_fold_plan *plan, const pk_fold_problem *p, int64_t wanted) {
-    const int width = pk_affordable(PK_CPU_WIDTH, p->cost);
-    plan->width = pk_layout_dense_chunk(p->principal, width) == width ? width : 1;
+    plan->width = pk_layout_dense_chunk(p->principal, pk_affordable(cpu_width(p), p->cost));
     plan->places = pk_affordable(CPU_ROWS, p->cost * plan->width);
     plan->unroll = 1;
     if (p->walk->runs_along_reduced) {

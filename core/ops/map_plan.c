@@ -110,7 +110,8 @@ static void plan_for_cpu(pk_map_plan *plan, const pk_map_problem *p, int cost) {
     plan->kernel = "map_cpu";
     plan->chunk = plan->width = pk_layout_dense_chunk(&folded, pk_affordable(PK_CPU_WIDTH, cost));
     plan->tile[0] = plan->walk.sets[PK_ROWS] ? PK_TILE_SIDE : 1;
-    plan->tile[1] = plan->walk.sets[PK_ROWS] ? PK_TILE_SIDE : CPU_BLOCK;
+    plan->tile[1] = plan->walk.sets[PK_ROWS] ? PK_CPU_WIDTH
+                                             : CPU_BLOCK; /* no more rows of a crosswise input than a cache has ways */
 }
 
 bool pk_size_map(pk_map_plan *plan, const pk_layout *output, const pk_traits *traits) {
