@@ -99,7 +99,7 @@ static pk_status launch(void *context, void *stream, void *kernel, pk_dispatch *
     return PK_OK;
 }
 
-static const pk_backend pretend_backend = {
+const pk_backend pretend_backend = {
     .name = "pretend",
     .describe = describe,
     .open = open_device,

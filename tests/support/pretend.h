@@ -4,6 +4,9 @@
 
 #include "core/runtime/queue.h"
 
+/* Its handles are mere numbers, and its allocations lie far apart. */
+extern const pk_backend pretend_backend;
+
 /* Opens a queue on a new device that is described like this backend's default target. */
 pk_status open_pretended(pk_queue **queue, const char *backend, bool is_cpu);
 
