@@ -26,5 +26,6 @@ executable('polykern-bench-kernels', 'kernels/cases.c', 'kernels/main.c', 'timin
            cuda_peers.length() > 0 ? ['kernels/by_hand.c'] : [], include_directories: internal_includes,
            c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
            dependencies: [polykern_dep, libm, cuda_peers], build_rpath: toolkit_libraries)
-executable('polykern-bench-embedding', 'embedding.c', 'timing.c', include_directories: internal_includes,
+executable('polykern-bench-embedding', 'embedding/arrays.c', 'embedding/bare_launch.c', 'embedding/main.c',
+           'embedding/tiny_calls.c', 'timing.c', include_directories: internal_includes,
            dependencies: [polykern_dep, system_libraries])

@@ -4,6 +4,15 @@
 
 #include <polykern/polykern.h>
 
+/* Ends the program, with the library's message, unless the status is PK_OK. */
+void must(pk_status status);
+
+/* The host's clock, in seconds. */
+double now(void);
+
+/* Sorts them too. */
+double median_of(double *times, size_t count);
+
 /* The median seconds for one call. `time_calls` makes `count` calls from number `first` on, and times them all. */
 double median_seconds(double (*time_calls)(void *state, int first, int count), void *state);
 

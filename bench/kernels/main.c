@@ -22,16 +22,9 @@ typedef struct job {
     float *a, *b, *out;
 } job;
 
-static void check(pk_status status) {
-    if (status != PK_OK) {
-        fprintf(stderr, "%s\n", pk_last_error());
-        exit(1);
-    }
-}
-
 static void launch(const job *j) {
     const kernel_case *c = j->kernel;
-    check(pk_launch(j->queue, j->program, c->kernel, c->rank, c->range, j->arg_count, j->args, &j->params));
+    must(pk_launch(j->queue, j->program, c->kernel, c->rank, c->range, j->arg_count, j->args, &j->params));
 }
 
 static double time_calls(void *state, int first, int count) {
@@ -39,11 +32,11 @@ static double time_calls(void *state, int first, int count) {
     pk_event *start, *end;
     double seconds;
     launch(j);
-    check(pk_event_record(&start, j->queue));
+    must(pk_event_record(&start, j->queue));
     for (int i = 0; i < count; i++)
         launch(j);
-    check(pk_event_record(&end, j->queue));
-    check(pk_event_elapsed(start, end, &seconds));
+    must(pk_event_record(&end, j->queue));
+    must(pk_event_elapsed(start, end, &seconds));
     pk_event_release(start);
     pk_event_release(end);
     return seconds;
@@ -52,7 +45,7 @@ static double time_calls(void *state, int first, int count) {
 static void open_case(job *j, const kernel_case *c) {
     char path[1024];
     snprintf(path, sizeof path, SOURCE_ROOT "/examples/%s", c->file);
-    check(pk_program_load(&j->program, path, NULL));
+    must(pk_program_load(&j->program, path, NULL));
     memset(j->out, 0, operand_bytes(&c->out));
     const operand *operands[] = {&c->out, &c->inputs[0], &c->inputs[1]};
     const float *contents[] = {j->out, j->a, j->b};
@@ -60,8 +53,8 @@ static void open_case(job *j, const kernel_case *c) {
     j->params = (pk_launch_params){.size = sizeof j->params};
     for (j->arg_count = 0; j->arg_count < 3 && operands[j->arg_count]->type; j->arg_count++) {
         const int i = j->arg_count;
-        check(pk_array_create(&j->arrays[i], j->queue, operands[i]->type, operands[i]->rank, operands[i]->shape,
-                              contents[i]));
+        must(pk_array_create(&j->arrays[i], j->queue, operands[i]->type, operands[i]->rank, operands[i]->shape,
+                             contents[i]));
         j->args[i] = PK_ARG(NULL, j->arrays[i]);
     }
     if (c->last_argument.kind)
@@ -120,9 +113,9 @@ static double sweep(job *j) {
 static void run_case(job *j, const kernel_case *c) {
     open_case(j, c);
     pk_launch_info info = {.size = sizeof info};
-    check(pk_launch_query(j->queue, j->program, c->kernel, c->rank, c->range, j->arg_count, j->args, NULL, &info));
+    must(pk_launch_query(j->queue, j->program, c->kernel, c->rank, c->range, j->arg_count, j->args, NULL, &info));
     launch(j);
-    check(pk_array_read(j->queue, j->arrays[0], j->out, operand_bytes(&c->out)));
+    must(pk_array_read(j->queue, j->arrays[0], j->out, operand_bytes(&c->out)));
     case_check(c, "Polykern", j->a, j->b, j->out);
     const double own = median_seconds(time_calls, j);
     double by_hand = 0;
@@ -155,8 +148,8 @@ static float *random_floats(int64_t count, uint64_t seed) {
 int main(int argc, char **argv) {
     job j = {.shows_sweep = argc > 1 && strcmp(argv[1], "--sweep") == 0};
     pk_device_info device = {.size = sizeof device};
-    check(pk_queue_create(&j.queue, NULL));
-    check(pk_queue_device(j.queue, &device));
+    must(pk_queue_create(&j.queue, NULL));
+    must(pk_queue_device(j.queue, &device));
     kernel_case cases[MOST_CASES];
     int64_t floats;
     const int count = cases_list(cases, device.is_cpu, &floats), first_name = 1 + j.shows_sweep;

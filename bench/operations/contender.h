@@ -3,6 +3,7 @@
 #define BENCH_OPERATIONS_CONTENDER_H
 
 #include "bench/operations/workload.h"
+#include "bench/timing.h"
 
 /* Each function ends the program, with a message, if it fails. */
 typedef struct contender {
@@ -25,11 +26,10 @@ contender open_polykern(const char *selector);
 enum { MOST_PEERS = 4 };
 int open_peers(contender *peers, const pk_device_info *device);
 
-/* Ends the program, with the library's message, unless the status is PK_OK. */
-void must(pk_status status);
-
 /* The device's seconds for `count` calls on a queue, behind one more that hides the first launch. */
 double time_on_queue(pk_queue *queue, pk_status (*call)(void *state, int number), void *state, int first, int count);
+
+void read_element(pk_queue *queue, const pk_array *memory, int64_t place, void *element);
 
 /* A new array with all memory_count() elements of input number `input`. */
 pk_array *input_memory(pk_queue *queue, const workload *w, int input);

@@ -119,10 +119,16 @@ static void run(const contender *c, bool is_ours, const workload *w, const refer
     if (!job)
         return;
     const double seconds = median_seconds(c->time_calls, job);
-    reference_check(expected, w, c, job);
-    printf("{\"kind\": \"result\", \"workload\": \"%s\", \"contender\": \"%s\", \"is_ours\": %s, \"seconds\": %.4e, "
-           "\"extra_bytes\": %" PRId64 "}\n",
-           w->name, c->name, is_ours ? "true" : "false", seconds, c->extra_bytes(job));
+    if (reference_check(expected, w, c, job))
+        printf(
+            "{\"kind\": \"result\", \"workload\": \"%s\", \"contender\": \"%s\", \"is_ours\": %s, \"seconds\": %.4e, "
+            "\"extra_bytes\": %" PRId64 "}\n",
+            w->name, c->name, is_ours ? "true" : "false", seconds, c->extra_bytes(job));
+    else if (is_ours)
+        exit(1);
+    else
+        printf("{\"kind\": \"note\", \"text\": \"%s is left out of `%s`, since its result is wrong.\"}\n", c->name,
+               w->name);
     fflush(stdout);
     c->finish(job);
 }

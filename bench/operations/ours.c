@@ -1,6 +1,5 @@
 /* Polykern as a contender. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "bench/operations/contender.h"
@@ -15,13 +14,6 @@ typedef struct job {
     int64_t extra_bytes;
 } job;
 
-void must(pk_status status) {
-    if (status != PK_OK) {
-        fprintf(stderr, "%s\n", pk_last_error());
-        exit(1);
-    }
-}
-
 double time_on_queue(pk_queue *queue, pk_status (*call)(void *state, int number), void *state, int first, int count) {
     pk_event *start, *end;
     double seconds;
@@ -34,6 +26,13 @@ double time_on_queue(pk_queue *queue, pk_status (*call)(void *state, int number)
     pk_event_release(start);
     pk_event_release(end);
     return seconds;
+}
+
+void read_element(pk_queue *queue, const pk_array *memory, int64_t place, void *element) {
+    pk_array *one;
+    must(pk_array_view(&one, queue, memory, PK_INDEX(PK_AT(place))));
+    must(pk_array_read(queue, one, element, pk_dtype_size(pk_array_dtype(memory))));
+    pk_array_release(one);
 }
 
 static pk_index index_for(const workload *w, const operand *o, int axis, const int64_t *list, bool drops_absent) {
@@ -132,10 +131,7 @@ static double time_calls(void *state, int first, int count) {
 
 static void read_output(void *state, int64_t place, void *element) {
     const job *j = state;
-    pk_array *one;
-    must(pk_array_view(&one, j->queue, j->z_memory, PK_INDEX(PK_AT(place))));
-    must(pk_array_read(j->queue, one, element, pk_dtype_size(j->workload->output.type)));
-    pk_array_release(one);
+    read_element(j->queue, j->z_memory, place, element);
 }
 
 static int64_t extra_bytes(void *state) {

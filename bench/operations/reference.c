@@ -192,7 +192,7 @@ static double tolerance(pk_dtype type) {
     }
 }
 
-void reference_check(const reference *r, const workload *w, const contender *c, void *job) {
+bool reference_check(const reference *r, const workload *w, const contender *c, void *job) {
     for (const struct spot *spot = r->spots; spot < r->spots + r->count; spot++) {
         double element[2];
         c->read(job, spot->place, element);
@@ -202,6 +202,7 @@ void reference_check(const reference *r, const workload *w, const contender *c, 
             continue;
         fprintf(stderr, "%s: %s is wrong: element %" PRId64 " is %.9g%+.9gi, and not %.9g%+.9gi\n", w->name, c->name,
                 spot->place, creal(got), cimag(got), creal(spot->value), cimag(spot->value));
-        exit(1);
+        return false;
     }
+    return true;
 }

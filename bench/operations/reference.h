@@ -17,7 +17,7 @@ typedef struct reference {
 
 void reference_make(reference *r, const workload *w);
 
-/* Ends the program if the job's output is not the expected one. */
-void reference_check(const reference *r, const workload *w, const contender *c, void *job);
+/* Whether the job's output is the expected one. If not, it says so on stderr. */
+bool reference_check(const reference *r, const workload *w, const contender *c, void *job);
 
 #endif

@@ -74,10 +74,7 @@ static double time_calls(void *state, int first, int count) {
 
 static void read_output(void *state, int64_t at, void *element) {
     const job *j = state;
-    pk_array *one;
-    must(pk_array_view(&one, j->queue, j->arrays[0], PK_INDEX(PK_AT(at))));
-    must(pk_array_read(j->queue, one, element, pk_dtype_size(j->workload->output.type)));
-    pk_array_release(one);
+    read_element(j->queue, j->arrays[0], at, element);
 }
 
 static int64_t extra_bytes(void *state) {

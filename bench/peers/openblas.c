@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "bench/peers/peers.h"
 #include "bench/peers/shapes.h"
@@ -69,12 +68,6 @@ static void *prepare(void *queue, const workload *w) {
     j->output = memset(allocate(bytes), 0xff, bytes);
     must(pk_queue_trim(queue));
     return j;
-}
-
-static double now(void) {
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
 }
 
 static double time_calls(void *state, int first, int count) {
