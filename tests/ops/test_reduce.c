@@ -134,6 +134,13 @@ static void the_first_of_values_that_are_all_the_worst_wins(void **state) {
     HOLDS(at, 0);
     OK(pk_reduce(q, at, PK_ARGMIN, "x", OF(filled(PK_I32, PK_SHAPE(777), INT32_MAX)), NULL));
     HOLDS(at, 0);
+    pk_array *masked = filled(PK_F32, PK_SHAPE(301, 301), INFINITY), *each = filled(PK_I64, PK_SHAPE(301), 9);
+    for (int axis = 0; axis < 2; axis++) {
+        OK(pk_reduce(q, each, PK_ARGMIN, "x", OF(masked), PK_PARAMS(pk_reduce_params, .axis_count = 1, .axes = &axis)));
+        const int64_t *got = contents_of(each);
+        for (int i = 0; i < 301; i++)
+            assert_int_equal(got[i], 0);
+    }
 }
 
 static void an_empty_reduction_gives_its_neutral_value_or_is_refused(void **state) {
