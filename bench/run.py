@@ -23,7 +23,11 @@ def read_options() -> argparse.Namespace:
     add = parser.add_argument
     add("selectors", nargs="*", metavar="SELECTOR", help="devices; by default the chosen one, through each backend")
     add("--only", metavar="TEXT", help="only the workloads whose names contain this")
-    add("--size", metavar="N", help="the side of the matrix; by default 16384, or 8192 on a CPU")
+    add(
+        "--size",
+        metavar="N",
+        help="the side of the matrix, in steps of 64 from 256 to 32768; by default 16384, or 8192 on a CPU",
+    )
     add("--sweep", metavar="COUNT", help=f"random workloads in place of the fixed ones; `sweep` runs {SWEEP_COUNT}")
     add("--seed", metavar="S", help="that of the first random workload")
     add("--no-peers", action="store_true", help="Polykern alone")
@@ -93,11 +97,13 @@ def measure(options: argparse.Namespace) -> tuple[dict[str, Any], int]:
 
 def main() -> int:
     options = read_options()
-    results, status = (json.loads(options.saved.read_text()), 0) if options.saved else measure(options)
+    if options.out:  # before the run, whose results would otherwise be lost
+        options.out.mkdir(parents=True, exist_ok=True)
     try:
+        results, status = (json.loads(options.saved.read_text()), 0) if options.saved else measure(options)
         run = load(results)
-    except (KeyError, TypeError) as error:
-        sys.exit(f"These are not the benchmark's results: {error!r}")
+    except (KeyError, TypeError, json.JSONDecodeError) as error:
+        sys.exit(f"{options.saved or options.binary}: these are not the benchmark's results: {error!r}")
     if not run.rows:
         sys.exit("There are no results to report.")
     folder = options.out or BUILD / "bench-results" / ("sweep" if run.is_sweep else "")
@@ -113,5 +119,5 @@ def main() -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except (OSError, json.JSONDecodeError) as error:
+    except OSError as error:
         sys.exit(str(error))

@@ -92,7 +92,7 @@ static double time_tiny(void *state, int first, int count) {
 }
 
 static void check_tiny(const tiny_calls *t) {
-    float A[TINY][TINY], x[TINY], y[TINY];
+    float A[TINY][TINY] = {0}, x[TINY] = {0}, y[TINY] = {0};
     must(pk_array_read(q, t->A[0], A, sizeof A) || pk_array_read(q, t->x[0], x, sizeof x) ||
          pk_array_read(q, t->way == NEW_LAYOUT ? t->spaced[t->count % LAYOUT_COUNT] : t->y, y, sizeof y));
     for (int i = 0; i < (t->way == REDUCE ? 1 : TINY); i++) {

@@ -15,7 +15,7 @@ enum { MOST_DEVICES = 4, MOST_THREADS = 16, MOST_SWEPT = 100000 };
 
 static const char usage[] =
     "usage: polykern-bench [--size N] [--only TEXT] [--sweep COUNT] [--seed S] [--no-peers] [--list] [SELECTOR...]\n"
-    "N is a multiple of 64, from 256 to 32768.\n";
+    "N is a multiple of 64, from 256 to 32768. COUNT is from 1 to 100000, and S is not negative.\n";
 
 typedef struct bench {
     int64_t n, sweep_count, seed;
