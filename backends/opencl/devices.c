@@ -124,6 +124,7 @@ static pk_status read_extensions(cl_device_id device, pk_description *descriptio
     /* NVIDIA's compiler reports no sub-groups, but takes inline PTX, which has them. */
     const bool takes_ptx = strstr(extensions, "cl_nv_compiler_options") != NULL;
     traits->subgroup_size = takes_ptx ? 32 : 1;
+    traits->may_refuse_groups = !takes_ptx && !traits->is_cpu;
     const pk_source **prelude = description->preludes;
     if (takes_ptx) {
         *prelude++ = &pk_source_ptx_prelude;

@@ -14,6 +14,7 @@ typedef struct pk_traits {
     bool needs_item_loops;       /* its compiler is not trusted with barriers: see core/lang/item_loops.h */
     bool needs_lockstep;         /* a sub-group operation waits for the whole group: see the same file */
     bool needs_hidden_constants; /* its maths library goes wrong if the compiler knows an argument */
+    bool may_refuse_groups;      /* of over 256 items, for a kernel's registers, even if the kernel states its group */
     int compute_units;
     int subgroup_size; /* 1 without sub-groups */
     int max_group_size;

@@ -241,6 +241,7 @@ static pk_status plan(level *l) {
     problem->may_slide = pk_is_padded(l->principal) && !fold->skips;
     problem->state_bytes =
         fold->operation == &pk_source_fold_plain ? value_bytes : value_bytes + pk_max(value_bytes, 4);
+    problem->has_positions = fold->operation == &pk_source_fold_best;
     problem->cost = fold->cost + 2 * fold->input_count + (fold->operation == &pk_source_fold_plain ? 2 : 12);
     pk_plan_fold(&l->plan, problem, pk_queue_traits(l->queue));
     PK_TRY(pk_decide(l->queue, "another fold", &l->plan, sizeof l->plan));

@@ -148,8 +148,9 @@ static void share_loads_out(shape *s, int64_t least_places, int64_t most_places)
 static void spread(shape *s, int64_t narrowest, const pk_traits *traits) {
     const pk_fold_problem *p = s->problem;
     const int64_t room = (int64_t)traits->compute_units * PK_RESIDENT_ITEMS;
+    const int64_t item_bytes = (p->has_positions ? 2 : 1) * p->state_bytes * s->across;
     const int64_t largest = pk_min(p->cost > PK_CHEAP_COST ? s->group : pk_group_up_to(PK_RESIDENT_ITEMS, traits),
-                                   pk_power_of_two_below(traits->local_memory / (p->state_bytes * s->across)));
+                                   pk_power_of_two_below(traits->local_memory / item_bytes));
     s->places = 1;
     for (; 2 * items_of(s) <= room && terms_per_item(s) > s->habit.loads; s->depth *= 2) {
         const bool can_narrow = members_of(s) > narrowest;

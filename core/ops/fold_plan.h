@@ -12,6 +12,7 @@ typedef struct pk_fold_problem {
     bool shares_loads;          /* some of what a term needs is the same for several outputs */
     int64_t widest;             /* bytes in the widest element that is streamed */
     int64_t state_bytes;
+    bool has_positions;   /* which take twice those bytes with 64-bit indices */
     int64_t longest_slab; /* a power of two, or 0 for any */
     int cost;             /* of one term */
 } pk_fold_problem;

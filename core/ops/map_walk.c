@@ -24,8 +24,9 @@ static int fastest_among(const pk_layout *layout, const pk_arrangement *arrangem
  * go on with, or -1 if it agrees for long enough. */
 static int find_crossing(const pk_layout *layout, const pk_arrangement *arrangement) {
     int64_t bytes = pk_element_bytes(layout->type);
-    for (int k = arrangement->rank - 1; k > 0 && bytes < RUN_BYTES; k--) {
-        const int fastest = fastest_among(layout, arrangement, ((pk_axis_set)2 << k) - 1);
+    pk_axis_set outer = ((pk_axis_set)1 << arrangement->rank) - 1;
+    for (int k = arrangement->rank - 1; k > 0 && bytes < RUN_BYTES; k--, outer >>= 1) {
+        const int fastest = fastest_among(layout, arrangement, outer);
         const pk_axis *own = pk_axis_at_place(layout, arrangement, k);
         if (own->stride != 0 && fastest != k)
             return pk_abs(pk_axis_at_place(layout, arrangement, fastest)->stride) * pk_element_bytes(layout->type) <

@@ -20,7 +20,10 @@ enum {
     PK_CHEAP_COST = 32
 };
 
+/* A group size that any built-in kernel can count on. */
 static inline int pk_group_up_to(int wanted, const pk_traits *traits) {
+    if (traits->may_refuse_groups)
+        wanted = (int)pk_min(wanted, 256);
     return (int)pk_power_of_two_below(pk_min(traits->max_group_size, wanted));
 }
 

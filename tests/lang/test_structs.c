@@ -155,7 +155,7 @@ static void load_from_starts_at_any_element(void **state) {
     for (int k = 0; k < 2 * LENGTH(types); k++) {
         pk_array *x = array_of(types[k / 2], PK_SHAPE(COUNT), NULL), *y = filled(PK_F32, PK_SHAPE(20, 24), -1);
         OK(pk_map(q, "x = position(0)", PK_ARGS(PK_ARG("x", x)), NULL));
-        OK(run_kernel(source, 20, 0, PK_ARGS(ARG(y), ARG(view_of(x, PK_INDEX(PK_RANGE(k % 2 * 3, COUNT)))))));
+        OK(run_kernel(source, 20, 0, PK_ARGS(ARG(y), ARG(view_of(x, PK_INDEX(PK_RANGE(k % 2 ? 3 : 0, COUNT)))))));
         const float *got = contents_of(y);
         for (int i = 0; i < 20; i++)
             for (int e = 0; e < 24; e++)
