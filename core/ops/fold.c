@@ -235,7 +235,8 @@ static pk_status plan(level *l) {
         pk_layout_copy(&arranged, &input->layout);
         pk_layout_fold(&input->layout, &arranged, sets, 2);
         const pk_axis *last = &input->layout.axes[input->layout.rank - 1];
-        problem->shares_loads |= last->list || (input->buffer && last->stride != 0 && footprint(input) <= largest / 2);
+        problem->shared_loads +=
+            (last->list != NULL) + (input->buffer && last->stride != 0 && footprint(input) <= largest / 2);
     }
     problem->principal = principal;
     problem->may_slide = pk_is_padded(l->principal) && !fold->skips;
@@ -289,6 +290,10 @@ static void pass_strategy(pk_arguments *arguments, const level *l, bool is_cpu) 
     pk_pass_constant(arguments, "PLACES", plan->places);
     pk_pass_index(arguments, "layer_bit", plan->layer_bit);
     pk_pass_index(arguments, "depth_bits", plan->depth_bits);
+    pk_pass_constant(arguments, "IS_DIRECT", plan->is_direct);
+    pk_pass_constant(arguments, "TILED", plan->is_tiled);
+    if (!plan->is_tiled)
+        return;
     pk_pass_index(arguments, "lane_bits", plan->lane_bits);
     pk_pass_index(arguments, "run_bits", plan->run_bits);
     pk_pass_index(arguments, "pitch", plan->pitch);

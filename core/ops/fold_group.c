@@ -13,6 +13,7 @@ enum {
     SEGMENT_BYTES = 512,
     /* Where two operands run different ways, a sub-group goes about this far along each. */
     CROSSING = 8,
+    CACHED_BYTES = 128 << 10, /* half a first-level cache */
     /* A fold that takes no more trips to memory than this is over before a second launch could start. */
     FEW_TRIPS = 4,
     /* Bytes for each compute unit: above the first, a group reads whole lines; above the second, a launch is so long
@@ -135,6 +136,16 @@ static void choose_depth(shape *s, int64_t deepest) {
     }
 }
 
+/* Memory is a little faster for one long row than for two, so a single vector that stays in the cache is not shared.
+ * Narrow loads and small types cannot afford the extra instructions. */
+static bool is_worth_sharing(const shape *s) {
+    const pk_fold_problem *p = s->problem;
+    const bool is_cheap = p->shared_loads == 1 && p->length * p->widest <= CACHED_BYTES && p->widest >= 4 &&
+                          s->step_bytes >= PK_WIDE_BYTES / 2 && s->depth == s->group &&
+                          terms_per_item(s) > s->habit.loads;
+    return p->walk->runs_along_reduced && p->shared_loads > 0 && !is_cheap;
+}
+
 /* Spends the loads in flight on the terms first, and what is left on more outputs. */
 static void share_loads_out(shape *s, int64_t least_places, int64_t most_places) {
     const int64_t loads = s->habit.loads, terms = pk_power_of_two_above(terms_per_item(s));
@@ -192,6 +203,7 @@ static void write_tiles(pk_fold_plan *plan, const shape *s) {
     const int64_t places = members_of(s) * s->places;
     const int64_t most_lines = is_tiled(s) ? pk_power_of_two_above(s->problem->kept / walk->run) : places;
     const int64_t lanes = has_lines ? pk_clamp(places / most_lines, pk_min(s->lanes, places), places) : 1;
+    plan->is_tiled = has_lines;
     plan->layer_bit = walk->runs_along_reduced ? 0 : log2_of(has_lines && !is_tiled(s) ? s->beside : members_of(s));
     plan->depth_bits = log2_of(s->depth);
     plan->lane_bits = log2_of(lanes);
@@ -220,11 +232,10 @@ bool pk_plan_fold_group(pk_fold_plan *plan, const pk_fold_problem *problem, cons
     choose_width(plan, problem);
     shape s = first_shape(plan, problem, traits);
     choose_depth(&s, suit_pattern(&s, plan->width));
-    const bool shares = problem->shares_loads && problem->walk->runs_along_reduced;
     share_loads_out(&s,
-                    is_tiled(&s) ? MOST_PLACES / 2
-                    : shares     ? s.habit.sharing
-                                 : 1,
+                    is_tiled(&s)           ? MOST_PLACES / 2
+                    : is_worth_sharing(&s) ? s.habit.sharing
+                                           : 1,
                     pk_min(MOST_PLACES, pk_power_of_two_below(TOTALS_BYTES / (problem->state_bytes * s.across))));
     const bool is_one_round = try_one_round(&s, traits);
 
@@ -237,5 +248,7 @@ bool pk_plan_fold_group(pk_fold_plan *plan, const pk_fold_problem *problem, cons
     plan->unroll = (int)s.unroll;
     plan->places = (int)s.places;
     write_tiles(plan, &s);
+    plan->is_direct = problem->walk->runs_along_reduced && !plan->is_tiled && s.depth <= traits->subgroup_size &&
+                      (s.places == 1 || s.depth == 1);
     return is_one_round;
 }

@@ -9,7 +9,7 @@ typedef struct pk_fold_problem {
     const pk_fold_walk *walk;
     const pk_layout *principal; /* the largest input, folded so that memory runs along its second axis */
     bool may_slide;             /* its wide loads need not be aligned */
-    bool shares_loads;          /* some of what a term needs is the same for several outputs */
+    int shared_loads;           /* of those that a term needs, how many are the same for several outputs */
     int64_t widest;             /* bytes in the widest element that is streamed */
     int64_t state_bytes;
     bool has_positions;   /* which take twice those bytes with 64-bit indices */
@@ -20,7 +20,7 @@ typedef struct pk_fold_problem {
 typedef struct pk_fold_plan {
     const char *kernel;
     /* As kernels/fold_gpu.pk and kernels/fold_cpu.pk name them. On a CPU, `places` is ROWS. */
-    bool slides;
+    bool slides, is_tiled, is_direct;
     int group, resident, width, unroll, places;
     int layer_bit, depth_bits, lane_bits, run_bits;
     int64_t pitch, tiles, block;
