@@ -238,17 +238,19 @@ bool pk_plan_fold_group(pk_fold_plan *plan, const pk_fold_problem *problem, cons
                                            : 1,
                     pk_min(MOST_PLACES, pk_power_of_two_below(TOTALS_BYTES / (problem->state_bytes * s.across))));
     const bool is_one_round = try_one_round(&s, traits);
+    const bool is_wide = plan->width * problem->widest == PK_WIDE_BYTES;
 
     /* Items that make one trip with wide loads need few registers, and gain more from having many of them. */
-    const bool is_brief = terms_per_item(&s) <= s.unroll && plan->width * problem->widest == PK_WIDE_BYTES &&
-                          !plan->slides && s.group == pk_builtin_group(traits);
+    const bool is_brief =
+        terms_per_item(&s) <= s.unroll && is_wide && !plan->slides && s.group == pk_builtin_group(traits);
     plan->kernel = "fold";
     plan->group = (int)s.group;
     plan->resident = is_brief || problem->cost > PK_CHEAP_COST ? 0 : PK_RESIDENT_ITEMS;
     plan->unroll = (int)s.unroll;
     plan->places = (int)s.places;
     write_tiles(plan, &s);
+    /* Delivering several outputs without the exchange pays only where narrow loads leave no instructions to spare. */
     plan->is_direct = problem->walk->runs_along_reduced && !plan->is_tiled && s.depth <= traits->subgroup_size &&
-                      (s.places == 1 || s.depth == 1);
+                      (s.places == 1 || (s.depth == 1 && !is_wide));
     return is_one_round;
 }
