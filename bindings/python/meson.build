@@ -1,6 +1,7 @@
 extension_sources = files(
   'extension/array.c',
   'extension/call.c',
+  'extension/contractions.c',
   'extension/exchange.c',
   'extension/formula.c',
   'extension/loan.c',

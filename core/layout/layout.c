@@ -40,6 +40,10 @@ int64_t pk_shape_count(const pk_shape *shape) {
     return count;
 }
 
+bool pk_shapes_equal(const pk_shape *a, const pk_shape *b) {
+    return a->rank == b->rank && memcmp(a->sizes, b->sizes, sizeof a->sizes[0] * (size_t)a->rank) == 0;
+}
+
 pk_shape_text pk_shape_show(pk_shape shape) {
     pk_shape_text shown = {"("};
     size_t length = 1;

@@ -44,6 +44,7 @@ typedef struct pk_shape_text {
 pk_status pk_shape_read(pk_shape *shape, int rank, const int64_t *sizes);
 pk_shape pk_shape_of(const pk_layout *layout);
 int64_t pk_shape_count(const pk_shape *shape);
+bool pk_shapes_equal(const pk_shape *a, const pk_shape *b);
 pk_shape_text pk_shape_show(pk_shape shape);
 
 /* Widens `shape` by NumPy's rule. False, with `shape` unchanged, if the two do not agree. */

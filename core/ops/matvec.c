@@ -13,47 +13,53 @@
 
 enum { CACHED_X_BYTES = 16 << 10 };
 
-static int64_t size_from_end(const pk_array *array, int back) {
-    return array->layout.axes[array->layout.rank - back].size;
-}
-
-static pk_shape batch_of(const pk_array *array, int own_axes) {
-    pk_shape shape = pk_shape_of(&array->layout);
-    shape.rank -= own_axes;
-    return shape;
-}
-
-static pk_status check_batch(const char *name, const pk_array *array, int own_axes, const pk_array *y) {
-    const pk_shape batch = batch_of(y, 1);
+pk_status pk_check_batch(const char *name, const pk_array *array, int own_axes, const char *out_name,
+                         const pk_shape *batch) {
     pk_layout layout;
     pk_layout_copy(&layout, &array->layout);
     layout.rank -= own_axes;
-    if (!pk_layout_broadcast(&layout, &batch))
-        return pk_fail(PK_ERROR_ARGUMENT, "%s has the batch %s, which does not broadcast to the %s of y", name,
-                       pk_shape_show(batch_of(array, own_axes)).text, pk_shape_show(batch).text);
+    if (!pk_layout_broadcast(&layout, batch))
+        return pk_fail(PK_ERROR_ARGUMENT, "%s has the batch %s, which does not broadcast to the %s of %s", name,
+                       pk_shape_show(pk_shape_of(&layout)).text, pk_shape_show(*batch).text, out_name);
+    return PK_OK;
+}
+
+pk_status pk_check_matrix(const pk_queue *queue, const char *name, const pk_array *array) {
+    PK_TRY(pk_array_check(queue, name, array));
+    if (array->layout.rank < 2)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s has rank %d, but needs two axes or more", name, array->layout.rank);
+    return PK_OK;
+}
+
+static pk_status check_vector(const pk_queue *queue, const char *name, const pk_array *array) {
+    PK_TRY(pk_array_check(queue, name, array));
+    return array->layout.rank > 0 ? PK_OK : pk_fail(PK_ERROR_ARGUMENT, "%s has rank 0, but needs one axis or more", name);
+}
+
+pk_status pk_check_factors(const pk_queue *queue, const pk_array *A, const pk_array *x) {
+    PK_TRY(pk_check_matrix(queue, "A", A));
+    PK_TRY(check_vector(queue, "x", x));
+    if (pk_size_from_end(x, 1) != pk_size_from_end(A, 1))
+        return pk_fail(PK_ERROR_ARGUMENT, "x has %" PRId64 " elements, but A has %" PRId64 " columns",
+                       pk_size_from_end(x, 1), pk_size_from_end(A, 1));
     return PK_OK;
 }
 
 static pk_status check_shapes(pk_product *p, int64_t structure) {
     const pk_array *A = &p->A, *x = &p->x, *y = &p->y;
-    if (A->layout.rank < 2)
-        return pk_fail(PK_ERROR_ARGUMENT, "A has rank %d, but needs two axes or more", A->layout.rank);
-    if (x->layout.rank < 1 || y->layout.rank < 1)
-        return pk_fail(PK_ERROR_ARGUMENT, "%s has rank 0, but needs one axis or more", x->layout.rank ? "y" : "x");
-    const int64_t rows = size_from_end(A, 2), columns = size_from_end(A, 1);
-    if (size_from_end(x, 1) != columns)
-        return pk_fail(PK_ERROR_ARGUMENT, "x has %" PRId64 " elements, but A has %" PRId64 " columns",
-                       size_from_end(x, 1), columns);
-    if (size_from_end(y, 1) != rows)
-        return pk_fail(PK_ERROR_ARGUMENT, "y has %" PRId64 " elements, but A has %" PRId64 " rows", size_from_end(y, 1),
+    const int64_t rows = pk_size_from_end(A, 2), columns = pk_size_from_end(A, 1);
+    if (pk_size_from_end(y, 1) != rows)
+        return pk_fail(PK_ERROR_ARGUMENT, "y has %" PRId64 " elements, but A has %" PRId64 " rows", pk_size_from_end(y, 1),
                        rows);
     if (structure < PK_GENERAL || structure > PK_HERMITIAN_UPPER)
         return pk_fail(PK_ERROR_ARGUMENT, "structure is %" PRId64 ", which is no pk_structure", structure);
     if (structure != PK_GENERAL && rows != columns)
         return pk_fail(PK_ERROR_ARGUMENT, "A is %" PRId64 " x %" PRId64 ", but must be square to be %s", rows, columns,
                        structure >= PK_HERMITIAN_LOWER ? "Hermitian" : "symmetric");
-    PK_TRY(check_batch("A", A, 2, y));
-    PK_TRY(check_batch("x", x, 1, y));
+    pk_shape batch = pk_shape_of(&y->layout);
+    batch.rank--;
+    PK_TRY(pk_check_batch("A", A, 2, "y", &batch));
+    PK_TRY(pk_check_batch("x", x, 1, "y", &batch));
     pk_shape checked;
     PK_TRY(pk_shape_read(&checked, 2, (const int64_t[]){pk_layout_count(&y->layout), columns}));
     p->shape = pk_shape_of(&y->layout);
@@ -61,52 +67,11 @@ static pk_status check_shapes(pk_product *p, int64_t structure) {
     return PK_OK;
 }
 
-static pk_dtype product_type(pk_dtype a, pk_dtype x, pk_dtype y) {
-    if (pk_is_integer(a) && pk_is_integer(x)) /* both are widened first, so a negative factor stays negative */
-        return pk_is_unsigned(a) && pk_is_unsigned(x) ? PK_U64 : PK_I64;
-    return pk_total_type(pk_common_type(a, x), y);
-}
-
-/* A real factor of a complex product stays real. */
-static pk_dtype factor_type(pk_dtype own, pk_dtype product) {
-    return pk_is_complex(own) ? product : pk_real_type(product);
-}
-
-void pk_pass_factor_types(pk_arguments *arguments, const pk_product *product) {
-    pk_pass_type(arguments, "WideA", factor_type(product->A.layout.type, product->fold->value_type));
-    pk_pass_type(arguments, "WideX", factor_type(product->x.layout.type, product->fold->value_type));
-}
-
-static pk_dtype scalar_type(pk_value value, pk_dtype result) {
-    return factor_type(value.kind == PK_VALUE_ARRAY ? value.array->layout.type : pk_number_type(value, true), result);
-}
-
-static pk_status set_up_result(pk_product *p, pk_matvec_params *params) {
-    const pk_dtype out = p->y.layout.type, total = product_type(p->A.layout.type, p->x.layout.type, out);
-    /* Integers wrap alike with or without a sign, so y decides which alphas make sense. */
-    const pk_dtype result = pk_is_integer(total) && pk_is_integer(out)
-                                ? (out == PK_U64 && total == PK_U64 ? PK_U64 : PK_I64)
-                                : pk_result_type(total, out);
+static pk_status set_up_result(pk_product *p, const pk_matvec_params *params) {
+    const pk_dtype total = pk_product_type(p->A.layout.type, p->x.layout.type, p->y.layout.type);
     PK_TRY(pk_check_assignable("y", &p->y, "the product", total));
-    if (params->alpha.kind == PK_VALUE_UNSET)
-        params->alpha = pk_integer(1);
-    if (params->beta.kind == PK_VALUE_UNSET)
-        params->beta = pk_integer(0);
-    PK_TRY(pk_scalar_read(&params->alpha, p->queue, "alpha", result, &p->y, &p->alpha));
-    PK_TRY(pk_scalar_read(&params->beta, p->queue, "beta", result, &p->y, &p->beta));
-
-    PK_TRY(pk_fold_create(&p->fold, p->queue, "matvec"));
-    pk_fold_sum(p->fold, total);
-    p->fold->result = &pk_source_result_matvec;
-    pk_arguments *arguments = &p->fold->result_arguments;
-    pk_pass_constant(arguments, "MAY_BE_EMPTY", size_from_end(&p->A, 1) == 0 || pk_is_general(p->queue));
-    pk_pass_number(arguments, "has_columns", pk_integer(size_from_end(&p->A, 1) > 0));
-    pk_pass_type(arguments, "Result", result);
-    pk_pass_type(arguments, "Alpha", scalar_type(params->alpha, result));
-    pk_pass_type(arguments, "Beta", scalar_type(params->beta, result));
-    pk_pass_number(arguments, "alpha", params->alpha);
-    pk_pass_number(arguments, "beta", params->beta);
-    return PK_OK;
+    PK_TRY(pk_scaling_read(&p->scaling, p->queue, params->alpha, params->beta, total, &p->y));
+    return pk_fold_create_scaled(&p->fold, p->queue, "matvec", &p->scaling, pk_size_from_end(&p->A, 1) > 0);
 }
 
 /* x becomes x[..., entries]. That is a dense copy, unless A is gathered as well and x stays in a first-level cache. */
@@ -167,27 +132,19 @@ static pk_status tidy_columns(pk_product *p, bool *is_masked) {
 static pk_status set_up_terms(pk_product *p) {
     pk_fold *fold = p->fold;
     bool is_masked = false;
-    if (size_from_end(&p->A, 1) > 0 && !pk_is_general(p->queue) && !pk_layout_has_holes(&p->x.layout))
+    if (pk_size_from_end(&p->A, 1) > 0 && !pk_is_general(p->queue) && !pk_layout_has_holes(&p->x.layout))
         PK_TRY(tidy_columns(p, &is_masked));
     pk_layout_insert_axis(&p->x.layout, p->x.layout.rank - 1, (pk_axis){.size = 1});
-    pk_fold_add_input(fold, "A", &p->A);
-    pk_fold_add_input(fold, "x", &p->x);
-    if (is_masked)
-        pk_fold_add_input(fold, "mask", &p->mask);
+    pk_fold_take_products(fold, &p->A, &p->x, is_masked ? &p->mask : NULL);
     for (int i = 0; i < fold->input_count; i++)
         pk_layout_broadcast(&fold->inputs[i].array->layout, &p->shape);
-    fold->terms = &pk_source_terms_matvec;
-    fold->cost = pk_is_complex(fold->value_type) ? 8 : 1;
-    pk_pass_factor_types(&fold->term_arguments, p);
-    pk_pass_constant(&fold->term_arguments, "MASKED", is_masked);
     return PK_OK;
 }
 
-static pk_status multiply(pk_queue *queue, const pk_array *y, const pk_array *A, const pk_array *x,
-                          pk_matvec_params params) {
-    PK_TRY(pk_array_check(queue, "y", y));
-    PK_TRY(pk_array_check(queue, "A", A));
-    PK_TRY(pk_array_check(queue, "x", x));
+pk_status pk_run_matvec(pk_queue *queue, const pk_array *y, const pk_array *A, const pk_array *x,
+                        pk_matvec_params params) {
+    PK_TRY(check_vector(queue, "y", y));
+    PK_TRY(pk_check_factors(queue, A, x));
     pk_product p; /* too large to be zeroed in every call */
     p.queue = queue;
     pk_array_assign(&p.A, A);
@@ -204,7 +161,7 @@ static pk_status multiply(pk_queue *queue, const pk_array *y, const pk_array *A,
     const int last = y->layout.rank;
     p.fold->reduced = (pk_axis_set)1 << last;
     pk_array_assign(&p.fold->out, y);
-    pk_layout_insert_axis(&p.fold->out.layout, last, (pk_axis){.size = size_from_end(p.fold->inputs[0].array, 1)});
+    pk_layout_insert_axis(&p.fold->out.layout, last, (pk_axis){.size = pk_size_from_end(p.fold->inputs[0].array, 1)});
     return pk_fold_run(queue, p.fold);
 }
 
@@ -224,7 +181,7 @@ static pk_status matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
     pk_status status;
     if (pk_memo_run(&queue->memo, &key, &status))
         return status;
-    return pk_memo_keep(queue->memo, &key, multiply(queue, y, A, x, params));
+    return pk_memo_keep(queue->memo, &key, pk_run_matvec(queue, y, A, x, params));
 }
 
 pk_status pk_matvec(pk_queue *queue, pk_array *y, const pk_array *A, const pk_array *x,

@@ -122,13 +122,12 @@ void pk_operands_pass_numbers(const pk_operands *operands, pk_arguments *argumen
             pk_pass_number(arguments, operand->name, operand->number);
 }
 
-pk_status pk_scalar_read(pk_value *value, pk_queue *queue, const char *name, pk_dtype type, const pk_array *out,
-                         pk_array *storage) {
-    if (pk_is_number(*value))
-        return pk_number_check(name, *value, type);
-    if (value->kind != PK_VALUE_ARRAY)
+pk_status pk_scalar_check(pk_value value, const pk_queue *queue, const char *name, pk_dtype type) {
+    if (pk_is_number(value))
+        return pk_number_check(name, value, type);
+    if (value.kind != PK_VALUE_ARRAY)
         return pk_fail(PK_ERROR_ARGUMENT, "%s must be a number or a 0-d array", name);
-    const pk_array *array = value->array;
+    const pk_array *array = value.array;
     PK_TRY(pk_array_check(queue, name, array));
     if (array->layout.rank != 0)
         return pk_fail(PK_ERROR_ARGUMENT, "%s has shape %s, but must be a number or a 0-d array", name,
@@ -137,6 +136,15 @@ pk_status pk_scalar_read(pk_value *value, pk_queue *queue, const char *name, pk_
     if ((pk_is_complex(own) && !pk_is_complex(type)) || (pk_is_integer(type) && !pk_is_integer(own)))
         return pk_fail(PK_ERROR_ARGUMENT, "%s holds %s, but the result is computed in %s", name, pk_dtype_name(own),
                        pk_dtype_name(type));
+    return PK_OK;
+}
+
+pk_status pk_scalar_read(pk_value *value, pk_queue *queue, const char *name, pk_dtype type, const pk_array *out,
+                         pk_array *storage) {
+    PK_TRY(pk_scalar_check(*value, queue, name, type));
+    if (pk_is_number(*value))
+        return PK_OK;
+    const pk_array *array = value->array;
     bool overlaps;
     PK_TRY(pk_arrays_overlap(array, out, &overlaps));
     PK_TRY(pk_decide_need(queue, "a copy of a number that the output overlaps", &overlaps));

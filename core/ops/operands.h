@@ -49,8 +49,10 @@ void pk_operands_pass_numbers(const pk_operands *operands, pk_arguments *argumen
 /* A counter: element [i, j, ...] is its row-major position along the given axes. */
 void pk_counter(pk_array *counter, const pk_shape *shape, uint64_t axes);
 
-/* Checks alpha, beta or init: a number that fits `type`, or a 0-d array. If that overlaps `out`, it is copied to
- * `storage`, and `value` then leads there. */
+/* Checks alpha, beta or init: a number that fits `type`, or a 0-d array. */
+pk_status pk_scalar_check(pk_value value, const pk_queue *queue, const char *name, pk_dtype type);
+
+/* The same. If it overlaps `out`, it is copied to `storage`, and `value` then leads there. */
 pk_status pk_scalar_read(pk_value *value, pk_queue *queue, const char *name, pk_dtype type, const pk_array *out,
                          pk_array *storage);
 

@@ -20,20 +20,22 @@ struct pk_plan {
     pk_device *device;
     bool is_checked;
     pk_invocation invocation;
-    pk_arg args[PK_MAX_ARGUMENTS];
     pk_choice choices[PK_MAX_CHOICES];
     pk_text copies; /* pointers to what was copied for the invocation */
     pk_script scripts[SCRIPT_COUNT];
     pk_steps prepared; /* for the arguments that it keeps */
     pk_steps latest;
     pk_memo *memo; /* of the runs that were given arguments */
+    pk_arg *merged; /* a run's arguments */
+    bool *is_given; /* to that run */
+    pk_arg args[];  /* followed by room for those two */
 };
 
 /* Failure leaves NULL, and shows in `copies.failed`. */
 static const void *keep_bytes(pk_plan *plan, const void *bytes, size_t length) {
     if (!bytes)
         return NULL;
-    void *copy = malloc(length);
+    void *copy = malloc(length + 1);
     if (copy && pk_text_add_pointer(&plan->copies, memcpy(copy, bytes, length)))
         return copy;
     plan->copies.failed = true;
@@ -61,6 +63,8 @@ static pk_status keep_invocation(pk_plan *plan, const pk_invocation *given) {
             value.integer = (intptr_t)keep_bytes(plan, pk_struct_bytes(value), pk_dtype_size(value.type));
         plan->args[i] = (pk_arg){keep_string(plan, given->args[i].name), value};
     }
+    kept->einsum.labels = keep_bytes(plan, given->einsum.labels, sizeof(int) * (size_t)given->einsum.label_count);
+    kept->einsum.path = keep_bytes(plan, given->einsum.path, sizeof(int) * (size_t)given->einsum.path_length);
     kept->launch.choices = plan->choices;
     for (int i = 0; i < given->launch.choice_count; i++) {
         const pk_choice *choice = &given->launch.choices[i];
@@ -99,11 +103,20 @@ static pk_status write_scripts(pk_plan *plan, pk_queue *queue, const pk_arg *exa
     return call_with(&plan->scripts[FAST], queue, &plan->invocation, &plan->prepared);
 }
 
+pk_status pk_plan_begin(pk_plan **plan, const pk_queue *queue) {
+    if (!plan)
+        return pk_fail(PK_ERROR_ARGUMENT, "the place for the plan is NULL");
+    *plan = NULL;
+    return pk_queue_ready(queue);
+}
+
 pk_status pk_plan_create(pk_plan **plan, pk_queue *queue, const pk_invocation *invocation, const pk_arg *examples) {
-    pk_plan *made = calloc(1, sizeof *made);
+    pk_plan *made = calloc(1, sizeof *made + (2 * sizeof(pk_arg) + sizeof(bool)) * (size_t)invocation->count);
     if (!made)
         return pk_out_of_memory();
     atomic_init(&made->references, 1);
+    made->merged = made->args + invocation->count;
+    made->is_given = (bool *)(made->merged + invocation->count);
     made->device = pk_device_retain(queue->device);
     made->is_checked = queue->checking != NULL;
     pk_status status = keep_invocation(made, invocation);
@@ -167,9 +180,13 @@ static pk_status replace_number(const pk_queue *queue, pk_arg *arg, pk_value giv
     return PK_OK;
 }
 
+static bool is_fixed(const pk_invocation *invocation, int k) {
+    return k < PK_MAX_ARGUMENTS && invocation->is_fixed[k];
+}
+
 static pk_status replace(const pk_queue *queue, const pk_invocation *prepared, int k, pk_arg *arg, pk_value given) {
     const pk_value was = arg->value;
-    if (prepared->is_fixed[k] || was.kind == PK_VALUE_UNSET)
+    if (is_fixed(prepared, k) || was.kind == PK_VALUE_UNSET)
         return pk_fail(PK_ERROR_ARGUMENT, "%s is part of what was compiled, so a run cannot set it", arg->name);
     if (pk_is_number(was) ? !pk_is_number(given) : given.kind != was.kind)
         return pk_fail(PK_ERROR_ARGUMENT, "%s must be %s, as it was when prepared", arg->name,
@@ -194,17 +211,18 @@ static pk_status find_argument(const pk_invocation *prepared, const char *name, 
     return pk_fail(PK_ERROR_ARGUMENT, "the plan has no argument named '%s'%s", name, pk_speller_suggest(&speller).text);
 }
 
-static pk_status replace_all(const pk_queue *queue, const pk_invocation *prepared, pk_arg *merged, int count,
-                             const pk_arg *args) {
+static pk_status replace_all(const pk_queue *queue, pk_plan *plan, int count, const pk_arg *args) {
+    const pk_invocation *prepared = &plan->invocation;
+    pk_arg *merged = plan->merged;
     PK_TRY(pk_check_count("arguments", count, args));
-    bool is_given[PK_MAX_ARGUMENTS] = {0};
+    memset(plan->is_given, 0, (size_t)prepared->count);
     memcpy(merged, prepared->args, sizeof *merged * (size_t)prepared->count);
     for (int i = 0; i < count; i++) {
         int k;
         PK_TRY(find_argument(prepared, args[i].name, &k));
-        if (is_given[k])
+        if (plan->is_given[k])
             return pk_fail(PK_ERROR_ARGUMENT, "%s is given twice", args[i].name);
-        is_given[k] = true;
+        plan->is_given[k] = true;
         if (args[i].value.kind != PK_VALUE_UNSET)
             PK_TRY(replace(queue, prepared, k, &merged[k], args[i].value));
     }
@@ -253,7 +271,7 @@ static pk_status run_with(pk_plan *plan, pk_queue *queue, pk_arg *args, const in
     for (int d = 0; d < plan->invocation.rank; d++)
         pk_key_add_word(&key, (uint64_t)range[d]);
     for (int k = 0; k < plan->invocation.count; k++)
-        if (!plan->invocation.is_fixed[k])
+        if (!is_fixed(&plan->invocation, k))
             pk_key_add_value(&key, &args[k].value);
     pk_status status;
     if (pk_memo_run(&plan->memo, &key, &status))
@@ -273,12 +291,11 @@ static pk_status run(pk_queue *queue, pk_plan *plan, int count, const pk_arg *ar
         return submit(queue, &plan->prepared);
     pk_plan_run_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
-    pk_arg merged[PK_MAX_ARGUMENTS];
     int64_t range[PK_LENGTH(plan->invocation.range)];
     memcpy(range, plan->invocation.range, sizeof range);
-    PK_TRY(replace_all(queue, &plan->invocation, merged, count, args));
+    PK_TRY(replace_all(queue, plan, count, args));
     PK_TRY(replace_range(&plan->invocation, range, &params));
-    return run_with(plan, queue, merged, range);
+    return run_with(plan, queue, plan->merged, range);
 }
 
 pk_status pk_plan_run(pk_queue *queue, pk_plan *plan, int count, const pk_arg *args, const pk_plan_run_params *params) {

@@ -11,17 +11,6 @@
 #include "core/runtime/program.h"
 #include "core/runtime/tune.h"
 
-static pk_status begin(pk_plan **plan, const pk_queue *queue) {
-    if (!plan)
-        return pk_fail(PK_ERROR_ARGUMENT, "the place for the plan is NULL");
-    *plan = NULL;
-    return pk_queue_ready(queue);
-}
-
-static pk_array *array_at(const pk_invocation *invocation, int index) {
-    return (pk_array *)invocation->args[index].value.array;
-}
-
 static pk_status call_map(pk_queue *queue, const pk_invocation *i) {
     return pk_map(queue, i->source, i->count, i->args,
                   PK_PARAMS(pk_map_params, .name = i->name, .program = i->program));
@@ -29,7 +18,7 @@ static pk_status call_map(pk_queue *queue, const pk_invocation *i) {
 
 static pk_status prepare_map(pk_plan **plan, pk_queue *queue, const char *statements, int count, const pk_arg *operands,
                              const pk_map_params *theirs) {
-    PK_TRY(begin(plan, queue));
+    PK_TRY(pk_plan_begin(plan, queue));
     pk_map_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
     PK_TRY(pk_operands_check_count(count, operands));
@@ -46,7 +35,7 @@ pk_status pk_map_prepare(pk_plan **plan, pk_queue *queue, const char *statements
 /* After the operands come out and init. */
 static pk_status call_reduce(pk_queue *queue, const pk_invocation *i) {
     const int count = i->count - 2;
-    return pk_reduce(queue, array_at(i, count), (pk_reduce_op)i->option, i->source, count, i->args,
+    return pk_reduce(queue, pk_array_argument(i, count), (pk_reduce_op)i->option, i->source, count, i->args,
                      PK_PARAMS(pk_reduce_params, .axis_count = i->axis_count < 0 ? 0 : i->axis_count,
                                .axes = i->axis_count < 0 ? NULL : i->axes, .init = i->args[count + 1].value,
                                .combine = i->combine, .name = i->name, .program = i->program));
@@ -54,7 +43,7 @@ static pk_status call_reduce(pk_queue *queue, const pk_invocation *i) {
 
 static pk_status prepare_reduce(pk_plan **plan, pk_queue *queue, pk_array *out, pk_reduce_op op, const char *expression,
                                 int count, const pk_arg *operands, const pk_reduce_params *theirs) {
-    PK_TRY(begin(plan, queue));
+    PK_TRY(pk_plan_begin(plan, queue));
     pk_reduce_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
     PK_TRY(pk_operands_check_count(count, operands));
@@ -90,19 +79,19 @@ pk_status pk_reduce_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, pk_r
 
 static pk_status call_matvec(pk_queue *queue, const pk_invocation *i) {
     return pk_matvec(
-        queue, array_at(i, 0), array_at(i, 1), array_at(i, 2),
+        queue, pk_array_argument(i, 0), pk_array_argument(i, 1), pk_array_argument(i, 2),
         PK_PARAMS(pk_matvec_params, .alpha = i->args[3].value, .beta = i->args[4].value, .structure = i->option));
 }
 
 static pk_status prepare_matvec(pk_plan **plan, pk_queue *queue, pk_array *y, const pk_array *A, const pk_array *x,
                                 const pk_matvec_params *theirs) {
-    PK_TRY(begin(plan, queue));
+    PK_TRY(pk_plan_begin(plan, queue));
     pk_matvec_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
     const pk_invocation i = {call_matvec,
                              PK_ARGS(PK_ARG("y", y), PK_ARG("A", A), PK_ARG("x", x),
-                                     PK_ARG("alpha", params.alpha.kind ? params.alpha : pk_integer(1)),
-                                     PK_ARG("beta", params.beta.kind ? params.beta : pk_integer(0))),
+                                     pk_number_argument("alpha", params.alpha, 1),
+                                     pk_number_argument("beta", params.beta, 0)),
                              .option = params.structure};
     return pk_plan_create(plan, queue, &i, NULL);
 }
@@ -113,15 +102,15 @@ pk_status pk_matvec_prepare(pk_plan **plan, pk_queue *queue, pk_array *y, const 
 }
 
 static pk_status call_fill(pk_queue *queue, const pk_invocation *i) {
-    return pk_fill(queue, array_at(i, 0), i->args[1].value);
+    return pk_fill(queue, pk_array_argument(i, 0), i->args[1].value);
 }
 
 static pk_status call_copy(pk_queue *queue, const pk_invocation *i) {
-    return pk_copy(queue, array_at(i, 0), array_at(i, 1));
+    return pk_copy(queue, pk_array_argument(i, 0), pk_array_argument(i, 1));
 }
 
 static pk_status prepare_copy(pk_plan **plan, pk_queue *queue, pk_array *out, const pk_array *in) {
-    PK_TRY(begin(plan, queue));
+    PK_TRY(pk_plan_begin(plan, queue));
     const pk_invocation i = {call_copy, PK_ARGS(PK_ARG("out", out), PK_ARG("in", in)), .source = NULL};
     return pk_plan_create(plan, queue, &i, NULL);
 }
@@ -139,7 +128,7 @@ static pk_value widest_value(pk_dtype type) {
 }
 
 static pk_status prepare_fill(pk_plan **plan, pk_queue *queue, pk_array *out, pk_value value) {
-    PK_TRY(begin(plan, queue));
+    PK_TRY(pk_plan_begin(plan, queue));
     const pk_invocation i = {call_fill, PK_ARGS(PK_ARG("out", out), PK_ARG("value", value)), .source = NULL};
     const pk_arg examples[] = {i.args[0], PK_ARG("value", widest_value(pk_array_dtype(out)))};
     return pk_plan_create(plan, queue, &i, pk_is_number(value) ? examples : NULL);
@@ -150,12 +139,12 @@ pk_status pk_fill_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, pk_val
 }
 
 static pk_status call_scatter_add(pk_queue *queue, const pk_invocation *i) {
-    return pk_scatter_add(queue, array_at(i, 0), array_at(i, 1), NULL);
+    return pk_scatter_add(queue, pk_array_argument(i, 0), pk_array_argument(i, 1), NULL);
 }
 
 static pk_status prepare_scatter_add(pk_plan **plan, pk_queue *queue, pk_array *out, const pk_array *values,
                                      const pk_scatter_add_params *theirs) {
-    PK_TRY(begin(plan, queue));
+    PK_TRY(pk_plan_begin(plan, queue));
     pk_scatter_add_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
     const pk_invocation i = {call_scatter_add, PK_ARGS(PK_ARG("out", out), PK_ARG("values", values)), .source = NULL};
@@ -174,7 +163,7 @@ static pk_status call_launch(pk_queue *queue, const pk_invocation *i) {
 static pk_status prepare_launch(pk_plan **plan, pk_queue *queue, const pk_program *program, const char *kernel,
                                 int rank, const int64_t *range, int count, const pk_arg *given,
                                 const pk_launch_params *theirs) {
-    PK_TRY(begin(plan, queue));
+    PK_TRY(pk_plan_begin(plan, queue));
     /* This checks everything, and does any tuning. */
     PK_TRY(pk_launch_describe(queue, program, kernel, rank, range, count, given, theirs,
                               &(pk_launch_info){.size = sizeof(pk_launch_info)}));

@@ -1,5 +1,7 @@
 /* Scatter-add without atomics. Along each axis where `out` repeats, the values that meet are first added up in a
  * fixed order. What is left names each element once, and is an ordinary map. */
+#include "core/ops/scatter_add.h"
+
 #include <polykern/map.h>
 
 #include "core/base/value.h"
@@ -77,11 +79,7 @@ static pk_status add_up_listed_axis(scatter *s, int axis) {
     return PK_OK;
 }
 
-static pk_status scatter_add(pk_queue *queue, const pk_array *out, const pk_array *values,
-                             const pk_scatter_add_params *theirs) {
-    PK_TRY(pk_queue_ready(queue));
-    pk_scatter_add_params params;
-    PK_TRY(pk_params_read(&params, sizeof params, theirs));
+pk_status pk_run_scatter_add(pk_queue *queue, const pk_array *out, const pk_array *values) {
     PK_TRY(pk_array_check(queue, "out", out));
     PK_TRY(pk_array_check(queue, "values", values));
     PK_TRY(pk_array_check_writable("out", out));
@@ -105,6 +103,14 @@ static pk_status scatter_add(pk_queue *queue, const pk_array *out, const pk_arra
             PK_TRY(out->layout.axes[axis].list ? add_up_listed_axis(&s, axis) : add_up_broadcast_axis(&s, axis));
     }
     return pk_run_map(queue, "out += values", PK_ARGS(PK_ARG("out", &s.out), PK_ARG("values", &s.values)));
+}
+
+static pk_status scatter_add(pk_queue *queue, const pk_array *out, const pk_array *values,
+                             const pk_scatter_add_params *theirs) {
+    PK_TRY(pk_queue_ready(queue));
+    pk_scatter_add_params params;
+    PK_TRY(pk_params_read(&params, sizeof params, theirs));
+    return pk_run_scatter_add(queue, out, values);
 }
 
 pk_status pk_scatter_add(pk_queue *queue, pk_array *out, const pk_array *values, const pk_scatter_add_params *params) {

@@ -71,7 +71,7 @@ pk_status pk_multiply_triangle(pk_product *p, pk_structure structure) {
     pk_pass_array(&arguments, "x", &x, false);
     pk_pass_array(&arguments, "partials", &partials, true);
     pk_pass_type(&arguments, "Value", type);
-    pk_pass_factor_types(&arguments, p);
+    pk_pass_wide_types(&arguments, p->A.layout.type, p->x.layout.type, p->scaling.total);
     pk_pass_constant(&arguments, "LOWER", is_lower);
     pk_pass_constant(&arguments, "HERMITIAN", is_hermitian);
     pk_pass_constant(&arguments, "SKIPS", pk_layout_has_holes(&A.layout) || pk_layout_has_holes(&x.layout));

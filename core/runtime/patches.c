@@ -40,7 +40,7 @@ static int source_of(const pk_draft *draft, const pk_buffer *buffer) {
     for (int i = 0; i < key->count; i++)
         if (key->values[i].kind == PK_VALUE_ARRAY && key->values[i].array->buffer == buffer)
             return i;
-    for (int i = 0; i < draft->scratch_count; i++)
+    for (int i = draft->scratch_count - 1; i >= 0; i--) /* an earlier one at this address has been given back */
         if (draft->scratch[i] == buffer)
             return key->count + i;
     return -1;

@@ -42,21 +42,19 @@ void *pk_host_scratch(pk_queue *queue, size_t bytes) {
     return made->bytes;
 }
 
-static void release_scratch(pk_queue *queue) {
-    if (queue->unhooked_bytes > 0)
-        pk_scratch_hang_up(queue);
-    while (queue->scratch) {
+void pk_scratch_rewind(pk_queue *queue, pk_scratch_mark mark) {
+    while (queue->scratch != mark.device) {
         pk_buffer *buffer = queue->scratch;
         queue->scratch = buffer->next;
         pk_buffer_release(buffer);
     }
-    while (queue->host_scratch) {
+    while (queue->host_scratch != mark.host) {
         host_scratch *block = queue->host_scratch;
         queue->host_scratch = block->next;
         free(block);
     }
-    queue->room_used = 0;
-    queue->resolved = NULL;
+    queue->room_used = mark.room_used;
+    queue->resolved = mark.resolved;
 }
 
 pk_status pk_queue_finish(pk_queue *queue, const char *function, pk_status status) {
@@ -69,7 +67,9 @@ pk_status pk_queue_finish(pk_queue *queue, const char *function, pk_status statu
         pk_profile_end_operation(queue, function);
     if (queue->recording)
         pk_recording_end_call(queue->recording, status);
-    release_scratch(queue);
+    if (queue->unhooked_bytes > 0)
+        pk_scratch_hang_up(queue);
+    pk_scratch_rewind(queue, (pk_scratch_mark){0});
     if (status == PK_OK && !queue->script)
         pk_retired_poll(queue->device);
     return pk_report(function, status);

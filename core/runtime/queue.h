@@ -4,6 +4,7 @@
 
 #include <polykern/queue.h>
 
+#include "core/base/table.h"
 #include "core/runtime/device.h"
 #include "core/runtime/disk_cache.h"
 
@@ -62,6 +63,7 @@ struct pk_queue {
 
     /* What spares a call the work of the earlier ones, and the locks that other queues take. */
     struct pk_memo *memo;
+    pk_table paths; /* of contractions, each from malloc */
     pk_hook hooks[PK_HOOK_COUNT];
     int next_hook;
     pk_visit visits[PK_VISIT_COUNT];
@@ -112,5 +114,19 @@ pk_status pk_queue_report(pk_queue *queue);
 
 /* Host memory, not zeroed, until the public call ends; or NULL with the message set. */
 void *pk_host_scratch(pk_queue *queue, size_t bytes);
+
+/* A call of many steps gives back what each has taken, by going back to where it was before that step. */
+typedef struct pk_scratch_mark {
+    struct pk_buffer *device;
+    struct pk_host_scratch *host;
+    size_t room_used;
+    struct pk_resolved *resolved;
+} pk_scratch_mark;
+
+static inline pk_scratch_mark pk_scratch_mark_here(const pk_queue *queue) {
+    return (pk_scratch_mark){queue->scratch, queue->host_scratch, queue->room_used, queue->resolved};
+}
+
+void pk_scratch_rewind(pk_queue *queue, pk_scratch_mark mark);
 
 #endif

@@ -146,6 +146,9 @@ void pk_queue_release(pk_queue *queue) {
     if (queue->release)
         queue->release(queue->release_data);
     pk_memo_free(queue->memo, device);
+    while (queue->paths.count > 0)
+        free(pk_table_take_oldest(&queue->paths));
+    pk_table_free(&queue->paths);
     pk_disk_cache_close(&queue->disk);
     pk_text_free(&queue->key);
     free(queue->room);

@@ -28,4 +28,9 @@ typedef struct pk_matvec_params {
 PK_API pk_status pk_matvec(pk_queue *queue, pk_array *y, const pk_array *A, const pk_array *x,
                            const pk_matvec_params *params);
 
+/* The gradients of alpha * A x for a general A, as pk_einsum_grad gives them. Either may be NULL. With a beta of 1 they
+ * are added, so for A = M[rows, cols], pass dM[rows, cols]: a repeated index counts each time. */
+PK_API pk_status pk_matvec_grad(pk_queue *queue, pk_array *A_gradient, pk_array *x_gradient, const pk_array *A,
+                                const pk_array *x, const pk_array *cotangent, const pk_matvec_params *params);
+
 #endif

@@ -6,8 +6,10 @@
 #ifndef POLYKERN_PLAN_H
 #define POLYKERN_PLAN_H
 
+#include "einsum.h"
 #include "launch.h"
 #include "map.h"
+#include "matmul.h"
 #include "matvec.h"
 #include "reduce.h"
 
@@ -28,6 +30,19 @@ PK_API pk_status pk_reduce_prepare(pk_plan **plan, pk_queue *queue, pk_array *ou
 /* "y", "A", "x", "alpha", "beta". */
 PK_API pk_status pk_matvec_prepare(pk_plan **plan, pk_queue *queue, pk_array *y, const pk_array *A, const pk_array *x,
                                    const pk_matvec_params *params);
+
+/* "C", "A", "B", "alpha", "beta". */
+PK_API pk_status pk_matmul_prepare(pk_plan **plan, pk_queue *queue, pk_array *C, const pk_array *A, const pk_array *B,
+                                   const pk_matmul_params *params);
+
+/* "0", "1" and so on for the operands; "out", "alpha", "beta". */
+PK_API pk_status pk_einsum_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, const char *subscripts, int count,
+                                   pk_array *const *operands, const pk_einsum_params *params);
+
+/* The operands' likewise; "d0", "d1" and so on for the gradients; "cotangent", "alpha". */
+PK_API pk_status pk_einsum_grad_prepare(pk_plan **plan, pk_queue *queue, pk_array *const *gradients,
+                                        const char *subscripts, int count, pk_array *const *operands,
+                                        const pk_array *cotangent, const pk_einsum_params *params);
 
 /* "out", and "in", "value" or "values". */
 PK_API pk_status pk_copy_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, const pk_array *in);

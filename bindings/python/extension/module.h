@@ -5,6 +5,7 @@
 #ifndef PK_PYTHON_MODULE_H
 #define PK_PYTHON_MODULE_H
 
+#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 #include <polykern/polykern.h>

@@ -209,9 +209,13 @@ static PyObject *reduce(PyObject *module, PyObject *const *given, Py_ssize_t cou
     return end_with_out(&call, ok, options[OUT]);
 }
 
-enum { MATRIX, VECTOR, PRODUCT, ALPHA, BETA, STRUCTURE, MATVEC_PARAMETER_COUNT };
+/* matvec has all of these, and matmul all but the last. */
+enum { LEFT, RIGHT, PRODUCT, ALPHA, BETA, STRUCTURE, PRODUCT_PARAMETER_COUNT };
 
 typedef struct product {
+    const char *function;
+    const char *const *parameters;
+    int right_axes;        /* beyond the batch */
     int places[STRUCTURE]; /* among the call's operands, or -1 */
     int structure;
 } product;
@@ -220,41 +224,49 @@ static pk_value value_of(const py_call *call, const product *p, int parameter) {
     return p->places[parameter] < 0 ? (pk_value){0} : call->args[p->places[parameter]].value;
 }
 
-static pk_status create_product(py_call *call, pk_queue *queue, const pk_array *A, const pk_array *x, pk_value alpha) {
+/* An operand of too low a rank is left for the operation to refuse. */
+static pk_status create_product(py_call *call, pk_queue *queue, const product *p) {
+    const pk_array *left = value_of(call, p, LEFT).array, *right = value_of(call, p, RIGHT).array;
     shape s;
     s.rank = 0;
-    widen(&s, A, 2);
-    widen(&s, x, 1);
-    s.sizes[s.rank++] = pk_array_extent(A, pk_array_rank(A) - 2);
-    return create_result(call, queue, py_type_beside(py_promoted_type(pk_array_dtype(A), pk_array_dtype(x)), alpha),
-                         &s);
+    widen(&s, left, 2);
+    widen(&s, right, p->right_axes);
+    s.sizes[s.rank++] = pk_array_extent(left, pk_array_rank(left) - 2);
+    if (p->right_axes == 2)
+        s.sizes[s.rank++] = pk_array_extent(right, pk_array_rank(right) - 1);
+    const pk_dtype type = py_promoted_type(pk_array_dtype(left), pk_array_dtype(right));
+    return create_result(call, queue, py_type_beside(type, value_of(call, p, ALPHA)), &s);
 }
 
-static pk_status run_matvec(py_call *call, pk_queue *queue, void *state) {
+static pk_status run_product(py_call *call, pk_queue *queue, void *state) {
     const product *p = state;
-    const pk_array *A = value_of(call, p, MATRIX).array, *x = value_of(call, p, VECTOR).array;
-    const pk_matvec_params params = {sizeof params, value_of(call, p, ALPHA), value_of(call, p, BETA), p->structure};
-    if (p->places[PRODUCT] >= 0)
-        return pk_matvec(queue, py_call_array(call, p->places[PRODUCT]), A, x, &params);
-    const pk_status status = create_product(call, queue, A, x, params.alpha);
-    return status == PK_OK ? pk_matvec(queue, call->result, A, x, &params) : status;
+    const pk_status status = p->places[PRODUCT] < 0 ? create_product(call, queue, p) : PK_OK;
+    if (status != PK_OK)
+        return status;
+    pk_array *out = p->places[PRODUCT] < 0 ? call->result : py_call_array(call, p->places[PRODUCT]);
+    const pk_array *left = value_of(call, p, LEFT).array, *right = value_of(call, p, RIGHT).array;
+    const pk_value alpha = value_of(call, p, ALPHA), beta = value_of(call, p, BETA);
+    return p->right_axes == 2
+               ? pk_matmul(queue, out, left, right, PK_PARAMS(pk_matmul_params, .alpha = alpha, .beta = beta))
+               : pk_matvec(queue, out, left, right,
+                           PK_PARAMS(pk_matvec_params, .alpha = alpha, .beta = beta, .structure = p->structure));
 }
-
-static const char *const matvec_parameters[] = {"A", "x", "out", "alpha", "beta", "structure", NULL};
 
 /* Leaves out an option that is None. */
-static bool match_matvec(PyObject **chosen, PyObject *const *given, Py_ssize_t count, PyObject *names) {
-    if (!py_expect_arguments("matvec", count, 0, STRUCTURE))
+static bool match_product(PyObject **chosen, const product *p, PyObject *const *given, Py_ssize_t count,
+                          PyObject *names) {
+    if (!py_expect_arguments(p->function, count, 0, STRUCTURE))
         return false;
     for (Py_ssize_t i = 0; i < count + (names ? PyTuple_Size(names) : 0); i++) {
         int k = (int)i;
-        if (i >= count && !py_read_choice("a keyword", PyTuple_GetItem(names, i - count), matvec_parameters, &k))
+        if (i >= count && !py_read_choice("a keyword", PyTuple_GetItem(names, i - count), p->parameters, &k))
             return false;
         if (i >= count && k < count)
-            return py_refuse(PK_ERROR_ARGUMENT, "%s is given twice", matvec_parameters[k]);
-        chosen[k] = given[i] == Py_None && k > VECTOR ? NULL : given[i];
+            return py_refuse(PK_ERROR_ARGUMENT, "%s is given twice", p->parameters[k]);
+        chosen[k] = given[i] == Py_None && k > RIGHT ? NULL : given[i];
     }
-    return (chosen[MATRIX] && chosen[VECTOR]) || py_refuse(PK_ERROR_ARGUMENT, "matvec needs A and x");
+    return (chosen[LEFT] && chosen[RIGHT]) ||
+           py_refuse(PK_ERROR_ARGUMENT, "%s needs A and %s", p->function, p->parameters[RIGHT]);
 }
 
 static bool read_product(product *p, py_call *call, PyObject *const *chosen) {
@@ -263,23 +275,34 @@ static bool read_product(product *p, py_call *call, PyObject *const *chosen) {
     for (int k = 0; k < STRUCTURE; k++) {
         p->places[k] = chosen[k] ? call->count : -1;
         if (chosen[k] &&
-            !(k < ALPHA ? py_call_add_array : py_call_add)(call, matvec_parameters[k], chosen[k], k == PRODUCT))
+            !(k < ALPHA ? py_call_add_array : py_call_add)(call, p->parameters[k], chosen[k], k == PRODUCT))
             return false;
     }
-    const pk_value beta = value_of(call, p, BETA);
-    if (!chosen[PRODUCT] && (beta.kind == PK_VALUE_ARRAY || beta.integer || beta.real != 0 || beta.imag != 0))
-        return py_refuse(PK_ERROR_ARGUMENT, "beta scales out, which is not given");
-    p->structure = PK_GENERAL;
-    return !chosen[STRUCTURE] || py_read_choice("structure", chosen[STRUCTURE], structures, &p->structure);
+    return (chosen[PRODUCT] || py_check_no_beta(value_of(call, p, BETA))) &&
+           (!chosen[STRUCTURE] || py_read_choice("structure", chosen[STRUCTURE], structures, &p->structure));
+}
+
+bool py_check_no_beta(pk_value beta) {
+    return (beta.kind != PK_VALUE_ARRAY && !beta.integer && beta.real == 0 && beta.imag == 0) ||
+           py_refuse(PK_ERROR_ARGUMENT, "beta scales out, which is not given");
+}
+
+static PyObject *multiply(product *p, PyObject *const *given, Py_ssize_t count, PyObject *names) {
+    PyObject *chosen[PRODUCT_PARAMETER_COUNT] = {0};
+    py_call call;
+    const bool ok = py_call_begin(&call, STRUCTURE) && match_product(chosen, p, given, count, names) &&
+                    read_product(p, &call, chosen) && py_call_run(&call, run_product, p);
+    return end_with_out(&call, ok, chosen[PRODUCT]);
 }
 
 static PyObject *matvec(PyObject *module, PyObject *const *given, Py_ssize_t count, PyObject *names) {
-    PyObject *chosen[MATVEC_PARAMETER_COUNT] = {0};
-    product p;
-    py_call call;
-    const bool ok = py_call_begin(&call, STRUCTURE) && match_matvec(chosen, given, count, names) &&
-                    read_product(&p, &call, chosen) && py_call_run(&call, run_matvec, &p);
-    return end_with_out(&call, ok, chosen[PRODUCT]);
+    static const char *const parameters[] = {"A", "x", "out", "alpha", "beta", "structure", NULL};
+    return multiply(&(product){"matvec", parameters, .right_axes = 1}, given, count, names);
+}
+
+static PyObject *matmul(PyObject *module, PyObject *const *given, Py_ssize_t count, PyObject *names) {
+    static const char *const parameters[] = {"A", "B", "out", "alpha", "beta", NULL};
+    return multiply(&(product){"matmul", parameters, .right_axes = 2}, given, count, names);
 }
 
 static pk_status run_assign(py_call *call, pk_queue *queue, void *state) {
@@ -368,6 +391,10 @@ static PyMethodDef functions[] = {
      "out = alpha * A x + beta * out, for any views. Returns `out` or a new array.\n\n"
      "Leading axes are a batch. Alpha and beta are numbers or 0-d arrays. With a structure of symmetric_lower,\n"
      "symmetric_upper, hermitian_lower or hermitian_upper, only that triangle of A counts."},
+    {"matmul", PY_FAST(matmul), METH_FASTCALL | METH_KEYWORDS,
+     "matmul(A, B, out=None, alpha=1, beta=0)\n--\n\n"
+     "out = alpha * A B + beta * out, for any views. Returns `out` or a new array.\n\n"
+     "Leading axes are a batch. Alpha and beta are numbers or 0-d arrays."},
     {"scatter_add", PY_FAST(scatter_add), METH_FASTCALL,
      "scatter_add(out, values, /)\n--\n\n"
      "out += values, where `out` may name an element many times and every one counts."},

@@ -6,4 +6,7 @@
 
 bool py_add_operations(PyObject *module);
 
+/* Refuses a beta other than 0, for a call that makes its own result. */
+bool py_check_no_beta(pk_value beta);
+
 #endif

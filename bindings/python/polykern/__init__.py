@@ -5,7 +5,8 @@ Any operand may be a Polykern array, a GPU tensor that speaks DLPack, or a NumPy
 
 from . import _core, _hooks, _libraries
 from ._array import Array, IndexSet, array, empty, from_dlpack, zeros
-from ._core import map, matvec, reduce, scatter_add
+from ._core import map, matmul, matvec, reduce, scatter_add
+from ._einsum import EinsumPath, einsum, einsum_grad, einsum_path, matvec_grad
 from ._errors import (
     ArgumentError,
     ArgumentTypeError,
@@ -35,6 +36,7 @@ __all__ = [
     "CaptureError",
     "Device",
     "DeviceLostError",
+    "EinsumPath",
     "Error",
     "ExportError",
     "FileError",
@@ -52,10 +54,15 @@ __all__ = [
     "array",
     "current_queue",
     "devices",
+    "einsum",
+    "einsum_grad",
+    "einsum_path",
     "empty",
     "from_dlpack",
     "map",
+    "matmul",
     "matvec",
+    "matvec_grad",
     "reduce",
     "scatter_add",
     "zeros",

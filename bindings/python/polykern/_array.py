@@ -233,7 +233,14 @@ class Array(_core.Array):
         return cast(Array, _operators.matmul(other, self))
 
     def __imatmul__(self, other: Any) -> Self:
-        raise UnsupportedError("@= is not supported; matvec(A.T, x, out=x) multiplies in place")
+        product = self @ other
+        if product.shape != self.shape or not np.can_cast(product.dtype, self.dtype, "same_kind"):
+            raise ArgumentError(
+                f"the product is {product.dtype} of shape {product.shape}, "
+                f"which cannot replace {self.dtype} of shape {self.shape}"
+            )
+        _core.assign(self, product)
+        return self
 
     def __divmod__(self, other: Any) -> tuple[Array, Array]:
         return self // other, self % other

@@ -3,6 +3,7 @@ package_files = files(
   '__init__.py',
   '_array.py',
   '_core.pyi',
+  '_einsum.py',
   '_errors.py',
   '_hooks.py',
   '_indexing.py',
@@ -13,6 +14,7 @@ package_files = files(
   '_types.py',
   'operators.pk',
   'py.typed',
+  'torch.py',
 )
 foreach file : package_files
   import('fs').copyfile(file)

@@ -1,0 +1,10 @@
+/* A quick order for any number of tensors: always join the pair that frees the most memory. */
+#ifndef PK_NETWORK_GREEDY_H
+#define PK_NETWORK_GREEDY_H
+
+#include "core/network/tree.h"
+
+/* Trial 0 is that rule as it stands. Each other number bends it in a way of its own, the same in every run. */
+pk_status pk_build_greedily(pk_tree *tree, int trial);
+
+#endif

@@ -1,0 +1,136 @@
+/* Runs a step through kernels/contract_gpu.pk or contract_cpu.pk, which read and write the views as they are. */
+#include <inttypes.h>
+
+#include "core/base/dtype.h"
+#include "core/base/integer.h"
+#include "core/ops/contract.h"
+#include "core/ops/tile_plan.h"
+#include "core/ops/tuning.h"
+#include "core/runtime/script.h"
+
+typedef struct tiling {
+    const pk_contraction *contraction;
+    pk_tile_walk walk;
+    pk_tile_shape shape;
+    int64_t lengths[PK_ROLES], slabs;
+    pk_array arrays[PK_SIDES]; /* as the kernel sees them */
+} tiling;
+
+static pk_status plan_walk(tiling *t, pk_contraction *c) {
+    const bool is_loose = pk_is_general(c->queue), follows = pk_is_following_script(c->queue);
+    if (!follows)
+        pk_plan_tile_walk(&t->walk, &c->pair, is_loose);
+    PK_TRY(pk_decide(c->queue, "another order of axes", &t->walk, sizeof t->walk));
+    if (follows && !pk_take_tile_walk(&t->walk, &c->pair))
+        return pk_script_mismatch("another order of axes");
+    for (int role = 0; role < PK_ROLES; role++)
+        t->lengths[role] = pk_dimensions_length(&c->pair, &t->walk.roles[role]);
+    for (int role = 0; role < PK_SIDES; role++) {
+        t->arrays[role].buffer = c->arrays[t->walk.sides[role]]->buffer;
+        pk_tile_layout(&t->arrays[role].layout, &c->pair, &t->walk, role, is_loose);
+    }
+    return PK_OK;
+}
+
+static pk_status plan_shape(tiling *t) {
+    pk_queue *queue = t->contraction->queue;
+    const pk_layout *const layouts[] = {&t->arrays[0].layout, &t->arrays[1].layout, &t->arrays[2].layout};
+    pk_plan_tile_shape(&t->shape, layouts, t->lengths, t->contraction->scaling.total, pk_queue_traits(queue));
+    PK_TRY(pk_decide(queue, "other tiles", &t->shape, sizeof t->shape));
+    for (int role = 0; role < PK_SIDES; role++) {
+        const int along = role == PK_OUT ? PK_TILE_COLUMNS : t->walk.along_terms[role] ? PK_TERMS : role;
+        if (t->lengths[along] % t->shape.widths[role] != 0)
+            return pk_script_mismatch("narrower loads");
+    }
+    t->slabs = pk_divide_up(t->lengths[PK_TERMS], t->shape.slab_length);
+    pk_log(&queue->log,
+           "einsum: %" PRId64 " products of %" PRId64 " x %" PRId64 " x %" PRId64 " terms, in %" PRId64
+           " slabs; tiles of %d x %d patches of %d x %d, %d deep; loads of %d and %d, stores of %d",
+           t->lengths[PK_BATCH], t->lengths[PK_TILE_ROWS], t->lengths[PK_TILE_COLUMNS], t->lengths[PK_TERMS], t->slabs,
+           t->shape.lanes[0], t->shape.lanes[1], t->shape.patch[0], t->shape.patch[1], t->shape.depth,
+           t->shape.widths[PK_LEFT], t->shape.widths[PK_RIGHT], t->shape.widths[PK_OUT]);
+    return PK_OK;
+}
+
+static pk_status launch(const tiling *t, const pk_scaling *scaling) {
+    static const char *const arrays[] = {"out", "left", "right"}, *const widths[] = {"WIDTH", "LEFT_WIDTH", "RIGHT_WIDTH"},
+                             *const lengths[] = {"batches", "rows", "columns", "length"};
+    pk_queue *queue = t->contraction->queue;
+    const pk_tile_shape *shape = &t->shape;
+    const bool is_cpu = pk_queue_traits(queue)->is_cpu;
+    const int64_t down = pk_divide_up(t->lengths[PK_TILE_ROWS], (int64_t)shape->lanes[0] * shape->patch[0]),
+                  across = pk_divide_up(t->lengths[PK_TILE_COLUMNS], (int64_t)shape->lanes[1] * shape->patch[1]);
+    pk_arguments arguments;
+    arguments.count = 0;
+    int chunk = 1;
+    for (int role = 0; role < PK_SIDES; role++) {
+        pk_pass_array(&arguments, arrays[role], &t->arrays[role], role == PK_OUT);
+        pk_pass_constant(&arguments, widths[role], shape->widths[role]);
+        chunk = (int)pk_max(chunk, shape->widths[role]);
+    }
+    for (int role = 0; role < PK_ROLES; role++)
+        pk_pass_index(&arguments, lengths[role], t->lengths[role]);
+    pk_pass_index(&arguments, "slab_length", shape->slab_length);
+    pk_pass_index(&arguments, "across", across);
+    pk_pass_constant(&arguments, "LEFT_ALONG_TERMS", t->walk.along_terms[PK_LEFT]);
+    pk_pass_constant(&arguments, "RIGHT_ALONG_TERMS", t->walk.along_terms[PK_RIGHT]);
+    pk_pass_constant(&arguments, "ROW_LANES", shape->lanes[0]);
+    pk_pass_constant(&arguments, "COLUMN_LANES", shape->lanes[1]);
+    pk_pass_constant(&arguments, "ROWS", shape->patch[0]);
+    pk_pass_constant(&arguments, "COLUMNS", shape->patch[1]);
+    pk_pass_constant(&arguments, "DEPTH", shape->depth);
+    if (!is_cpu) {
+        pk_pass_constant(&arguments, "RESIDENT", shape->resident);
+        pk_pass_constant(&arguments, "VECTOR", PK_WIDE_BYTES / pk_element_bytes(scaling->total));
+    }
+    pk_pass_type(&arguments, "Value", scaling->total);
+    pk_pass_wide_types(&arguments, t->arrays[PK_LEFT].layout.type, t->arrays[PK_RIGHT].layout.type, scaling->total);
+    pk_pass_scaling(&arguments, scaling);
+
+    const pk_recipe recipe = {.sources = {&pk_source_contract_numbers, &pk_source_contract_tile,
+                                          is_cpu ? &pk_source_contract_cpu : &pk_source_contract_gpu}};
+    const int64_t group = is_cpu ? 1 : shape->lanes[0] * shape->lanes[1];
+    const pk_call call = {.operation = "einsum",
+                          .kernel = is_cpu ? "contract_cpu" : "contract_gpu",
+                          .recipe = &recipe,
+                          .arguments = &arguments,
+                          .chunk = chunk,
+                          .rank = 2,
+                          .range = {t->slabs * t->lengths[PK_BATCH], down * across * group}};
+    return pk_call_run(queue, &call);
+}
+
+/* Each slab's products go to scratch, and another step adds those up into the output. */
+static pk_status launch_through_partials(tiling *t) {
+    const pk_contraction *c = t->contraction;
+    pk_dimensions kept = {0};
+    for (int role = 0; role < PK_TERMS; role++)
+        for (int k = 0; k < t->walk.roles[role].count; k++)
+            pk_dimensions_add(&kept, t->walk.roles[role].items[k]);
+    pk_tensor out = {.array.buffer = c->arrays[PK_OUT]->buffer}, partials = {.labels = {kept.count}};
+    pk_pair_layout(&out.array.layout, &c->pair, PK_OUT, &kept);
+    pk_shape shape = {kept.count + 1, {t->slabs}};
+    for (int k = 0; k < kept.count; k++) {
+        out.labels[k] = partials.labels[k + 1] = k;
+        shape.sizes[k + 1] = out.array.layout.axes[k].size;
+    }
+    PK_TRY(pk_array_scratch(&partials.array, c->queue, c->scaling.total, &shape));
+
+    shape = (pk_shape){3, {t->slabs * t->lengths[PK_BATCH], t->lengths[PK_TILE_ROWS], t->lengths[PK_TILE_COLUMNS]}};
+    t->arrays[PK_OUT].buffer = partials.array.buffer;
+    pk_layout_dense(&t->arrays[PK_OUT].layout, c->scaling.total, &shape, PK_ROW_MAJOR);
+    pk_scaling plain;
+    PK_TRY(pk_scaling_read(&plain, c->queue, (pk_value){0}, (pk_value){0}, c->scaling.total, &partials.array));
+    PK_TRY(launch(t, &plain));
+    return pk_contract(c->queue, &out, &partials, NULL, c->scaling.alpha, c->scaling.beta);
+}
+
+pk_status pk_contract_in_tiles(pk_contraction *contraction) {
+    tiling t; /* too large to be zeroed in every call */
+    t.contraction = contraction;
+    PK_TRY(plan_walk(&t, contraction));
+    PK_TRY(plan_shape(&t));
+    bool has_partials = t.slabs > 1 || contraction->overlaps;
+    PK_TRY(pk_decide_need(contraction->queue, "scratch for an output that overlaps an input", &has_partials));
+    return has_partials ? launch_through_partials(&t) : launch(&t, &contraction->scaling);
+}

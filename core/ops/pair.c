@@ -1,0 +1,53 @@
+#include "core/ops/pair.h"
+
+#include "core/base/integer.h"
+
+pk_dimensions pk_dimensions_between(int first, int end) {
+    pk_dimensions dimensions = {0};
+    for (int d = first; d < end; d++)
+        pk_dimensions_add(&dimensions, d);
+    return dimensions;
+}
+
+int64_t pk_dimensions_length(const pk_pair *pair, const pk_dimensions *dimensions) {
+    int64_t length = 1;
+    for (int k = 0; k < dimensions->count; k++)
+        length *= pk_dimension_size(pair, dimensions->items[k]);
+    return length;
+}
+
+static int64_t pace(const pk_pair *pair, int side, int dimension) {
+    return pk_moves_along(pair, side, dimension) ? pk_abs(pair->axes[dimension][side].stride) : INT64_MAX;
+}
+
+void pk_dimensions_sort(pk_dimensions *dimensions, const pk_pair *pair, int side) {
+    uint8_t *items = dimensions->items;
+    for (int k = 1; k < dimensions->count; k++) {
+        const uint8_t moved = items[k];
+        int place = k;
+        for (; place > 0 && pace(pair, side, items[place - 1]) < pace(pair, side, moved); place--)
+            items[place] = items[place - 1];
+        items[place] = moved;
+    }
+}
+
+void pk_pair_layout(pk_layout *layout, const pk_pair *pair, int side, const pk_dimensions *dimensions) {
+    memcpy(layout, pair->layouts[side], offsetof(pk_layout, axes));
+    layout->rank = dimensions->count;
+    for (int k = 0; k < dimensions->count; k++)
+        layout->axes[k] = pair->axes[dimensions->items[k]][side];
+}
+
+bool pk_pair_split(pk_pair *pair, int dimension, int64_t size) {
+    pk_axis *slow = pair->axes[dimension], *fast = pair->axes[pair->count];
+    for (int side = 0; side < PK_SIDES; side++)
+        if (slow[side].list || slow[side].size % size != 0)
+            return false;
+    for (int side = 0; side < PK_SIDES; side++) {
+        fast[side] = (pk_axis){.size = size, .stride = slow[side].stride};
+        slow[side].size /= size;
+        slow[side].stride *= size;
+    }
+    pair->count++;
+    return true;
+}
