@@ -114,6 +114,21 @@ module polykern
         integer(c_int64_t) :: structure = 0
     end type
 
+    type, bind(c) :: pk_matmul_params
+        integer(c_size_t) :: size = 88
+        type(pk_value) :: alpha = pk_value(), beta = pk_value()
+    end type
+
+    type, bind(c) :: pk_einsum_params
+        integer(c_size_t) :: size = 128
+        type(pk_value) :: alpha = pk_value(), beta = pk_value()
+        integer(c_int64_t) :: label_count = 0
+        type(c_ptr) :: labels = c_null_ptr
+        integer(c_int64_t) :: path_length = 0
+        type(c_ptr) :: path = c_null_ptr
+        integer(c_int64_t) :: memory_limit = 0
+    end type
+
     type, bind(c) :: pk_program_params
         integer(c_size_t) :: size = 32
         type(c_ptr) :: name = c_null_ptr
@@ -388,6 +403,32 @@ module polykern
             import
             type(c_ptr), value :: queue, y, A, x
             type(pk_matvec_params), intent(in), optional :: params
+        end function
+    end interface
+
+    interface ! matmul.h and einsum.h
+        integer(c_int) function pk_matmul(queue, C, A, B, params) bind(c)
+            import
+            type(c_ptr), value :: queue, C, A, B
+            type(pk_matmul_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_einsum(queue, out, subscripts, count, operands, params) bind(c)
+            import
+            type(c_ptr), value :: queue, out
+            character(kind=c_char), intent(in), optional :: subscripts(*)
+            integer(c_int), value :: count
+            type(c_ptr), intent(in) :: operands(*)
+            type(pk_einsum_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_einsum_grad(queue, gradients, subscripts, count, operands, cotangent, params) bind(c)
+            import
+            type(c_ptr), value :: queue, cotangent
+            type(c_ptr), intent(in) :: gradients(*), operands(*)
+            character(kind=c_char), intent(in), optional :: subscripts(*)
+            integer(c_int), value :: count
+            type(pk_einsum_params), intent(in), optional :: params
         end function
     end interface
 

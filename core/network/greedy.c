@@ -63,7 +63,7 @@ static candidate pop(pk_text *heap) {
 static void offer_pair(builder *b, int first, int second) {
     const pk_tree_node *nodes = b->tree->nodes;
     const double made = pk_tree_joined_size(b->tree, first, second) * (1 + b->noise * draw(b));
-    const double freed = (nodes[first].size + nodes[second].size) * (1 + b->noise * draw(b)) * b->weight;
+    const double freed = (nodes[first].size + nodes[second].size) * b->weight;
     push(&b->heap, (candidate){isfinite(made) ? made - freed : INFINITY, first, second});
 }
 
@@ -88,7 +88,6 @@ static void offer_holders(builder *b, int node, int label) {
 static pk_status add_node(builder *b, int node) {
     const pk_network *network = b->tree->network;
     const pk_labels *result = &network->vertices[network->count].labels;
-    b->partner[node] = -1;
     for (int k = 0; k < b->tree->nodes[node].rank; k++) {
         const int label = pk_tree_labels(b->tree, node)[k];
         if (pk_find_label(result->items, result->count, label) >= 0)
@@ -103,21 +102,49 @@ static pk_status add_node(builder *b, int node) {
     return PK_OK;
 }
 
-static pk_status join_neighbours(builder *b) {
-    pk_tree *tree = b->tree;
-    for (int label = 0; label < tree->network->label_count; label++)
+/* Starts the lists of holders afresh, with all the nodes that have no parent, except for one, or -1. */
+static pk_status add_all_nodes(builder *b, int left_out) {
+    for (int label = 0; label < b->tree->network->label_count; label++)
         b->latest[label] = -1;
-    for (int node = 0; node < tree->count; node++)
-        PK_TRY(add_node(b, node));
+    for (int node = 0; node < b->tree->count; node++)
+        if (b->partner[node] != JOINED)
+            b->partner[node] = -1;
+    for (int node = 0; node < b->tree->count; node++)
+        if (b->partner[node] != JOINED && node != left_out)
+            PK_TRY(add_node(b, node));
+    return PK_OK;
+}
+
+/* In a sweep, only the pairs of the latest node stay in the running. */
+static pk_status join_neighbours(builder *b, bool sweeps) {
+    pk_tree *tree = b->tree;
     while (b->heap.length > 0) {
         const candidate best = pop(&b->heap);
         if (b->partner[best.a] == JOINED || b->partner[best.b] == JOINED)
             continue;
         b->partner[best.a] = b->partner[best.b] = JOINED;
+        b->partner[tree->count] = -1;
+        if (sweeps)
+            pk_text_clear(&b->heap);
         PK_TRY(pk_tree_join(tree, best.a, best.b));
         PK_TRY(add_node(b, tree->count - 1));
     }
     return PK_OK;
+}
+
+/* Starts from one of the smallest operands, which in a lattice is a corner. */
+static pk_status sweep(builder *b) {
+    int start = 0;
+    double least = INFINITY;
+    for (int node = 0; node < b->tree->count; node++) {
+        const double size = b->tree->nodes[node].size * (1 + draw(b));
+        start = size < least ? node : start;
+        least = fmin(least, size);
+    }
+    PK_TRY(add_all_nodes(b, start));
+    pk_text_clear(&b->heap);
+    PK_TRY(add_node(b, start));
+    return join_neighbours(b, true);
 }
 
 /* What shares nothing is joined from the smallest up. */
@@ -134,13 +161,21 @@ static pk_status join_strangers(builder *b) {
     return b->heap.failed ? pk_out_of_memory() : PK_OK;
 }
 
-pk_status pk_build_greedily(pk_tree *tree, int trial) {
+static pk_status build(builder *b, bool sweeps) {
+    if (sweeps)
+        PK_TRY(sweep(b));
+    PK_TRY(add_all_nodes(b, -1));
+    PK_TRY(join_neighbours(b, false));
+    return join_strangers(b);
+}
+
+pk_status pk_build_greedily(pk_tree *tree, int trial, bool sweeps) {
     PK_TRY(pk_tree_clear(tree));
     const size_t labels = (size_t)tree->network->label_count;
     builder b = {.tree = tree,
                  .random = (uint64_t)trial * UINT64_C(0x9e3779b97f4a7c15),
                  .weight = 1,
-                 .latest = malloc(sizeof(int) * (labels + 2 * (size_t)tree->count))};
+                 .latest = calloc(labels + 2 * (size_t)tree->count, sizeof(int))};
     if (!b.latest)
         return pk_out_of_memory();
     b.partner = b.latest + labels;
@@ -149,9 +184,7 @@ pk_status pk_build_greedily(pk_tree *tree, int trial) {
         b.noise = draw(&b);
         b.noise *= b.noise;
     }
-    pk_status status = join_neighbours(&b);
-    if (status == PK_OK)
-        status = join_strangers(&b);
+    const pk_status status = build(&b, sweeps);
     pk_text_free(&b.heap);
     pk_text_free(&b.holders);
     free(b.latest);

@@ -9,8 +9,9 @@
 
 enum {
     /* A round takes the best of some greedy trials, and rebuilds each of its nodes in a few passes. Its time is about
-     * proportional to the operands, so there are as many rounds as a tenth of a second allows. */
-    OPERAND_ROUNDS = 1200,
+     * proportional to the operands, so there are as many rounds as a tenth of a second or so allows. A search
+     * under a cap is one of several, and gets half. */
+    OPERAND_ROUNDS = 1600,
     MOST_ROUNDS = 12,
     TRIALS = 12,
     MOST_PASSES = 5,
@@ -26,17 +27,18 @@ typedef struct searcher {
 } searcher;
 
 static pk_status build_best_trial(searcher *s, int round) {
+    const bool sweeps = round % 2;
     int best = round * TRIALS;
     pk_tree_cost least = {0};
     for (int trial = best; trial < (round + 1) * TRIALS; trial++) {
-        PK_TRY(pk_build_greedily(&s->tree, trial));
+        PK_TRY(pk_build_greedily(&s->tree, trial, sweeps));
         const pk_tree_cost cost = pk_tree_total_cost(&s->tree, s->cap);
         if (trial % TRIALS == 0 || pk_is_cheaper(cost, least)) {
             least = cost;
             best = trial;
         }
     }
-    return pk_build_greedily(&s->tree, best);
+    return pk_build_greedily(&s->tree, best, sweeps);
 }
 
 static pk_status refine(searcher *s, pk_tree_cost *cost) {
@@ -55,12 +57,13 @@ static pk_status refine(searcher *s, pk_tree_cost *cost) {
 static pk_status search_under_cap(searcher *s) {
     const int count = s->tree.network->count;
     if (count <= PK_MOST_EXACT) {
-        PK_TRY(pk_build_greedily(&s->tree, 0));
+        PK_TRY(pk_build_greedily(&s->tree, 0, false));
         PK_TRY(pk_rebuild_exactly(&s->tree, s->tree.count - 1, count, s->cap, s->marks));
         return pk_tree_write_path(&s->tree, s->path);
     }
     pk_tree_cost least = {0}, cost;
-    for (int round = 0; round < pk_clamp(OPERAND_ROUNDS / count, 1, MOST_ROUNDS); round++) {
+    const int64_t rounds = pk_clamp(OPERAND_ROUNDS / count / (isinf(s->cap) ? 1 : 2), 2, MOST_ROUNDS);
+    for (int round = 0; round < rounds; round++) {
         PK_TRY(build_best_trial(s, round));
         PK_TRY(refine(s, &cost));
         if (round > 0 && !pk_is_cheaper(cost, least))
@@ -84,7 +87,7 @@ static pk_status measure_path(searcher *s, double *bytes) {
 /* The peak is no sum over the nodes, so the search cannot aim at it. It tries ever lower caps on each intermediate, of
  * which the last asks for the least memory in all. */
 static pk_status search(searcher *s, double limit, bool is_soft, int *path) {
-    static const double shares[] = {1, 0.5, 0.25, 0.125, 0};
+    static const double shares[] = {1, 0.5, 0.25, 0};
     const pk_network *network = s->tree.network;
     double least = 0, bytes;
     for (int attempt = 0; attempt <= (int)PK_LENGTH(shares); attempt++) {

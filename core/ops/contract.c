@@ -106,9 +106,7 @@ static pk_value as_inexact(pk_value value) {
 
 /* 0 for neither number, 1 for alpha, and 2 for both. */
 static int scaling_form(const pk_contraction *c) {
-    if (pk_is_general(c->queue) || !pk_is_host_number(c->scaling.beta, 0))
-        return 2;
-    return !pk_is_host_number(c->scaling.alpha, 1);
+    return c->scaling.adds ? 2 : c->scaling.scales;
 }
 
 /* As in kernels/result_matvec.pk, 1 is never multiplied by. */

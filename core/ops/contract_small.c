@@ -88,6 +88,7 @@ pk_status pk_contract_small(const pk_contraction *c) {
     pk_pass_number(&arguments, "shape", pk_struct_value(&shape, sizeof shape));
     pk_pass_index(&arguments, "runs", pk_dimensions_length(pair, &summed) / shape.summed[0].size);
     pk_pass_constant(&arguments, "IS_PRODUCT", c->arrays[PK_RIGHT] != NULL);
+    pk_pass_constant(&arguments, "SCALES", true);
     pk_pass_type(&arguments, "Value", c->scaling.total);
     pk_pass_wide_types(&arguments, spans[PK_LEFT].layout.type, spans[PK_RIGHT].layout.type, c->scaling.total);
     pk_pass_scaling(&arguments, &c->scaling);

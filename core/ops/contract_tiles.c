@@ -79,10 +79,16 @@ static pk_status launch(const tiling *t, const pk_scaling *scaling) {
     pk_pass_constant(&arguments, "ROWS", shape->patch[0]);
     pk_pass_constant(&arguments, "COLUMNS", shape->patch[1]);
     pk_pass_constant(&arguments, "DEPTH", shape->depth);
-    if (!is_cpu) {
+    if (is_cpu) {
+        pk_pass_type(&arguments, "Real", pk_real_type(scaling->total));
+    } else {
         pk_pass_constant(&arguments, "RESIDENT", shape->resident);
         pk_pass_constant(&arguments, "VECTOR", PK_WIDE_BYTES / pk_element_bytes(scaling->total));
     }
+    pk_pass_constant(&arguments, "LEFT_PARTS", 1 + pk_is_complex(t->arrays[PK_LEFT].layout.type));
+    pk_pass_constant(&arguments, "RIGHT_PARTS", 1 + pk_is_complex(t->arrays[PK_RIGHT].layout.type));
+    pk_pass_constant(&arguments, "SCALES", scaling->scales);
+    pk_pass_constant(&arguments, "ADDS", scaling->adds);
     pk_pass_type(&arguments, "Value", scaling->total);
     pk_pass_wide_types(&arguments, t->arrays[PK_LEFT].layout.type, t->arrays[PK_RIGHT].layout.type, scaling->total);
     pk_pass_scaling(&arguments, scaling);

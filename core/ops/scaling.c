@@ -29,6 +29,8 @@ pk_status pk_scaling_read(pk_scaling *s, pk_queue *queue, pk_value alpha, pk_val
                                                             : pk_result_type(total, type);
     s->alpha = alpha.kind == PK_VALUE_UNSET ? pk_integer(1) : alpha;
     s->beta = beta.kind == PK_VALUE_UNSET ? pk_integer(0) : beta;
+    s->scales = pk_is_general(queue) || !pk_is_host_number(s->alpha, 1);
+    s->adds = pk_is_general(queue) || !pk_is_host_number(s->beta, 0);
     PK_TRY(pk_scalar_read(&s->alpha, queue, "alpha", s->result, out, &s->copies[0]));
     return pk_scalar_read(&s->beta, queue, "beta", s->result, out, &s->copies[1]);
 }

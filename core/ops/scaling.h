@@ -8,6 +8,7 @@ typedef struct pk_scaling {
     pk_dtype total;  /* in which the products are added up */
     pk_dtype result; /* in which that meets alpha and beta */
     pk_value alpha, beta;
+    bool scales, adds;  /* alpha may be other than 1, and beta other than 0 */
     pk_array copies[2]; /* of a 0-d array that the output overlaps */
 } pk_scaling;
 

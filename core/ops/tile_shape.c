@@ -14,7 +14,7 @@ enum {
     GLOBAL_COST = 12,
     BUSY_ITEMS = 512,        /* in a compute unit: four waves for each of its schedulers */
     UNIT_REGISTERS = 65536,  /* likewise, of 4 bytes */
-    SPARE_REGISTERS = 32,    /* of an item, for addresses */
+    SPARE_REGISTERS = 28,    /* of an item, for addresses */
     MOST_FETCHED_BYTES = 96, /* that an item holds between global and local memory */
     FETCH_BYTES = 64,        /* of each line, where an operand runs along its terms: what DRAM delivers at once */
     SHORTEST_SLAB = 256,     /* terms that are worth a partial result */

@@ -22,6 +22,7 @@ settings.load_profile("polykern")
 def pytest_configure(config):
     config.addinivalue_line("markers", "host: says nothing about a particular device")
     config.addinivalue_line("markers", "operators: compiles so many kernels that it is a suite of its own")
+    config.addinivalue_line("markers", "einsum: likewise")
     if os.environ.get("PK_TEST_AS_CMOCKA"):
         config.pluginmanager.register(CmockaReport())
 

@@ -12,7 +12,7 @@
 
 enum { BASE_COUNT = 12, ROUNDS = 60, ARRAY_COUNT = 3 };
 
-typedef enum operation { MATVEC, MAP, REDUCE, LAUNCH, FILL, COPY, OPERATION_COUNT } operation;
+typedef enum operation { MATVEC, MAP, REDUCE, LAUNCH, FILL, COPY, EINSUM, GRADIENT, OPERATION_COUNT } operation;
 
 typedef struct call {
     operation operation;
@@ -52,7 +52,11 @@ static pk_status call_or_prepare(const call *c, pk_plan **plan) {
     const pk_reduce_op op = (const pk_reduce_op[]){PK_SUM, PK_PROD, PK_ARGMAX}[c->option];
     const pk_matvec_params product = {sizeof product, c->numbers[0], c->numbers[1], c->option};
     const pk_reduce_params reduction = {sizeof reduction, 1, &c->axis, c->numbers[1]};
-    snprintf(text, sizeof text, "%s", statements[c->option]);
+    static const char *const subscripts[] = {"ij,ij,j->i", "ij,kj,l->i", "ij,kj,j->k"};
+    const pk_einsum_params network = {sizeof network, c->numbers[0], c->operation == EINSUM ? c->numbers[1] : pk_integer(c->axis),
+                                      .path_length = PK_PATH(0, 1, 0, 1)};
+    pk_array *const gradients[] = {NULL, NULL, x};
+    snprintf(text, sizeof text, "%s", (c->operation >= EINSUM ? subscripts : statements)[c->option]);
     switch (c->operation) {
     case MATVEC: return plan ? pk_matvec_prepare(plan, q, y, A, x, &product) : pk_matvec(q, y, A, x, &product);
     case MAP: return plan ? pk_map_prepare(plan, q, text, 5, operands, NULL) : pk_map(q, text, 5, operands, NULL);
@@ -62,6 +66,12 @@ static pk_status call_or_prepare(const call *c, pk_plan **plan) {
     case LAUNCH:
         return plan ? pk_launch_prepare(plan, q, c->program, "k", 1, &c->range, 7, arguments, NULL)
                     : pk_launch(q, c->program, "k", 1, &c->range, 7, arguments, NULL);
+    case EINSUM:
+        return plan ? pk_einsum_prepare(plan, q, y, text, PK_ARRAYS(A, A, x), &network)
+                    : pk_einsum(q, y, text, PK_ARRAYS(A, A, x), &network);
+    case GRADIENT:
+        return plan ? pk_einsum_grad_prepare(plan, q, gradients, text, PK_ARRAYS(A, A, x), y, &network)
+                    : pk_einsum_grad(q, gradients, text, PK_ARRAYS(A, A, x), y, &network);
     case FILL: return plan ? pk_fill_prepare(plan, q, y, c->numbers[0]) : pk_fill(q, y, c->numbers[0]);
     default: return plan ? pk_copy_prepare(plan, q, y, A) : pk_copy(q, y, A);
     }
@@ -71,7 +81,7 @@ static pk_status run_plan(const call *c) {
     static const char *const names[OPERATION_COUNT][6] = {
         [MATVEC] = {"y", "A", "x", "alpha", "beta"}, [MAP] = {"y", "A", "x", "a", "b"},
         [REDUCE] = {"out", "A", "x", "a", "init"},   [LAUNCH] = {"y", "A", "x", "a", "n", "s"},
-        [FILL] = {"out", NULL, NULL, "value"},       [COPY] = {"out", "in"}};
+        [FILL] = {"out", NULL, NULL, "value"},       [COPY] = {"out", "in"}, [EINSUM] = {"out", "0", "2", "alpha", "beta"}, [GRADIENT] = {"cotangent", "1", "d2", "alpha"}};
     const pk_value values[] = {pk_array_value(c->arrays[0]),
                                pk_array_value(c->arrays[1]),
                                pk_array_value(c->arrays[2]),
@@ -227,7 +237,7 @@ static void open_device(const char *backend, bool is_cpu) {
 static void compare_random_calls(const char *backend, bool is_cpu) {
     open_device(backend, is_cpu);
     q->budget->limit = 0; /* so that all scratch is new, and has a name in the trace */
-    for_each_seed(random_calls, 36, 360);
+    for_each_seed(random_calls, 48, 384);
     assert_true(pk_memo_hits(q->memo) > 0 || pk_environment("PK_TEST_SEED"));
 }
 

@@ -11,6 +11,8 @@ int main() {
     const bool has_choices = count_of(PK_CHOICES(PK_CHOICE("group", 64, 128), PK_CHOICE("W", 8))) == 2;
     if (!has_choices || count_of(PK_USES(nullptr)) != 1 || pk_dtype_size(PK_STRUCT(float[3])) != 12)
         return 1;
+    if (count_of(PK_ARRAYS(nullptr, nullptr)) != 2 || count_of(PK_LABELS(0, 1, 0)) != 3 || count_of(PK_PATH(0, 1)) != 2)
+        return 1;
     const size_t rows = 2;
     const float host[] = {1, 2, 3, 4, 5, 6};
     float result = 0;

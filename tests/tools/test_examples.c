@@ -18,6 +18,7 @@ static void every_example_gives_the_right_results(void **state) {
         {"stencil", "match the host"},
         {"nbody", "matches the host"},
         {"matmul", "matches the host"},
+        {"fit", "The fit is within"},
     };
     for (int i = 0; i < LENGTH(examples); i++) {
         const outcome got = shell(BUILD_ROOT "/examples/%s", examples[i][0]);
@@ -40,8 +41,8 @@ static const char *squeezed(const char *start, const char *end) {
 static void every_listing_in_the_manual_is_part_of_an_example(void **state) {
     const char *all = shell("cd " SOURCE_ROOT "/examples && cat *.c *.h *.pk mistakes/*").out;
     const char *pages =
-        shell("cd " SOURCE_ROOT "/docs && cat tutorial.md language.md launches.md porting.md embedding.md plans.md && "
-              "sed -n '/^## Index sets/,/^## Map/p' operations.md")
+        shell("cd " SOURCE_ROOT "/docs && cat tutorial.md language.md launches.md porting.md embedding.md plans.md "
+              "einsum.md && sed -n '/^## Index sets/,/^## Map/p' operations.md")
             .out;
     all = squeezed(all, all + strlen(all));
     int count = 0;
