@@ -17,7 +17,8 @@ endif
 toolkit_libraries = toolkit == '' ? '' : toolkit / 'lib64'
 subdir('peers')
 
-operation_sources = files('operations/ceilings.c', 'operations/fixed.c', 'operations/main.c', 'operations/ours.c',
+operation_sources = files('operations/ceilings.c', 'operations/contractions.c',
+                          'operations/fixed.c', 'operations/main.c', 'operations/ours.c',
                           'operations/reference.c', 'operations/sweep.c', 'operations/traffic.c',
                           'operations/workload.c')
 executable('polykern-bench', operation_sources, peer_sources, 'timing.c', include_directories: internal_includes,

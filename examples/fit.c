@@ -58,7 +58,8 @@ int main(void) {
     puts("The fit is within 1%.");
 
     for (int i = 0; i < CORES; i++)
-        pk_array_release(hidden[i]), pk_array_release(cores[i]), pk_array_release(gradients[i]), pk_array_release(speeds[i]);
+        pk_array_release(hidden[i]), pk_array_release(cores[i]), pk_array_release(gradients[i]),
+            pk_array_release(speeds[i]);
     pk_array_release(target), pk_array_release(error);
     pk_queue_release(q);
     return 0;

@@ -132,6 +132,19 @@ static bool check_matvec(trial *t) {
            trial_ran(t, pk_matvec(q, z, *T, *column, NULL)) && holds(t, z, transposed_product);
 }
 
+static double gram_entry(int64_t k) {
+    double sum = 0;
+    for (int j = 0; j < COLUMNS; j++)
+        sum += entry(k / PICKED, j) * entry(k % PICKED, j);
+    return sum;
+}
+
+static bool check_einsum(trial *t) {
+    pk_array *A, **V = trial_array(t), *G = unset(t, PK_F32, PK_SHAPE(PICKED, PICKED));
+    return upload(t, &A) && trial_ran(t, pk_array_view(V, t->queue, A, PK_INDEX(PK_RANGE(0, PICKED)))) &&
+           trial_ran(t, pk_einsum(t->queue, G, "ik,jk", PK_ARRAYS(*V, *V), NULL)) && holds(t, G, gram_entry);
+}
+
 static double after_all_runs(int64_t k) {
     return 1 + TIMED_RUNS;
 }
@@ -158,7 +171,8 @@ static bool check_speed(trial *t) {
 static const named_check checks[] = {
     {"copies to, on and from the device", check_transfers}, {"a map of a transposed view", check_map},
     {"half, small and complex types", check_types},         {"sum and argmax along an axis", check_reduce},
-    {"gathered and transposed mat-vec", check_matvec},      {"events, and a map of 128 MiB", check_speed},
+    {"gathered and transposed mat-vec", check_matvec},      {"a contraction in tiles", check_einsum},
+    {"events, and a map of 128 MiB", check_speed},
 };
 
 const char *operation_check_name(int number) {

@@ -127,5 +127,5 @@ int list_workloads(workload *list, int64_t n) {
     add_views(&l, n);
     add_maps(&l, n);
     add_reductions(&l, n);
-    return (int)(l.next - list);
+    return (int)(l.next - list) + list_contractions(l.next, n);
 }

@@ -1,9 +1,12 @@
 /* Polykern as a contender. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "bench/operations/contender.h"
 #include "bench/timing.h"
+
+#define LETTERS "abcdefg"
 
 typedef struct job {
     pk_queue *queue;
@@ -11,6 +14,7 @@ typedef struct job {
     int copies;
     pk_array **x, *others[MOST_INPUTS - 1], *z, *z_memory;
     int reduced[MOST_AXES], reduced_count;
+    char subscripts[3 * (MOST_AXES + 2)];
     int64_t extra_bytes;
 } job;
 
@@ -80,7 +84,9 @@ static pk_status call(void *state, int number) {
                                            [DISTANCE] = "(x - y) * (x - y)"};
     const job *j = state;
     const operation o = j->workload->operation;
-    const pk_array *x = j->x[number % j->copies];
+    pk_array *x = j->x[number % j->copies];
+    if (o == CONTRACT)
+        return pk_einsum(j->queue, j->z, j->subscripts, PK_ARRAYS(x, j->others[0]), NULL);
     if (is_product(o))
         return pk_matvec(j->queue, j->z, x, j->others[0],
                          o == SYMMETRIC ? PK_PARAMS(pk_matvec_params, .structure = PK_SYMMETRIC_LOWER) : NULL);
@@ -106,6 +112,13 @@ static void make_output(job *j) {
             j->reduced[j->reduced_count++] = axis;
 }
 
+/* The inputs have every axis, and broadcast along those that they lack. */
+static void write_subscripts(job *j) {
+    const workload *w = j->workload;
+    snprintf(j->subscripts, sizeof j->subscripts, "%.*s,%.*s->%.*s", w->rank, LETTERS, w->rank, LETTERS,
+             w->rank - j->reduced_count, LETTERS);
+}
+
 static void *prepare(void *queue, const workload *w) {
     job *j = allocate(sizeof *j);
     *j = (job){.queue = queue, .workload = w, .copies = copy_count(w)};
@@ -115,6 +128,7 @@ static void *prepare(void *queue, const workload *w) {
     for (int i = 1; i < w->input_count; i++)
         j->others[i - 1] = view_of(j, &w->inputs[i], input_memory(queue, w, i), is_product(w->operation));
     make_output(j);
+    write_subscripts(j);
 
     pk_memory_info before = {.size = sizeof before}, after = before;
     must(pk_queue_reset_peak(queue));

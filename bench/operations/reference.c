@@ -123,7 +123,7 @@ static double complex term_at(const workload *w, const source *sources, const in
     case AXPY: return 0.5 * v[0] + v[1];
     case SCALE_ADD: return v[0] * v[1] + v[2];
     case DISTANCE: return (v[0] - v[1]) * (v[0] - v[1]);
-    default: return is_product(w->operation) ? v[0] * v[1] : v[0];
+    default: return w->input_count == 2 ? v[0] * v[1] : v[0];
     }
 }
 

@@ -42,7 +42,7 @@ int64_t regular_position(const workload *w, const operand *o, int axis, int64_t 
 int64_t *picked_positions(const workload *w, const operand *o, int axis) {
     const int64_t size = w->sizes[axis], stored = o->stored[axis];
     int64_t *positions = allocate(sizeof *positions * (size_t)size);
-    uint64_t state = (uint64_t)(size * MOST_AXES + axis);
+    uint64_t state = (uint64_t)(size * 4 + axis);
     for (int64_t i = 0, at = 0; i < size; at++) {
         if (!is_listed(o->picks[axis]))
             positions[i++] = regular_position(w, o, axis, at);
@@ -96,8 +96,8 @@ static void print_operand(const workload *w, const operand *o) {
 }
 
 const char *operation_name(operation o) {
-    static const char *const names[] = {"copy",    "add",    "axpy",     "scale_add", "sum",
-                                        "maximum", "argmax", "distance", "matvec",    "symmetric"};
+    static const char *const names[] = {"copy",   "add",      "axpy",   "scale_add", "sum",     "maximum",
+                                        "argmax", "distance", "matvec", "symmetric", "contract"};
     return names[o];
 }
 

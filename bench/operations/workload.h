@@ -8,7 +8,7 @@
 
 #include <polykern/polykern.h>
 
-enum { MOST_AXES = 4, MOST_INPUTS = 3 };
+enum { MOST_AXES = 7, MOST_INPUTS = 3 };
 
 typedef enum operation {
     /* Maps of the inputs x, y and w. */
@@ -23,7 +23,8 @@ typedef enum operation {
     DISTANCE, /* the sum of (x - y) * (x - y) */
     /* Products of the matrix x and the vector y. The axes are the batch, if any, then the rows and the columns. */
     MATVEC,
-    SYMMETRIC /* from the lower triangle */
+    SYMMETRIC, /* from the lower triangle */
+    CONTRACT   /* the sum of x * y along the axes that z lacks, by einsum */
 } operation;
 
 typedef enum pick {
@@ -45,7 +46,7 @@ typedef struct operand {
 
 typedef struct workload {
     char name[160];
-    const char *family; /* "dense", "view", "map", "reduce" or "sweep" */
+    const char *family; /* "dense", "view", "map", "reduce", "sweep"; or of contractions, "narrow" or "compute" */
     operation operation;
     int rank;
     int64_t sizes[MOST_AXES];
@@ -58,14 +59,15 @@ static inline bool is_map(operation o) {
 }
 
 static inline bool is_product(operation o) {
-    return o >= MATVEC;
+    return o == MATVEC || o == SYMMETRIC;
 }
 
 const char *operation_name(operation o);
 
 /* The fixed workloads, for matrices of side n. Returns their count, which is at most MOST_WORKLOADS. */
-enum { MOST_WORKLOADS = 64 };
+enum { MOST_WORKLOADS = 96 };
 int list_workloads(workload *list, int64_t n);
+int list_contractions(workload *list, int64_t n); /* which are the last of those */
 
 /* The sweep's workload with this seed. The elements of its x have `bytes` or more. */
 workload random_workload(uint64_t seed, int64_t bytes);

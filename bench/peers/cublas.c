@@ -164,9 +164,23 @@ static void call_geam(job *j, place x) {
                       &alpha, x.memory, x_is_along ? m : n, &beta, j->y.memory, y_is_along ? m : n, j->z.memory, m));
 }
 
+/* Column-major BLAS sees the transposes. Its default mode does not round f32 to TF32. */
+static void call_gemm(job *j, place x) {
+    const workload *w = j->workload;
+    const int m = (int)w->sizes[0], n = (int)w->sizes[1], k = (int)w->sizes[2];
+    if (w->output.type == PK_F64)
+        CHECK(cublasDgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &(double){1}, j->y.memory, n, x.memory, k,
+                          &(double){0}, j->z.memory, n));
+    else
+        CHECK(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &(float){1}, j->y.memory, n, x.memory, k,
+                          &(float){0}, j->z.memory, n));
+}
+
 static void *prepare(void *queue, const workload *w) {
     if (is_product(w->operation))
         return prepare_product(queue, w);
+    if (is_matrix_product(w))
+        return job_create(sizeof(job), queue, w, call_gemm);
     const bool is_geam = (w->operation == ADD || w->operation == AXPY) && w->rank <= 2 && is_full_f32(w, &w->output) &&
                          is_full_f32(w, &w->inputs[0]) && is_full_f32(w, &w->inputs[1]);
     return is_geam ? job_create(sizeof(job), queue, w, call_geam) : NULL;

@@ -63,6 +63,17 @@ def eager(xp: Any, w: Workload, spelling: Spelling, gather: Gather, memories: Ar
     return partial(spelling, xp, w, views(xp, w, memories, lists, gather))
 
 
+def contract(xp: Any, w: Workload, inputs: Arrays) -> Array:
+    """einsum of the operands as they are stored. It may give a permuted view, which flattening makes row-major."""
+    terms = [[a for a, pick in zip(o.order, o.picks, strict=True) if pick != "absent"] for o in (*w.inputs, w.output)]
+    x, y, z = ("".join(chr(ord("a") + axis) for axis in term) for term in terms)
+    stored = [
+        xp.moveaxis(array, o.order, tuple(range(len(o.order)))).reshape([w.sizes[axis] for axis in term])
+        for array, o, term in zip(inputs, w.inputs, terms, strict=False)
+    ]
+    return xp.einsum(f"{x},{y}->{z}", *stored).reshape(-1)
+
+
 def elementwise(xp: Any, w: Workload, inputs: Arrays) -> Array:
     """The plain spelling, which compilers fuse."""
     x, y = inputs[0], inputs[min(1, len(inputs) - 1)]
@@ -85,6 +96,8 @@ def elementwise(xp: Any, w: Workload, inputs: Arrays) -> Array:
         return xp.sum(difference * difference, w.reduced)
     if w.operation == "matvec":
         return xp.sum(x * y, w.reduced)
+    if w.operation == "contract":
+        return contract(xp, w, inputs)
     if w.operation == "symmetric":
         return xp.sum(xp.tril(x) * y, 1) + xp.sum(xp.tril(x, -1) * y.T, 0)
     raise NotImplementedError(w.operation)

@@ -47,3 +47,8 @@ bool as_plain_product(const workload *w, product *p) {
     return as_product(w, p) && w->rank == 2 && !p->matrix.is_gathered &&
            (type == PK_F32 || (w->operation == MATVEC && (type == PK_F64 || type == PK_C64)));
 }
+
+bool is_matrix_product(const workload *w) {
+    const int *x = w->inputs[0].order, *y = w->inputs[1].order;
+    return w->operation == CONTRACT && w->rank == 3 && x[1] == 0 && x[2] == 2 && y[1] == 2 && y[2] == 1;
+}

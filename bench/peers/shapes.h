@@ -29,6 +29,9 @@ bool as_product(const workload *w, product *p);
 /* The same, for the libraries that have neither batches nor a gather to call first. */
 bool as_plain_product(const workload *w, product *p);
 
+/* Whether it is z = x y of row-major matrices, whose axes are the workload's rows, columns and terms. */
+bool is_matrix_product(const workload *w);
+
 /* CBLAS's constants, which CLBlast shares. */
 enum { BLAS_COLUMN_MAJOR = 102, BLAS_AS_IS = 111, BLAS_TRANSPOSED = 112, BLAS_UPPER = 121, BLAS_LOWER = 122 };
 

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 LARGE_BYTES = 256 << 20  # from here on, neither the cache nor the launch hides the memory's speed
-FAMILIES = {"dense": "Dense mat-vecs", "view": "Mat-vecs of views", "map": "Maps", "reduce": "Reductions"}
+FAMILIES = {
+    "dense": "Dense mat-vecs",
+    "view": "Mat-vecs of views",
+    "map": "Maps",
+    "reduce": "Reductions",
+    "narrow": "Contractions with a small operand or a short inner axis",
+    "compute": "Compute-bound contractions",
+}
 BACKENDS = {"cuda": "CUDA", "hip": "HIP", "opencl": "OpenCL"}
 
 
@@ -31,6 +38,15 @@ class Row:
     @property
     def family(self) -> str:
         return str(self.workload["family"])
+
+    @property
+    def is_contraction(self) -> bool:
+        return self.family in ("narrow", "compute")
+
+    @property
+    def gigaflops(self) -> float:
+        """Of a contraction."""
+        return 2e-9 * float(math.prod(self.workload["sizes"])) / self.ours.seconds
 
     @property
     def is_large(self) -> bool:

@@ -16,6 +16,8 @@ NAMED_PEERS = {
     "view": {"cuBLAS": "Hand-written gather, cuBLAS", "PyTorch": "PyTorch's gather, mv"},
     "map": {"cuBLAS": "cuBLAS", "PyTorch": "PyTorch"},
     "reduce": {"CUB": "CUB", "PyTorch": "PyTorch"},
+    "narrow": {"PyTorch": "PyTorch"},
+    "compute": {"cuBLAS": "cuBLAS", "PyTorch": "PyTorch"},
 }
 
 
@@ -67,6 +69,7 @@ def workload_table(run: Run, rows: list[Row]) -> str:
         Column("Workload", lambda row: f"`{row.name}`", is_text=True),
         Column(run.label(run.device["selector"]), lambda row: microseconds(row.ours)),
         Column("Of the floor", lambda row: f"{row.share:.0%}"),
+        Column("GFLOP/s", lambda row: f"{row.gigaflops:,.0f}" if row.is_contraction else ""),
         *(twin_column(run, selector) for selector in run.twins),
         *(peer_column(name, heading) for name, heading in NAMED_PEERS.get(rows[0].family, {}).items()),
         Column("Best peer", lambda row: row.best_peer.contender if row.best_peer else "", is_text=True),
@@ -101,7 +104,7 @@ def target_parts(run: Run) -> list[str]:
             misses += [f"- {v.target}, is missed by:", *(f"  - {miss}" for miss in v.misses[:MISSES_SHOWN])]
         if len(v.misses) > MISSES_SHOWN:
             misses.append(f"  - and {len(v.misses) - MISSES_SHOWN} more")
-    return ["## Targets", table(columns), "\n".join(misses)]
+    return ["## Targets", table(columns), "\n".join(misses)] if verdicts else []
 
 
 def markdown(run: Run) -> str:

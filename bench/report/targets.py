@@ -53,7 +53,7 @@ def against_best(rows: list[Row]) -> Figures:
 
 
 def on_a_gpu(run: Run) -> Iterator[Verdict]:
-    large = [row for row in run.rows if row.is_large]
+    large = [row for row in run.rows if row.is_large and not row.is_contraction]
     shares = [(row, row.share) for row in large]
     if run.is_sweep:
         yield from each("Random shapes and layouts: 70% of the floor", shares, percent, SWEEP_SHARE)
@@ -69,6 +69,12 @@ def on_a_gpu(run: Run) -> Iterator[Verdict]:
     shuffled = against_best([row for row in views if row.name == SHUFFLED_VIEW])
     yield from each("Shuffled `A[r,c]`: 1.3× the best peer", shuffled, times, 1.3)
 
+    narrow, compute = against_best(run.family("narrow")), run.family("compute")
+    yield from on_average("Contractions with a small operand or inner axis: 2× the best peer", narrow, 2)
+    yield from each("Compute-bound contractions: 0.95× the best peer", against_best(compute), times, 0.95)
+    single = [row for row in compute if row.workload["output"]["type"] == "f32"]
+    yield from each("A matrix product in `f32`: 0.7× cuBLAS", against(single, "cuBLAS"), times, 0.7)
+
     for twin in run.twins:
         if run.device["selector"].startswith("cuda:") and twin.startswith("opencl:"):
             delays = [(row, row.twins[twin].seconds / row.ours.seconds) for row in large if twin in row.twins]
@@ -83,7 +89,7 @@ def on_a_cpu(run: Run) -> Iterator[Verdict]:
 
 
 def judge(run: Run) -> list[Verdict]:
-    scratch = [(row, row.scratch_share) for row in run.rows]
+    scratch = [(row, row.scratch_share) for row in run.rows if not row.is_contraction]
     return [
         *(on_a_cpu(run) if run.device["is_cpu"] else on_a_gpu(run)),
         *each("Scratch: at most 2% of the input, plus the vectors", scratch, lambda share: f"{share:.2%}", 0.02, -1),

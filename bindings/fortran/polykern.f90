@@ -404,6 +404,12 @@ module polykern
             type(c_ptr), value :: queue, y, A, x
             type(pk_matvec_params), intent(in), optional :: params
         end function
+
+        integer(c_int) function pk_matvec_grad(queue, A_gradient, x_gradient, A, x, cotangent, params) bind(c)
+            import
+            type(c_ptr), value :: queue, A_gradient, x_gradient, A, x, cotangent
+            type(pk_matvec_params), intent(in), optional :: params
+        end function
     end interface
 
     interface ! matmul.h and einsum.h
@@ -489,6 +495,23 @@ module polykern
             type(c_ptr), intent(out) :: plan
             type(c_ptr), value :: queue, y, A, x
             type(pk_matvec_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_matmul_prepare(plan, queue, C, A, B, params) bind(c)
+            import
+            type(c_ptr), intent(out) :: plan
+            type(c_ptr), value :: queue, C, A, B
+            type(pk_matmul_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_einsum_prepare(plan, queue, out, subscripts, count, operands, params) bind(c)
+            import
+            type(c_ptr), intent(out) :: plan
+            type(c_ptr), value :: queue, out
+            character(kind=c_char), intent(in), optional :: subscripts(*)
+            integer(c_int), value :: count
+            type(c_ptr), intent(in) :: operands(*)
+            type(pk_einsum_params), intent(in), optional :: params
         end function
 
         integer(c_int) function pk_launch_prepare(plan, queue, program, kernel, rank, range, count, args, params) &

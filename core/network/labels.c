@@ -6,7 +6,8 @@
 
 #include "core/base/integer.h"
 
-/* A letter is named by its code. An axis under the ellipsis is -1 if it is the last there, -2 before that, and so on. */
+/* A letter is named by its code. An axis under the ellipsis is -1 if it is the last there, -2 before that, and so on.
+ */
 enum { LETTER_CODES = 128 };
 
 typedef struct label_text {
@@ -169,8 +170,8 @@ static pk_status read_operands(pk_labelling *l, const char *subscripts, const ch
         PK_TRY(scan_term(&term, subscripts, i == 0 ? subscripts : *at + 1));
         const int rank = l->shapes[i]->rank;
         if (term.has_ellipsis ? term.letter_count > rank : term.letter_count != rank)
-            return pk_fail(PK_ERROR_ARGUMENT, "operand %d has %d axes, but its subscripts '%.*s' name %" PRId64, i, rank,
-                           (int)pk_min(term.end - term.start, 80), term.start, term.letter_count);
+            return pk_fail(PK_ERROR_ARGUMENT, "operand %d has %d axes, but its subscripts '%.*s' name %" PRId64, i,
+                           rank, (int)pk_min(term.end - term.start, 80), term.start, term.letter_count);
         name_axes(&l->terms[i], &term, rank - (int)term.letter_count);
         *hidden = (int)pk_max(*hidden, rank - term.letter_count);
         *at = term.end;

@@ -1,5 +1,5 @@
-/* The steps that carry out an order, for the result or for gradients, and the place of each intermediate in one block of
- * memory.
+/* The steps that carry out an order, for the result or for gradients, and the place of each intermediate in one block
+ * of memory.
  *
  * Gradients run the tree forwards as far as they need, and then backwards: a node's adjoint is its parent's, contracted
  * with its sibling's value. That step has the same labels as the forward one, which bounds the cost at three times. */

@@ -4,8 +4,8 @@
 
 #include "core/network/schedule.h"
 
-/* Writes the path of fewest operations among those found whose intermediates fit in `bytes`. If none does, it is the one
- * of least memory, or with `is_soft`, that of fewest operations. */
+/* Writes the path of fewest operations among those found whose intermediates fit in `bytes`. If none does, it is the
+ * one of least memory, or with `is_soft`, that of fewest operations. */
 pk_status pk_search_path(const pk_network *network, double bytes, bool is_soft, int *path);
 
 #endif

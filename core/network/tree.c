@@ -138,8 +138,9 @@ static pk_status follow(pk_tree *tree, remainder_list *list, const int *path) {
     PK_TRY(pk_tree_clear(tree));
     for (int step = 0; list->count > 1; step++, path += 2) {
         if (path[0] == path[1] || path[0] < 0 || path[1] < 0 || path[0] >= list->count || path[1] >= list->count)
-            return pk_fail(PK_ERROR_ARGUMENT, "step %d of the path is (%d, %d), but must name two of the places 0 to %d",
-                           step, path[0], path[1], list->count - 1);
+            return pk_fail(PK_ERROR_ARGUMENT,
+                           "step %d of the path is (%d, %d), but must name two of the places 0 to %d", step, path[0],
+                           path[1], list->count - 1);
         PK_TRY(pk_tree_join(tree, list->nodes[path[0]], list->nodes[path[1]]));
         replace_pair(list, path, tree->count - 1);
     }

@@ -1,4 +1,5 @@
-/* An order of contraction. The leaves are the operands, less the labels that nothing else has, which are summed first. */
+/* An order of contraction. The leaves are the operands, less the labels that nothing else has, which are summed first.
+ */
 #ifndef PK_NETWORK_TREE_H
 #define PK_NETWORK_TREE_H
 

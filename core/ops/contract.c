@@ -91,8 +91,7 @@ static pk_status contract_by_matvec(const pk_contraction *c) {
     for (int d = 0; d < pair->kept; d++)
         if (!pk_moves_along(pair, side, d))
             x.layout.axes[d].size = 1;
-    return pk_run_matvec(c->queue, &y, &A, &x,
-                         (pk_matvec_params){.alpha = c->scaling.alpha, .beta = c->scaling.beta});
+    return pk_run_matvec(c->queue, &y, &A, &x, (pk_matvec_params){.alpha = c->scaling.alpha, .beta = c->scaling.beta});
 }
 
 /* A whole number would give a plan's kernel an integer for a parameter. */
@@ -142,7 +141,8 @@ static bool can_do(const pk_contraction *c, strategy chosen) {
     const bool is_product = c->arrays[PK_RIGHT] != NULL, is_plain = !has_holes && terms > 0;
     switch (chosen) {
     case BY_SMALL_KERNEL: return is_plain && pk_is_small_contraction(c);
-    case BY_MAP: return is_plain && terms == 1 && (!pk_is_integer(c->scaling.total) || (!is_product && !scaling_form(c)));
+    case BY_MAP:
+        return is_plain && terms == 1 && (!pk_is_integer(c->scaling.total) || (!is_product && !scaling_form(c)));
     case BY_TILES: return is_plain && is_product;
     case BY_MATVEC: return is_product && pair->count == pair->kept + 1 && pair->count < PK_MAX_RANK;
     default: return true;
@@ -167,7 +167,8 @@ pk_status pk_contract(pk_queue *queue, const pk_tensor *out, const pk_tensor *a,
     c.arrays[PK_LEFT] = &a->array;
     c.arrays[PK_RIGHT] = b ? &b->array : NULL;
     PK_TRY(list_dimensions(&c.pair, (const pk_tensor *const[]){out, a, b}));
-    const pk_dtype total = pk_product_type(a->array.layout.type, (b ? b : a)->array.layout.type, out->array.layout.type);
+    const pk_dtype total =
+        pk_product_type(a->array.layout.type, (b ? b : a)->array.layout.type, out->array.layout.type);
     PK_TRY(pk_scaling_read(&c.scaling, queue, alpha, beta, total, &out->array));
     if (pk_layout_count(&out->array.layout) == 0)
         return PK_OK;

@@ -6,8 +6,8 @@
 #include "core/ops/scaling.h"
 #include "core/ops/tensor.h"
 
-/* out = alpha * a b + beta * out, summed over the labels that `out` lacks. Axes with one label have one size. `b` may be
- * NULL, and the numbers unset. The caller has checked that `out` can be written, and it may overlap the others. */
+/* out = alpha * a b + beta * out, summed over the labels that `out` lacks. Axes with one label have one size. `b` may
+ * be NULL, and the numbers unset. The caller has checked that `out` can be written, and it may overlap the others. */
 pk_status pk_contract(pk_queue *queue, const pk_tensor *out, const pk_tensor *a, const pk_tensor *b, pk_value alpha,
                       pk_value beta);
 

@@ -29,7 +29,7 @@ bool pk_is_small_contraction(const pk_contraction *c) {
                     pk_dimensions_length(pair, &summed) <= MOST_TERMS && pk_dimensions_length(pair, &all) <= MOST_WORK;
     /* All of a host array's span would be moved, and not just its elements. */
     for (int side = 0; side < PK_SIDES && c->arrays[side]; side++) {
-        is_small &= !c->arrays[side]->buffer->is_host && pk_layout_reach(pair->layouts[side]) < MOST_REACH;
+        is_small &= !c->arrays[side]->buffer->is_host && pk_layout_reach(&c->arrays[side]->layout) < MOST_REACH;
         for (int d = 0; d < pair->count; d++)
             is_small &= !pair->axes[d][side].list && !pair->axes[d][side].is_picked;
     }

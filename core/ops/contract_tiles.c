@@ -53,7 +53,8 @@ static pk_status plan_shape(tiling *t) {
 }
 
 static pk_status launch(const tiling *t, const pk_scaling *scaling) {
-    static const char *const arrays[] = {"out", "left", "right"}, *const widths[] = {"WIDTH", "LEFT_WIDTH", "RIGHT_WIDTH"},
+    static const char *const arrays[] = {"out", "left", "right"},
+                             *const widths[] = {"WIDTH", "LEFT_WIDTH", "RIGHT_WIDTH"},
                              *const lengths[] = {"batches", "rows", "columns", "length"};
     pk_queue *queue = t->contraction->queue;
     const pk_tile_shape *shape = &t->shape;

@@ -32,7 +32,7 @@ static pk_status contract(pk_einsum_call *call, const pk_array *out) {
         return sum_nothing(call, out, &scaling);
 
     pk_einsum_run run;
-    PK_TRY(pk_einsum_start(&run, call, out, NULL));
+    PK_TRY(pk_einsum_start(&run, call, out));
     for (int i = 0; i < call->schedule.stage_count; i++)
         PK_TRY(pk_einsum_step(&run, &call->schedule.stages[i], &run.tensors[call->count], scaling.alpha, scaling.beta));
     return PK_OK;

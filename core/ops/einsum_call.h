@@ -13,7 +13,8 @@ typedef struct pk_einsum_call {
     const char *subscripts;
     int count;
     pk_array *const *operands;
-    const char *const *names; /* for messages; NULL numbers them */
+    pk_array *const *gradients; /* NULL unless the call is for those */
+    const char *const *names;   /* for messages; NULL numbers them */
 
     pk_einsum_params params;
     pk_labelling labelling;

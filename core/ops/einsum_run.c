@@ -15,16 +15,16 @@ static pk_status take_block(pk_einsum_run *run) {
     return schedule->intermediate_count > 0 ? pk_buffer_scratch(&run->block, queue, (int64_t)bytes) : PK_OK;
 }
 
-pk_status pk_copy_if_overwritten(const pk_einsum_call *call, pk_array *array, pk_array *const *outputs) {
+pk_status pk_copy_if_overwritten(const pk_einsum_call *call, pk_array *array) {
     bool overlaps = false;
-    for (int i = 0; outputs && i < call->count && !overlaps; i++)
-        if (outputs[i])
-            PK_TRY(pk_arrays_overlap(array, outputs[i], &overlaps));
+    for (int i = 0; call->gradients && i < call->count && !overlaps; i++)
+        if (call->gradients[i])
+            PK_TRY(pk_arrays_overlap(array, call->gradients[i], &overlaps));
     PK_TRY(pk_decide_need(call->queue, "a copy of an input that an output overlaps", &overlaps));
     return overlaps ? pk_replace_by_copy(call->queue, array) : PK_OK;
 }
 
-static pk_status make_tensor(pk_einsum_run *run, int index, const pk_array *given, pk_array *const *outputs) {
+static pk_status make_tensor(pk_einsum_run *run, int index, const pk_array *given) {
     const pk_einsum_call *call = run->call;
     const pk_labels *term = &call->labelling.terms[index];
     pk_array array;
@@ -35,11 +35,10 @@ static pk_status make_tensor(pk_einsum_run *run, int index, const pk_array *give
     if (needs_copy)
         PK_TRY(pk_replace_by_copy(call->queue, &array));
     pk_tensor_view(&run->tensors[index], &array, term);
-    return pk_copy_if_overwritten(call, &run->tensors[index].array, outputs);
+    return pk_copy_if_overwritten(call, &run->tensors[index].array);
 }
 
-pk_status pk_einsum_start(pk_einsum_run *run, const pk_einsum_call *call, const pk_array *result,
-                          pk_array *const *outputs) {
+pk_status pk_einsum_start(pk_einsum_run *run, const pk_einsum_call *call, const pk_array *result) {
     const size_t count = (size_t)call->count + 1 + (size_t)call->schedule.intermediate_count;
     *run = (pk_einsum_run){call, pk_host_scratch(call->queue, sizeof(pk_tensor) * count),
                            .part_type = pk_einsum_part_type(call, result)};
@@ -47,7 +46,7 @@ pk_status pk_einsum_start(pk_einsum_run *run, const pk_einsum_call *call, const 
         return PK_ERROR_HOST_MEMORY;
     PK_TRY(take_block(run));
     for (int i = 0; i <= call->count; i++)
-        PK_TRY(make_tensor(run, i, i < call->count ? call->operands[i] : result, outputs));
+        PK_TRY(make_tensor(run, i, i < call->count ? call->operands[i] : result));
     return PK_OK;
 }
 

@@ -13,15 +13,14 @@ typedef struct pk_einsum_run {
 } pk_einsum_run;
 
 /* Takes the memory for the intermediates before anything is queued, and then makes tensors of the operands and of the
- * result or its cotangent. Each of those is copied first if it overlaps one of `outputs`, which may be NULL. */
-pk_status pk_einsum_start(pk_einsum_run *run, const pk_einsum_call *call, const pk_array *result,
-                          pk_array *const *outputs);
+ * result or its cotangent. Each of those is copied first if it overlaps a gradient. */
+pk_status pk_einsum_start(pk_einsum_run *run, const pk_einsum_call *call, const pk_array *result);
 
 /* Runs one stage. `out` is where it goes if that is no intermediate. */
 pk_status pk_einsum_step(pk_einsum_run *run, const pk_stage *stage, const pk_tensor *out, pk_value alpha,
                          pk_value beta);
 
-/* Replaces an array by a copy if it overlaps one of `outputs`, of which there is one or NULL for each operand. */
-pk_status pk_copy_if_overwritten(const pk_einsum_call *call, pk_array *array, pk_array *const *outputs);
+/* Replaces an array by a copy if it overlaps one of the call's gradients. */
+pk_status pk_copy_if_overwritten(const pk_einsum_call *call, pk_array *array);
 
 #endif

@@ -33,7 +33,8 @@ pk_status pk_check_matrix(const pk_queue *queue, const char *name, const pk_arra
 
 static pk_status check_vector(const pk_queue *queue, const char *name, const pk_array *array) {
     PK_TRY(pk_array_check(queue, name, array));
-    return array->layout.rank > 0 ? PK_OK : pk_fail(PK_ERROR_ARGUMENT, "%s has rank 0, but needs one axis or more", name);
+    return array->layout.rank > 0 ? PK_OK
+                                  : pk_fail(PK_ERROR_ARGUMENT, "%s has rank 0, but needs one axis or more", name);
 }
 
 pk_status pk_check_factors(const pk_queue *queue, const pk_array *A, const pk_array *x) {
@@ -49,8 +50,8 @@ static pk_status check_shapes(pk_product *p, int64_t structure) {
     const pk_array *A = &p->A, *x = &p->x, *y = &p->y;
     const int64_t rows = pk_size_from_end(A, 2), columns = pk_size_from_end(A, 1);
     if (pk_size_from_end(y, 1) != rows)
-        return pk_fail(PK_ERROR_ARGUMENT, "y has %" PRId64 " elements, but A has %" PRId64 " rows", pk_size_from_end(y, 1),
-                       rows);
+        return pk_fail(PK_ERROR_ARGUMENT, "y has %" PRId64 " elements, but A has %" PRId64 " rows",
+                       pk_size_from_end(y, 1), rows);
     if (structure < PK_GENERAL || structure > PK_HERMITIAN_UPPER)
         return pk_fail(PK_ERROR_ARGUMENT, "structure is %" PRId64 ", which is no pk_structure", structure);
     if (structure != PK_GENERAL && rows != columns)

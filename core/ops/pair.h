@@ -10,7 +10,7 @@ enum { PK_MOST_SPLITS = 2, PK_MOST_DIMENSIONS = 2 * PK_LAYOUT_AXES + PK_MOST_SPL
 typedef struct pk_pair {
     const pk_layout *layouts[PK_SIDES]; /* with no right one, the left alone is summed */
     int count;
-    int kept; /* the first dimensions are the output's, and the others are summed */
+    int kept;                                   /* the first dimensions are the output's, and the others are summed */
     pk_axis axes[PK_MOST_DIMENSIONS][PK_SIDES]; /* broadcast where an array lacks the dimension */
 } pk_pair;
 

@@ -25,7 +25,7 @@ struct pk_plan {
     pk_script scripts[SCRIPT_COUNT];
     pk_steps prepared; /* for the arguments that it keeps */
     pk_steps latest;
-    pk_memo *memo; /* of the runs that were given arguments */
+    pk_memo *memo;  /* of the runs that were given arguments */
     pk_arg *merged; /* a run's arguments */
     bool *is_given; /* to that run */
     pk_arg args[];  /* followed by room for those two */

@@ -47,9 +47,9 @@ static pk_status call_einsum(pk_queue *queue, const pk_invocation *i) {
                : pk_einsum_grad(queue, arrays + count, i->source, count, arrays, pk_array_argument(i, RESULT), &params);
 }
 
-static pk_status prepare_einsum(pk_plan **plan, pk_einsum_call *call, pk_arg result, pk_array *const *gradients,
-                                const pk_einsum_params *params) {
+static pk_status prepare_einsum(pk_plan **plan, pk_einsum_call *call, pk_arg result, const pk_einsum_params *params) {
     PK_TRY(pk_einsum_begin(call, params));
+    pk_array *const *gradients = call->gradients;
     const int count = OPERANDS + (gradients ? 2 : 1) * call->count;
     /* Not scratch, since the calls that write the scripts give that back. */
     char(*names)[16] = malloc(sizeof *names * (size_t)count);
@@ -65,9 +65,12 @@ static pk_status prepare_einsum(pk_plan **plan, pk_einsum_call *call, pk_arg res
             snprintf(names[k], sizeof names[k], "%s%d", is_operand ? "" : "d", k % call->count);
             args[OPERANDS + k] = pk_named(names[k], array ? pk_array_value(array) : (pk_value){0});
         }
-        const pk_invocation i = {call_einsum,           count,
-                                 args,                  .source = call->subscripts,
-                                 .option = call->count, .einsum = call->params,
+        const pk_invocation i = {call_einsum,
+                                 count,
+                                 args,
+                                 .source = call->subscripts,
+                                 .option = call->count,
+                                 .einsum = call->params,
                                  .is_fixed[BETA] = gradients != NULL};
         status = pk_plan_create(plan, call->queue, &i, NULL);
     }
@@ -81,17 +84,17 @@ pk_status pk_einsum_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, cons
     pk_einsum_call call = {queue, subscripts, count, operands, .names = NULL};
     pk_status status = pk_plan_begin(plan, queue);
     if (status == PK_OK)
-        status = prepare_einsum(plan, &call, PK_ARG("out", out), NULL, params);
+        status = prepare_einsum(plan, &call, PK_ARG("out", out), params);
     return pk_queue_finish(queue, __func__, status);
 }
 
 pk_status pk_einsum_grad_prepare(pk_plan **plan, pk_queue *queue, pk_array *const *gradients, const char *subscripts,
                                  int count, pk_array *const *operands, const pk_array *cotangent,
                                  const pk_einsum_params *params) {
-    pk_einsum_call call = {queue, subscripts, count, operands, .names = NULL};
+    pk_einsum_call call = {queue, subscripts, count, operands, .gradients = gradients};
     pk_status status = pk_plan_begin(plan, queue);
     if (status == PK_OK)
-        status = gradients ? prepare_einsum(plan, &call, PK_ARG("cotangent", cotangent), gradients, params)
+        status = gradients ? prepare_einsum(plan, &call, PK_ARG("cotangent", cotangent), params)
                            : pk_fail(PK_ERROR_ARGUMENT, "the list of gradients is NULL");
     return pk_queue_finish(queue, __func__, status);
 }

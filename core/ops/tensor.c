@@ -11,7 +11,8 @@ static bool is_broadcast(const pk_axis *axis) {
 static bool step_together(const pk_axis *a, const pk_axis *b, bool is_general) {
     if (is_general)
         return !a->list && !b->list && !a->is_picked && !b->is_picked;
-    return is_broadcast(a) || is_broadcast(b) || (a->list && b->list ? pk_positions_same(a->list, b->list) : a->list == b->list);
+    return is_broadcast(a) || is_broadcast(b) ||
+           (a->list && b->list ? pk_positions_same(a->list, b->list) : a->list == b->list);
 }
 
 pk_status pk_diagonal_needs_copy(pk_queue *queue, const char *name, const pk_array *array, const pk_labels *term,

@@ -20,10 +20,10 @@ typedef struct pk_tile_walk {
 
 /* How a group is laid over its tile; on a CPU, how one item is. Rows come first. */
 typedef struct pk_tile_shape {
-    int lanes[2];  /* items, or on a CPU, patches */
-    int patch[2];  /* outputs that are in registers together */
-    int depth;     /* terms that are fetched at a time */
-    int resident;  /* items that a compute unit should hold */
+    int lanes[2]; /* items, or on a CPU, patches */
+    int patch[2]; /* outputs that are in registers together */
+    int depth;    /* terms that are fetched at a time */
+    int resident; /* items that a compute unit should hold */
     int widths[PK_SIDES];
     int64_t slab_length;
 } pk_tile_shape;

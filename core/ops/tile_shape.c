@@ -127,10 +127,13 @@ void pk_plan_tile_shape(pk_tile_shape *shape, const pk_layout *const *layouts, c
     const int64_t widest = (traits->is_cpu ? CPU_VECTOR_BYTES : PK_WIDE_BYTES) / bytes;
     shape->widths[PK_OUT] = choose_width(layouts[PK_OUT], widest | shape->patch[1], traits);
     for (int role = PK_LEFT; role <= PK_RIGHT; role++)
-        shape->widths[role] = choose_width(layouts[role], widest | shape->depth | side_of(shape, role - PK_LEFT), traits);
+        shape->widths[role] =
+            choose_width(layouts[role], widest | shape->depth | side_of(shape, role - PK_LEFT), traits);
 
-    const int64_t longest = pk_max(LONGEST_SLAB, SCRATCH_SHARE * pk_min(lengths[PK_TILE_ROWS], lengths[PK_TILE_COLUMNS]));
-    const int64_t for_speed = pk_min(groups_to_fill(shape, traits) / count_tiles(shape, lengths), terms / SHORTEST_SLAB);
+    const int64_t longest =
+        pk_max(LONGEST_SLAB, SCRATCH_SHARE * pk_min(lengths[PK_TILE_ROWS], lengths[PK_TILE_COLUMNS]));
+    const int64_t for_speed =
+        pk_min(groups_to_fill(shape, traits) / count_tiles(shape, lengths), terms / SHORTEST_SLAB);
     const int64_t slabs = pk_max(for_speed, pk_divide_up(terms, longest));
     shape->slab_length = pk_round_up(pk_divide_up(terms, slabs), shape->depth);
 }

@@ -23,7 +23,8 @@ typedef struct pk_einsum_params {
     int64_t label_count;
     const int *labels;
     /* The order, as NumPy writes it: each two numbers name places in the list of operands, which are replaced by their
-     * contraction at the end of the list. `.path_length = PK_PATH(...)` sets both fields. Default: it is searched for. */
+     * contraction at the end of the list. `.path_length = PK_PATH(...)` sets both fields. Default: it is searched for.
+     */
     int64_t path_length;
     const int *path;
     /* Bytes that the intermediates may take at once, or -1 for any. Default: the most that one array may have. */
@@ -33,8 +34,8 @@ typedef struct pk_einsum_params {
 /* out = alpha * (the contraction) + beta * out, with NumPy's subscripts:
  *     pk_einsum(q, C, "ij,jk->ik", PK_ARRAYS(A, B), NULL);
  * The operands are only read, and their types may differ. */
-PK_API pk_status pk_einsum(pk_queue *queue, pk_array *out, const char *subscripts, int count,
-                           pk_array *const *operands, const pk_einsum_params *params);
+PK_API pk_status pk_einsum(pk_queue *queue, pk_array *out, const char *subscripts, int count, pk_array *const *operands,
+                           const pk_einsum_params *params);
 
 /* The shape that `out` must have. `shape` has room for PK_MAX_RANK sizes. */
 PK_API pk_status pk_einsum_shape(pk_queue *queue, const char *subscripts, int count, pk_array *const *operands,

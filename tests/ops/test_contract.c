@@ -22,9 +22,10 @@ static void contract(const contraction *c, sample *out, const sample *a, const s
 static void random_step(void) {
     const contraction c = random_contraction(2000000);
     const pk_dtype a = random_type(), b = random_below(3) ? a : random_type();
-    const pk_dtype type = pk_is_complex(a) || pk_is_complex(b)   ? PK_C64
-                          : pk_is_integer(a) && pk_is_integer(b) ? RANDOM_CHOICE(pk_dtype, PK_I32, PK_I8, PK_F32)
-                                                                 : RANDOM_CHOICE(pk_dtype, PK_F32, PK_F32, PK_BF16, PK_C64);
+    const pk_dtype type = pk_is_complex(a) || pk_is_complex(b) ? PK_C64
+                          : pk_is_integer(a) && pk_is_integer(b)
+                              ? RANDOM_CHOICE(pk_dtype, PK_I32, PK_I8, PK_F32)
+                              : RANDOM_CHOICE(pk_dtype, PK_F32, PK_F32, PK_BF16, PK_C64);
     const sample left = random_sample(a, term_shape(&c, 0), false), right = random_sample(b, term_shape(&c, 1), false);
     sample out = random_sample(type, term_shape(&c, 2), true);
     const number alpha = pk_is_complex(type) && random_below(2) ? 1 - 2 * I : RANDOM_CHOICE(double, 1, 1, -2);
@@ -118,8 +119,9 @@ static void an_infinite_term_reaches_only_its_own_outputs(void **state) {
 static void matmul_broadcasts_its_batch_and_takes_numbers_on_the_device(void **state) {
     pk_array *A = array_of(PK_F32, PK_SHAPE(2, 1, 1, 2), VALUES(1, 2, 3, 4)),
              *B = array_of(PK_I8, PK_SHAPE(2, 2), VALUES(1, 0, 1, -1)), *C = filled(PK_F32, PK_SHAPE(2, 2, 1, 2), 1);
-    OK(pk_matmul(q, C, A, B,
-                 PK_PARAMS(pk_matmul_params, .alpha = PK_VALUE(SCALAR(PK_F32, 2)), .beta = PK_VALUE(SCALAR(PK_I32, 10)))));
+    OK(pk_matmul(
+        q, C, A, B,
+        PK_PARAMS(pk_matmul_params, .alpha = PK_VALUE(SCALAR(PK_F32, 2)), .beta = PK_VALUE(SCALAR(PK_I32, 10)))));
     HOLDS(C, 16, 6, 16, 6, 24, 2, 24, 2);
 }
 

@@ -123,7 +123,8 @@ static void mistakes_are_refused_by_name(void **state) {
 }
 
 static void a_diagonal_of_two_lists_and_its_gradient(void **state) {
-    pk_array *M = array_of(PK_F32, PK_SHAPE(3, 3), VALUES(1, 2, 3, 4, 5, 6, 7, 8, 9)), *dM = filled(PK_F32, PK_SHAPE(3, 3), 0);
+    pk_array *M = array_of(PK_F32, PK_SHAPE(3, 3), VALUES(1, 2, 3, 4, 5, 6, 7, 8, 9)),
+             *dM = filled(PK_F32, PK_SHAPE(3, 3), 0);
     const pk_index picks[] = {PK_LIST(2, 0, 2), PK_LIST(1, 0, 1)};
     pk_array *A = view_of(M, 2, picks), *x = VECTOR(PK_F32, 1, 10, 100), *out = SCALAR(PK_F32, 1);
     OK(pk_einsum_grad(q, GRADIENTS(view_of(dM, 2, picks), NULL), "ii,i", PK_ARRAYS(A, x), out,
@@ -158,7 +159,8 @@ static void a_gathered_matvecs_gradient_counts_each_repeat(void **state) {
 /* The last entry of j is absent in A alone, and NaN in the others. */
 static void what_an_index_set_leaves_out_has_no_effect_in_any_order(void **state) {
     pk_index_set *set;
-    OK(pk_index_set_create(&set, q, VECTOR(PK_I32, 1, 0, 1), PK_PARAMS(pk_index_set_params, .count = SCALAR(PK_I32, 2))));
+    OK(pk_index_set_create(&set, q, VECTOR(PK_I32, 1, 0, 1),
+                           PK_PARAMS(pk_index_set_params, .count = SCALAR(PK_I32, 2))));
     pk_array *A = view_of(MATRIX(1, 2, 3, 4), PK_INDEX(PK_WHOLE, PK_SET(keep_handle(set, pk_index_set_release))));
     pk_array *u = VECTOR(PK_F32, 1, 10), *x = VECTOR(PK_F32, 1, 2, NAN), *out = SCALAR(PK_F32, 0);
     for (int first = 0; first < 2; first++) {
@@ -252,7 +254,8 @@ SUITE(einsum, TEST(integer_labels_and_a_path_do_what_subscripts_do),
       TEST(a_query_tells_the_shape_the_order_and_the_memory_that_a_call_takes),
       TEST(a_long_chain_reuses_its_memory_and_its_kernels), TEST(what_cannot_fit_is_refused_before_anything_runs),
       TEST(mistakes_are_refused_by_name), TEST(a_diagonal_of_two_lists_and_its_gradient),
-      TEST(gradients_may_overwrite_the_operands_and_the_cotangent), TEST(a_gathered_matvecs_gradient_counts_each_repeat),
+      TEST(gradients_may_overwrite_the_operands_and_the_cotangent),
+      TEST(a_gathered_matvecs_gradient_counts_each_repeat),
       TEST(what_an_index_set_leaves_out_has_no_effect_in_any_order),
       TEST(a_repeated_call_is_remembered_and_can_be_recorded), TEST(a_plan_takes_other_views_and_smaller_extents),
       TEST(plans_serve_many_operands_gradients_and_matmul));

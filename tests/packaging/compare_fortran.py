@@ -57,7 +57,7 @@ def declared_by_fortran(module: Path) -> str:
     code = run("gfortran", "-fsyntax-only", "-fc-prototypes", str(module))
     for name, body in re.findall(r"(?:function|subroutine) (pk_\w+)\((.*?)\n +end ", module.read_text(), re.DOTALL):
         for attributes, names in re.findall(r"type\(c_ptr\)(.*) :: (.*)", body):
-            for argument in [] if "value" in attributes else names.split(", "):
+            for argument in [] if "value" in attributes or "(*)" in names else names.split(", "):
                 code = re.sub(rf"(\b{name} \([^;]*?void )\*+({argument})\b", r"\1**\2", code)
     return code
 

@@ -22,7 +22,10 @@ def test_random_expressions_over_views_match_numpy(seed):
         assert_same(got, exact.astype(got.dtype))
         return
     dtype = np.result_type(*dtypes, np.int8)
-    alpha, beta = random.choice([1, -2]) * (1j if dtype.kind == "c" and random.random() < 0.5 else 1), random.integers(3)
+    alpha, beta = (
+        random.choice([1, -2]) * (1j if dtype.kind == "c" and random.random() < 0.5 else 1),
+        random.integers(3),
+    )
     out = random_view(random, whole(random, exact.shape, dtype) if beta else np.full(exact.shape, 100, dtype))
     assert pk.einsum(subscripts, *views, out=out.view, alpha=alpha.item(), beta=int(beta)) is out.view
     out.check(np.asarray(alpha * exact + beta * widened(out.values)).astype(dtype))

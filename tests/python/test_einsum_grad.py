@@ -41,7 +41,9 @@ def test_random_gradients_match_finite_differences(seed):
         out.check(written)
         gradient = widened(np.asarray(written)) - beta * out.values
         for _ in range(3):
-            direction = 1000 * widened(whole(random, shapes[place], dtypes[place])) + random.integers(1, 999, shapes[place])
+            direction = 1000 * widened(whole(random, shapes[place], dtypes[place])) + random.integers(
+                1, 999, shapes[place]
+            )
             expected = slope(subscripts, values, np.conj(alpha) * widened(cotangent.values), place, direction)
             assert np.vdot(gradient, direction).real == expected
 

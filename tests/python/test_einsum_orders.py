@@ -1,65 +1,24 @@
-"""The orders that are found, beside opt_einsum's. One count of multiply-adds, written here, judges both."""
+"""The orders that are found, beside opt_einsum's."""
 
+import importlib.util
 import itertools
-import math
 
 import numpy as np
 import polykern as pk
 import pytest
+from networks import count_operations, lattice, path_by_opt_einsum, query, random_network
 from random_einsum import random_expression, seeds
 from support import skip_without_tool
-
-try:
-    import opt_einsum
-except ImportError:
-    opt_einsum = None
 
 pytestmark = pytest.mark.host
 
 
-def query(terms, sizes, **options):
-    one = pk.zeros((), "float32")
-    return pk.einsum_path(terms, *[one.broadcast_to([sizes[label] for label in term]) for term in terms[:-1]], **options)
-
-
-def count_operations(terms, sizes, path):
-    """A label that only one operand has is summed first."""
-    left, result, total = [set(term) for term in terms[:-1]], set(terms[-1]), 0
-    for place, term in enumerate(left):
-        left[place] = term & result.union(*left[:place], *left[place + 1 :])
-        total += math.prod(sizes[label] for label in term) if left[place] != term else 0
-    for step in path:
-        both = set().union(*[left.pop(place) for place in sorted(step, reverse=True)])
-        total += math.prod(sizes[label] for label in both) if len(step) > 1 else 0
-        left.append(both & result.union(*left))
-    return total
-
-
 def check_against_opt_einsum(terms, sizes, optimize):
-    skip_without_tool(opt_einsum is None, "opt_einsum is not installed")
-    written = ["".join(map(opt_einsum.get_symbol, term)) for term in terms]
-    shapes = [[sizes[label] for label in term] for term in terms[:-1]]
-    theirs, _ = opt_einsum.contract_path(f"{','.join(written[:-1])}->{written[-1]}", *shapes, shapes=True, optimize=optimize)
-    ours = query(terms, sizes, memory_limit=-1)
+    skip_without_tool(not importlib.util.find_spec("opt_einsum"), "opt_einsum is not installed")
+    ours, theirs = query(terms, sizes, memory_limit=-1), path_by_opt_einsum(terms, sizes, optimize)
     assert ours.operations == pytest.approx(count_operations(terms, sizes, ours.path), rel=1e-12)
     assert count_operations(terms, sizes, ours.path) <= count_operations(terms, sizes, theirs)
     assert ours.gradient_operations <= 3 * ours.operations
-
-
-def random_network(random, count, holders=(2,)):
-    """Connected, with three or four labels for each operand, of which a few are the result's."""
-    edges = [(place, random.integers(place)) for place in range(1, count)]
-    edges += [random.choice(count, random.choice(holders), replace=False) for _ in range(count * random.integers(2, 5) // 4)]
-    kept = [(place,) for place in random.integers(count, size=random.integers(4))]
-    terms = [[label for label, edge in enumerate(edges + kept) if place in edge] for place in range(count)]
-    sizes = [int(size) for size in random.integers(2, random.choice([3, 5, 9]), len(edges + kept))]
-    return [*terms, list(range(len(edges), len(sizes)))], sizes
-
-
-def lattice(sides, size):
-    sites = list(itertools.product(*map(range, sides)))
-    edges = [(a, b) for a, b in itertools.combinations(sites, 2) if math.dist(a, b) == 1]
-    return [[label for label, edge in enumerate(edges) if site in edge] for site in sites] + [[]], [size] * len(edges)
 
 
 @pytest.mark.parametrize("seed", seeds(10, 60))
@@ -71,7 +30,9 @@ def test_up_to_12_operands_cost_no_more_than_dp(seed):
 @pytest.mark.parametrize("seed", seeds(3, 12))
 def test_large_random_networks_cost_no_more_than_greedy(seed):
     random = np.random.default_rng(seed)
-    check_against_opt_einsum(*random_network(random, random.integers(50, 201), (2, 2, 3) if seed % 3 else (2,)), "greedy")
+    check_against_opt_einsum(
+        *random_network(random, random.integers(50, 201), (2, 2, 3) if seed % 3 else (2,)), "greedy"
+    )
 
 
 @pytest.mark.parametrize("sides", [(7, 8), (10, 10), (14, 14), (2, 60), (4, 50), (4, 4, 4), (5, 6, 6), (200,)])

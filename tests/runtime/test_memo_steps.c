@@ -53,7 +53,8 @@ static pk_status call_or_prepare(const call *c, pk_plan **plan) {
     const pk_matvec_params product = {sizeof product, c->numbers[0], c->numbers[1], c->option};
     const pk_reduce_params reduction = {sizeof reduction, 1, &c->axis, c->numbers[1]};
     static const char *const subscripts[] = {"ij,ij,j->i", "ij,kj,l->i", "ij,kj,j->k"};
-    const pk_einsum_params network = {sizeof network, c->numbers[0], c->operation == EINSUM ? c->numbers[1] : pk_integer(c->axis),
+    const pk_einsum_params network = {sizeof network, c->numbers[0],
+                                      c->operation == EINSUM ? c->numbers[1] : pk_integer(c->axis),
                                       .path_length = PK_PATH(0, 1, 0, 1)};
     pk_array *const gradients[] = {NULL, NULL, x};
     snprintf(text, sizeof text, "%s", (c->operation >= EINSUM ? subscripts : statements)[c->option]);
@@ -79,9 +80,10 @@ static pk_status call_or_prepare(const call *c, pk_plan **plan) {
 
 static pk_status run_plan(const call *c) {
     static const char *const names[OPERATION_COUNT][6] = {
-        [MATVEC] = {"y", "A", "x", "alpha", "beta"}, [MAP] = {"y", "A", "x", "a", "b"},
-        [REDUCE] = {"out", "A", "x", "a", "init"},   [LAUNCH] = {"y", "A", "x", "a", "n", "s"},
-        [FILL] = {"out", NULL, NULL, "value"},       [COPY] = {"out", "in"}, [EINSUM] = {"out", "0", "2", "alpha", "beta"}, [GRADIENT] = {"cotangent", "1", "d2", "alpha"}};
+        [MATVEC] = {"y", "A", "x", "alpha", "beta"},   [MAP] = {"y", "A", "x", "a", "b"},
+        [REDUCE] = {"out", "A", "x", "a", "init"},     [LAUNCH] = {"y", "A", "x", "a", "n", "s"},
+        [FILL] = {"out", NULL, NULL, "value"},         [COPY] = {"out", "in"},
+        [EINSUM] = {"out", "0", "2", "alpha", "beta"}, [GRADIENT] = {"cotangent", "1", "d2", "alpha"}};
     const pk_value values[] = {pk_array_value(c->arrays[0]),
                                pk_array_value(c->arrays[1]),
                                pk_array_value(c->arrays[2]),

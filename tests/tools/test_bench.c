@@ -24,6 +24,7 @@ static void a_run_writes_results_a_table_and_a_chart(void **state) {
     CONTAINS(written(folder, "table.md"), "## Mat-vecs of views");
     CONTAINS(written(folder, "chart.svg"), ">A[r,:] x</text>");
     ENDED(shell("python3 -c 'import sys, xml.dom.minidom as m; m.parse(sys.argv[1])' %s/chart.svg", folder), 0, "");
+    CONTAINS(shell(DRIVER " --size 256 --only dca,bd --no-python --out %s opencl:cpu", folder).out, "GFLOP/s");
     ENDED(shell(DRIVER " --only nothing --size 256 --out %s opencl:cpu", folder), 1, "No workload's name contains");
 }
 
@@ -90,6 +91,18 @@ static void the_targets_on_a_gpu_follow_from_the_times(void **state) {
     CONTAINS(report, "plus the vectors | worst 1.00%; 4 of 4 pass | met |");
 }
 
+static void contractions_have_targets_of_their_own(void **state) {
+    NEED_PYTHON();
+    const made_up rows[] = {{"thin", "narrow", 4e8, 0, 0, {{"cuda:0", 500}, {"PyTorch", 2000}, {"JAX", 1100}}},
+                            {"square", "compute", 4e8, 0, 0, {{"cuda:0", 1000}, {"cuBLAS", 800}}}};
+    const char *report = report_on(false, rows, LENGTH(rows));
+    CONTAINS(report, "| `thin` | 500.0 | 80% | 400 |");
+    CONTAINS(report, "2× the best peer | 2.200× over 1 | met |");
+    CONTAINS(report, "0.95× the best peer | 0.800× | missed |");
+    CONTAINS(report, "0.7× cuBLAS | 0.800× | met |");
+    assert_null(strstr(report, "90% of the floor"));
+}
+
 static void a_cpu_has_targets_of_its_own(void **state) {
     NEED_PYTHON();
     const made_up row = {"large", "dense", 4e8, 0, 12080000, {{"opencl:0", 500}, {"OpenBLAS", 450}, {"CLBlast", 1500}}};
@@ -112,4 +125,5 @@ static void a_sweep_is_judged_by_its_worst(void **state) {
 }
 
 SUITE(bench, TEST(a_run_writes_results_a_table_and_a_chart), TEST(the_targets_on_a_gpu_follow_from_the_times),
-      TEST(a_cpu_has_targets_of_its_own), TEST(a_sweep_is_judged_by_its_worst));
+      TEST(contractions_have_targets_of_their_own), TEST(a_cpu_has_targets_of_its_own),
+      TEST(a_sweep_is_judged_by_its_worst));

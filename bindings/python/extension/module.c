@@ -175,7 +175,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && intern_names() && PyModule_AddStringConstant(module, "version", pk_version()) == 0 &&
         py_add_types(module) && py_add_queues(module) && py_add_arrays(module) && py_add_views(module) &&
-        py_add_operations(module) && py_add_contractions(module) && py_add_programs(module) && py_add_exchange(module) && py_add_recordings(module))
+        py_add_operations(module) && py_add_contractions(module) && py_add_programs(module) &&
+        py_add_exchange(module) && py_add_recordings(module))
         return module;
     Py_XDECREF(module);
     return NULL;

@@ -47,7 +47,9 @@ def _pack_labels(terms: Sequence[Sequence[int]], count: int) -> bytes:
     if not isinstance(terms, list | tuple) or not all(hasattr(term, "__len__") for term in terms):
         raise ArgumentTypeError("the subscripts must be a string, or a list of labels for each operand and the result")
     if len(terms) != count + 1:
-        raise ArgumentError(f"there are {len(terms)} lists of labels, but {count} operands and the result need one each")
+        raise ArgumentError(
+            f"there are {len(terms)} lists of labels, but {count} operands and the result need one each"
+        )
     return _pack("the labels", [*map(len, terms[:-1]), *(label for term in terms for label in term)])
 
 
@@ -184,7 +186,11 @@ def einsum_grad(
     """
     if not isinstance(operands, list | tuple) or not isinstance(out, list | tuple | None):
         raise ArgumentTypeError("the operands must be a list or a tuple, and so must out")
-    network, count, cotangent = _network(subscripts, operands, path, memory_limit), len(operands), _as_cotangent(cotangent)
+    network, count, cotangent = (
+        _network(subscripts, operands, path, memory_limit),
+        len(operands),
+        _as_cotangent(cotangent),
+    )
     gradients = [None] * count if out is None else list(out)
     if len(gradients) != count:
         raise ArgumentError(f"out has {len(gradients)} entries, but there are {count} operands")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._errors import ArgumentError, ArgumentTypeError, UnsupportedError
+from ._errors import ArgumentError, ArgumentTypeError
 from ._program import Program
 from ._types import BF16, CODES, F16, F32, LANGUAGE_NAMES, NUMPY_NAMES, dtype_of, read_dtype
 
