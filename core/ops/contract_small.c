@@ -28,8 +28,9 @@ bool pk_is_small_contraction(const pk_contraction *c) {
     bool is_small = !c->overlaps && pair->kept <= MOST_KEPT && summed.count <= MOST_SUMMED &&
                     pk_dimensions_length(pair, &summed) <= MOST_TERMS && pk_dimensions_length(pair, &all) <= MOST_WORK;
     /* All of a host array's span would be moved, and not just its elements. */
-    for (int side = 0; side < PK_SIDES && c->arrays[side]; side++) {
-        is_small &= !c->arrays[side]->buffer->is_host && pk_layout_reach(&c->arrays[side]->layout) < MOST_REACH;
+    for (int side = 0; side < PK_SIDES; side++) {
+        const pk_array *array = c->arrays[side];
+        is_small &= !array || (!array->buffer->is_host && pk_layout_reach(&array->layout) < MOST_REACH);
         for (int d = 0; d < pair->count; d++)
             is_small &= !pair->axes[d][side].list && !pair->axes[d][side].is_picked;
     }
@@ -80,9 +81,11 @@ pk_status pk_contract_small(const pk_contraction *c) {
 
     pk_arguments arguments;
     arguments.count = 0;
+    const pk_array *arrays[] = {c->arrays[PK_OUT], c->arrays[PK_LEFT],
+                                c->arrays[c->arrays[PK_RIGHT] ? PK_RIGHT : PK_LEFT]};
     pk_array spans[PK_SIDES];
     for (int side = 0; side < PK_SIDES; side++) {
-        pk_pass_index(&arguments, firsts[side], span_of(&spans[side], c->arrays[c->arrays[side] ? side : PK_LEFT]));
+        pk_pass_index(&arguments, firsts[side], span_of(&spans[side], arrays[side]));
         pk_pass_array(&arguments, names[side], &spans[side], side == PK_OUT);
     }
     pk_pass_number(&arguments, "shape", pk_struct_value(&shape, sizeof shape));

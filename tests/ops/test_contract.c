@@ -1,5 +1,6 @@
 /* One step of a contraction, in each strategy. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/dtype.h"
@@ -82,6 +83,18 @@ static void tiles_follow_arrays_that_run_different_ways(void **state) {
         contract_dense(&steps[i], PK_F32);
 }
 
+/* Sizes that suit different tiles, with whole ones and ragged ones. PK_TEST_SEEDS asks for all, in every type. */
+static void tiles_of_many_shapes_match_the_host(void **state) {
+    static const int64_t sizes[][3] = {{252, 40, 380}, {1020, 20, 24}, {32, 20, 1000}, {1000, 36, 8}, {16, 24, 1020},
+                                       {60, 33, 124},  {93, 17, 31},   {45, 300, 47},  {380, 12, 188}};
+    static const pk_dtype types[] = {PK_F32, PK_C64, PK_F16, PK_C128, PK_I32};
+    for (int i = 0; i < (getenv("PK_TEST_SEEDS") ? LENGTH(sizes) * LENGTH(types) : 2); i++) {
+        const int64_t *s = sizes[i % LENGTH(sizes)];
+        if (device.has_f64 || !pk_needs_f64(types[i / LENGTH(sizes)]))
+            contract_dense(&(contraction){"ab,bc->ac", {s[0], s[1], s[2]}}, types[i / LENGTH(sizes)]);
+    }
+}
+
 static void a_long_sum_of_few_outputs_is_split(void **state) {
     use_queue(PK_PARAMS(pk_queue_params, .log = add_to_log));
     contract_dense(&(contraction){"ab,bc->ac", {9, 20001, 10}}, PK_F32);
@@ -147,8 +160,8 @@ static void matmul_refuses_mistakes_by_name(void **state) {
 }
 
 SUITE(contract, TEST(matches_the_host_on_random_views), TEST(each_kind_of_step_takes_its_own_way),
-      TEST(tiles_follow_arrays_that_run_different_ways), TEST(a_long_sum_of_few_outputs_is_split),
-      TEST(many_ones_add_up_exactly), TEST(an_output_may_be_its_own_input),
+      TEST(tiles_follow_arrays_that_run_different_ways), TEST(tiles_of_many_shapes_match_the_host),
+      TEST(a_long_sum_of_few_outputs_is_split), TEST(many_ones_add_up_exactly), TEST(an_output_may_be_its_own_input),
       TEST(an_infinite_term_reaches_only_its_own_outputs),
       TEST(matmul_broadcasts_its_batch_and_takes_numbers_on_the_device), TEST(no_terms_leave_beta_times_the_output),
       TEST(matmul_refuses_mistakes_by_name));
