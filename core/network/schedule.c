@@ -12,6 +12,7 @@ typedef struct node_state {
     int value, adjoint; /* tensors */
     bool has_wanted;    /* among the leaves under it */
     bool is_needed;     /* its value is */
+    int passes;         /* steps that go over its terms */
 } node_state;
 
 typedef struct scheduler {
@@ -40,12 +41,12 @@ static int add_intermediate(const scheduler *s, int node, int a, int b) {
     return s->result + schedule->intermediate_count;
 }
 
-static void add_stage(const scheduler *s, pk_stage stage, double terms) {
+static void add_stage(const scheduler *s, pk_stage stage, int node) {
     for (int i = 0; i < 2; i++)
         if (intermediate_of(s, stage.inputs[i]))
             intermediate_of(s, stage.inputs[i])->last_stage = s->schedule->stage_count;
     s->schedule->stages[s->schedule->stage_count++] = stage;
-    s->schedule->operations += terms;
+    s->states[node].passes++;
 }
 
 static bool is_summed_first(const scheduler *s, int leaf) {
@@ -55,7 +56,7 @@ static bool is_summed_first(const scheduler *s, int leaf) {
 static void make_value(const scheduler *s, int node, int a, int b) {
     const bool is_root = node == s->tree->count - 1;
     s->states[node].value = is_root ? s->result : add_intermediate(s, node, a, b);
-    add_stage(s, (pk_stage){s->states[node].value, {a, b}, PK_NO_TENSOR, is_root}, s->tree->nodes[node].terms);
+    add_stage(s, (pk_stage){s->states[node].value, {a, b}, PK_NO_TENSOR, is_root}, node);
 }
 
 /* A leaf's own sum is put off until it is needed. */
@@ -95,23 +96,32 @@ static void go_forwards(const scheduler *s) {
     }
 }
 
-static void make_adjoint(const scheduler *s, int node, int a, int b, double terms) {
+static void make_adjoint(const scheduler *s, int node, int parent, int a, int b) {
     const bool is_leaf = pk_is_leaf(s->tree, node);
     const bool is_direct = is_leaf && !s->tree->network->vertices[node].is_indirect && !is_summed_first(s, node);
     s->states[node].adjoint = is_direct ? PK_NO_TENSOR : add_intermediate(s, node, a, b);
-    add_stage(s, (pk_stage){s->states[node].adjoint, {a, b}, is_leaf ? node : PK_NO_TENSOR, a == s->result}, terms);
+    add_stage(s, (pk_stage){s->states[node].adjoint, {a, b}, is_leaf ? node : PK_NO_TENSOR, a == s->result}, parent);
 }
 
 static void go_backwards(const scheduler *s) {
     const pk_tree *tree = s->tree;
     if (tree->count == 1 && s->states[0].has_wanted)
-        make_adjoint(s, 0, s->result, PK_NO_TENSOR, tree->nodes[0].size);
+        make_adjoint(s, 0, 0, s->result, PK_NO_TENSOR);
     for (int node = tree->count - 1; !pk_is_leaf(tree, node); node--) {
         const int *children = tree->nodes[node].children;
         for (int i = 0; i < 2; i++)
             if (s->states[children[i]].has_wanted)
-                make_adjoint(s, children[i], s->states[node].adjoint, value_of(s, children[!i]),
-                             tree->nodes[node].terms);
+                make_adjoint(s, children[i], node, s->states[node].adjoint, value_of(s, children[!i]));
+    }
+}
+
+/* A pass at a time, so that even where the sums round, the gradients come to no more than three times the result. */
+static void count_operations(const scheduler *s) {
+    for (int pass = 0; pass < 3; pass++) {
+        double terms = 0;
+        for (int node = 0; node < s->tree->count; node++)
+            terms += s->states[node].passes > pass ? s->tree->nodes[node].terms : 0;
+        s->schedule->operations += terms;
     }
 }
 
@@ -148,6 +158,7 @@ pk_status pk_schedule_create(pk_schedule *schedule, const pk_tree *tree) {
         go_forwards(&s);
         if (tree->network->is_gradient)
             go_backwards(&s);
+        count_operations(&s);
         place_intermediates(&s, live);
     }
     free(s.states);
