@@ -207,12 +207,11 @@ def test_at_multiplies_matrices_and_vectors():
     assert_same(pk.array(M) @ pk.array(x), M @ x)
     assert_same(y @ pk.array(M), y @ M)
     assert_same(pk.array(x) @ x, x @ x)
+    assert_same(pk.array(M) @ pk.array(M).mT, M @ M.mT)
     flags = np.array([[True, True], [False, False]])
     assert_same(pk.array(flags) @ flags[0], flags @ flags[0])
     assert float(pk.array(np.uint64([2**63, 0])) @ np.int64([2, -1])) == 2.0**64
     with pytest.raises(pk.ArgumentError, match="1 elements"):
         pk.array(x) @ x[:1]
-    with pytest.raises(pk.UnsupportedError, match="vector on one side"):
-        pk.array(M) @ pk.array(M).mT
     with pytest.raises(pk.ArgumentError, match="one axis or more"):
         pk.array(x) @ 2
