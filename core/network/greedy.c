@@ -6,6 +6,9 @@
 /* Of the tensors that share one label, a new one is paired with only this many, or the pairs would be quadratic. */
 enum { MOST_PARTNERS = 24 };
 
+/* A tensor of more axes is far beyond any memory, and weighing its pairs would take minutes in a large network. */
+enum { MOST_AXES = 256 };
+
 typedef struct candidate {
     double score;
     int a, b;
@@ -88,6 +91,8 @@ static void offer_holders(builder *b, int node, int label) {
 static pk_status add_node(builder *b, int node) {
     const pk_network *network = b->tree->network;
     const pk_labels *result = &network->vertices[network->count].labels;
+    if (b->tree->nodes[node].rank > MOST_AXES)
+        return PK_OK;
     for (int k = 0; k < b->tree->nodes[node].rank; k++) {
         const int label = pk_tree_labels(b->tree, node)[k];
         if (pk_find_label(result->items, result->count, label) >= 0)

@@ -37,13 +37,15 @@ static pk_status build_best_trial(searcher *s, int round) {
             least = cost;
             best = trial;
         }
+        if (isinf(least.terms)) /* no other trial will bring that within reach */
+            return PK_OK;
     }
     return pk_build_greedily(&s->tree, best, sweeps);
 }
 
 static pk_status refine(searcher *s, pk_tree_cost *cost) {
     *cost = pk_tree_total_cost(&s->tree, s->cap);
-    for (int pass = 0; pass < MOST_PASSES; pass++) {
+    for (int pass = 0; pass < MOST_PASSES && isfinite(cost->terms); pass++) {
         for (int node = s->tree.count - 1; !pk_is_leaf(&s->tree, node); node--)
             PK_TRY(pk_rebuild_exactly(&s->tree, node, BRANCHES, s->cap, s->marks));
         const pk_tree_cost before = *cost;
@@ -98,7 +100,9 @@ static pk_status search(searcher *s, double limit, bool is_soft, int *path) {
             least = bytes;
             memcpy(path, s->path, sizeof *path * 2 * ((size_t)network->count - 1));
         }
-        if (bytes <= limit || (is_soft && bytes > limit * HOPELESS))
+        /* An order that needs less memory costs more, and this many terms are already beyond any device. */
+        const bool is_endless = pk_tree_total_cost(&s->tree, INFINITY).terms > 0x1p70;
+        if (bytes <= limit || is_endless || (is_soft && bytes > limit * HOPELESS))
             break;
     }
     return PK_OK;

@@ -30,7 +30,7 @@ static pk_status list_dimensions(pk_pair *pair, const pk_tensor *const *tensors)
             pair->axes[d][side] = layout->axes[axis];
         }
     }
-    return terms > 0x1p58 ? pk_fail(PK_ERROR_LIMIT, "one step would have more than 2^58 terms") : PK_OK;
+    return terms > PK_MOST_TERMS ? pk_fail(PK_ERROR_LIMIT, "one step would have more than 2^58 terms") : PK_OK;
 }
 
 static void view_of(pk_array *view, const pk_contraction *c, int side, const pk_dimensions *dimensions) {
@@ -59,7 +59,8 @@ static pk_status contract_by_fold(const pk_contraction *c) {
         view_of(&right, c, PK_RIGHT, &all);
         pk_fold_take_products(fold, &left, &right, NULL);
     } else {
-        pk_fold_take_terms(fold, &left);
+        pk_fold_add_input(fold, "values", &left);
+        fold->terms = &pk_source_terms_array;
     }
     return pk_fold_run(c->queue, fold);
 }
@@ -91,7 +92,8 @@ static pk_status contract_by_matvec(const pk_contraction *c) {
     for (int d = 0; d < pair->kept; d++)
         if (!pk_moves_along(pair, side, d))
             x.layout.axes[d].size = 1;
-    return pk_run_matvec(c->queue, &y, &A, &x, (pk_matvec_params){.alpha = c->scaling.alpha, .beta = c->scaling.beta});
+    return pk_run_matvec(c->queue, &y, &A, &x, (pk_matvec_params){.alpha = c->scaling.alpha, .beta = c->scaling.beta},
+                         c->scaling.total);
 }
 
 /* A whole number would give a plan's kernel an integer for a parameter. */
@@ -118,7 +120,7 @@ static int scaling_form(const pk_contraction *c) {
 
 static pk_status contract_by_map(const pk_contraction *c) {
     static const char *const statements[2][2][3] = {{FORMS("a"), FORMS("a * f64(1)")},
-                                                    {FORMS("a * b"), FORMS("a * f64(1) * b")}};
+                                                    {FORMS("a * f32(1) * b"), FORMS("a * f64(1) * b")}};
     const bool is_product = c->arrays[PK_RIGHT] != NULL;
     const pk_dimensions kept = pk_dimensions_between(0, c->pair.kept);
     pk_array views[PK_SIDES];
@@ -160,15 +162,16 @@ static strategy choose_strategy(const pk_contraction *c) {
 }
 
 pk_status pk_contract(pk_queue *queue, const pk_tensor *out, const pk_tensor *a, const pk_tensor *b, pk_value alpha,
-                      pk_value beta) {
+                      pk_value beta, pk_dtype least) {
     pk_contraction c; /* too large to be zeroed in every call */
     c.queue = queue;
     c.arrays[PK_OUT] = &out->array;
     c.arrays[PK_LEFT] = &a->array;
     c.arrays[PK_RIGHT] = b ? &b->array : NULL;
     PK_TRY(list_dimensions(&c.pair, (const pk_tensor *const[]){out, a, b}));
-    const pk_dtype total =
-        pk_product_type(a->array.layout.type, (b ? b : a)->array.layout.type, out->array.layout.type);
+    pk_dtype total = pk_product_type(a->array.layout.type, (b ? b : a)->array.layout.type, out->array.layout.type);
+    if (least && !pk_is_integer(least))
+        total = pk_common_type(total, least);
     PK_TRY(pk_scaling_read(&c.scaling, queue, alpha, beta, total, &out->array));
     if (pk_layout_count(&out->array.layout) == 0)
         return PK_OK;

@@ -7,9 +7,10 @@
 #include "core/ops/tensor.h"
 
 /* out = alpha * a b + beta * out, summed over the labels that `out` lacks. Axes with one label have one size. `b` may
- * be NULL, and the numbers unset. The caller has checked that `out` can be written, and it may overlap the others. */
+ * be NULL, and the numbers unset. The caller has checked that `out` can be written, and it may overlap the others.
+ * If `least` is a real type, the terms are at least that precise, even those of two integers. It may be 0. */
 pk_status pk_contract(pk_queue *queue, const pk_tensor *out, const pk_tensor *a, const pk_tensor *b, pk_value alpha,
-                      pk_value beta);
+                      pk_value beta, pk_dtype least);
 
 /* What follows is for the strategies. */
 typedef struct pk_contraction {

@@ -129,7 +129,7 @@ static pk_status launch_through_partials(tiling *t) {
     pk_scaling plain;
     PK_TRY(pk_scaling_read(&plain, c->queue, (pk_value){0}, (pk_value){0}, c->scaling.total, &partials.array));
     PK_TRY(launch(t, &plain));
-    return pk_contract(c->queue, &out, &partials, NULL, c->scaling.alpha, c->scaling.beta);
+    return pk_contract(c->queue, &out, &partials, NULL, c->scaling.alpha, c->scaling.beta, 0);
 }
 
 pk_status pk_contract_in_tiles(pk_contraction *contraction) {

@@ -10,7 +10,7 @@ static pk_status sum_nothing(const pk_einsum_call *call, const pk_array *out, co
     pk_tensor result, nothing = {.array.buffer = out->buffer, .labels = {call->labelling.label_count}};
     pk_tensor_view(&result, out, &call->labelling.terms[call->count]);
     pk_layout_dense(&nothing.array.layout, call->total, &(pk_shape){1, {0}}, PK_ROW_MAJOR);
-    return pk_contract(call->queue, &result, &nothing, NULL, scaling->alpha, scaling->beta);
+    return pk_contract(call->queue, &result, &nothing, NULL, scaling->alpha, scaling->beta, pk_real_type(call->total));
 }
 
 static pk_status contract(pk_einsum_call *call, const pk_array *out) {
@@ -18,7 +18,7 @@ static pk_status contract(pk_einsum_call *call, const pk_array *out) {
     PK_TRY(pk_einsum_label(call));
     PK_TRY(pk_array_check(queue, "out", out));
     PK_TRY(pk_array_check_output("out", out));
-    call->total = pk_total_type(call->total, out->layout.type);
+    call->total = pk_einsum_total(call, out->layout.type);
     PK_TRY(pk_check_assignable("out", out, "the result", call->total));
     PK_TRY(pk_einsum_connect(call, "out", out));
     PK_TRY(pk_einsum_schedule(call, out, false));

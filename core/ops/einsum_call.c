@@ -8,6 +8,7 @@
 #include "core/base/integer.h"
 #include "core/base/value.h"
 #include "core/network/search.h"
+#include "core/ops/pair.h"
 #include "core/ops/scaling.h"
 #include "core/ops/tensor.h"
 #include "core/runtime/script.h"
@@ -78,6 +79,16 @@ void pk_einsum_key(pk_call_key *key, pk_einsum_call *call, const char *operation
         pk_key_add_array(key, call->operands[i]);
 }
 
+pk_dtype pk_einsum_total(const pk_einsum_call *call, pk_dtype out) {
+    pk_dtype total = call->operands[0]->layout.type;
+    bool has_u64 = false;
+    for (int i = 0; i < call->count; i++) {
+        total = pk_product_type(total, call->operands[i]->layout.type, PK_BOOL);
+        has_u64 |= call->operands[i]->layout.type == PK_U64;
+    }
+    return has_u64 ? pk_product_type(total, PK_U64, out) : pk_total_type(total, out);
+}
+
 pk_status pk_einsum_label(pk_einsum_call *call) {
     pk_queue *queue = call->queue;
     const size_t count = (size_t)call->count;
@@ -90,8 +101,8 @@ pk_status pk_einsum_label(pk_einsum_call *call) {
             return pk_array_check(queue, pk_einsum_name(call, "", i).text, call->operands[i]);
         shapes[i] = &call->operands[i]->layout;
         axes += (size_t)shapes[i]->rank;
-        call->total = pk_product_type(i > 0 ? call->total : shapes[i]->type, shapes[i]->type, PK_BOOL);
     }
+    call->total = pk_einsum_total(call, PK_BOOL);
     pk_labelling *l = &call->labelling;
     *l = (pk_labelling){call->count, shapes, .terms = pk_host_scratch(queue, sizeof *l->terms * (count + 1)),
                         .names = pk_host_scratch(queue, sizeof *l->names * axes),
@@ -234,6 +245,9 @@ static pk_status check_fit(const pk_einsum_call *call, double device_limit, bool
     if (!is_query && schedule->largest_rank > PK_MAX_RANK)
         return pk_fail(PK_ERROR_LIMIT, "%s has an intermediate of %d axes, but the limit is %d", order,
                        schedule->largest_rank, PK_MAX_RANK);
+    for (int node = 0; node < call->tree.count && !is_query; node++)
+        if (call->tree.nodes[node].terms > PK_MOST_TERMS)
+            return pk_fail(PK_ERROR_LIMIT, "%s has a step of more than 2^58 terms", order);
     return PK_OK;
 }
 

@@ -42,6 +42,9 @@ void pk_einsum_key(pk_call_key *key, pk_einsum_call *call, const char *operation
 /* Checks the operands and labels their axes. `total` is then theirs alone. */
 pk_status pk_einsum_label(pk_einsum_call *call);
 
+/* For checked operands: the type in which their products are added up on the way into `out`. */
+pk_dtype pk_einsum_total(const pk_einsum_call *call, pk_dtype out);
+
 /* Checks the result or its cotangent, which may be NULL for a query, and makes the network. Axes of size 1 are
  * PK_DROPPED in the terms from here on. */
 pk_status pk_einsum_connect(pk_einsum_call *call, const char *name, const pk_array *result);

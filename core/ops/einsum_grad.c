@@ -101,8 +101,8 @@ static pk_status spread_adjoint(const backward *b, int index, const pk_tensor *a
     for (int k = 0; k < values->layout.rank; k++) {
         const pk_axis *own = pk_tensor_axis(adjoint, target->labels[k]);
         values->layout.axes[k] = (pk_axis){.size = target->array.layout.axes[k].size, .stride = own ? own->stride : 0};
-        PK_TRY(
-            pk_axis_inherit_holes(&values->layout.axes[k], pk_tensor_axis(&b->run.tensors[index], target->labels[k])));
+        PK_TRY(pk_axis_inherit_holes(b->call->queue, &values->layout.axes[k],
+                                     pk_tensor_axis(&b->run.tensors[index], target->labels[k]), NULL));
     }
     if (pk_is_complex(b->call->operands[index]->layout.type))
         pk_conjugate(values);

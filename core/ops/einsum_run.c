@@ -99,12 +99,11 @@ pk_status pk_einsum_step(pk_einsum_run *run, const pk_stage *stage, const pk_ten
         PK_TRY(make_intermediate(run, stage->out, a, b));
     const pk_scratch_mark mark = pk_scratch_mark_here(queue);
     PK_TRY(pk_contract(queue, made ? made : out, a, b, stage->takes_alpha ? alpha : (pk_value){0},
-                       made ? (pk_value){0} : beta));
+                       made ? (pk_value){0} : beta, run->part_type));
     pk_scratch_rewind(queue, mark);
     /* Later steps must go on leaving out what an index set does. */
-    for (int k = 0; made && k < made->array.layout.rank; k++) {
-        PK_TRY(pk_axis_inherit_holes(&made->array.layout.axes[k], pk_tensor_axis(a, made->labels[k])));
-        PK_TRY(pk_axis_inherit_holes(&made->array.layout.axes[k], pk_tensor_axis(b, made->labels[k])));
-    }
+    for (int k = 0; made && k < made->array.layout.rank; k++)
+        PK_TRY(pk_axis_inherit_holes(queue, &made->array.layout.axes[k], pk_tensor_axis(a, made->labels[k]),
+                                     pk_tensor_axis(b, made->labels[k])));
     return PK_OK;
 }

@@ -68,8 +68,9 @@ static pk_status check_shapes(pk_product *p, int64_t structure) {
     return PK_OK;
 }
 
-static pk_status set_up_result(pk_product *p, const pk_matvec_params *params) {
-    const pk_dtype total = pk_product_type(p->A.layout.type, p->x.layout.type, p->y.layout.type);
+static pk_status set_up_result(pk_product *p, const pk_matvec_params *params, pk_dtype total) {
+    if (!total)
+        total = pk_product_type(p->A.layout.type, p->x.layout.type, p->y.layout.type);
     PK_TRY(pk_check_assignable("y", &p->y, "the product", total));
     PK_TRY(pk_scaling_read(&p->scaling, p->queue, params->alpha, params->beta, total, &p->y));
     return pk_fold_create_scaled(&p->fold, p->queue, "matvec", &p->scaling, pk_size_from_end(&p->A, 1) > 0);
@@ -143,7 +144,7 @@ static pk_status set_up_terms(pk_product *p) {
 }
 
 pk_status pk_run_matvec(pk_queue *queue, const pk_array *y, const pk_array *A, const pk_array *x,
-                        pk_matvec_params params) {
+                        pk_matvec_params params, pk_dtype total) {
     PK_TRY(check_vector(queue, "y", y));
     PK_TRY(pk_check_factors(queue, A, x));
     pk_product p; /* too large to be zeroed in every call */
@@ -153,7 +154,7 @@ pk_status pk_run_matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
     pk_array_assign(&p.y, y);
     PK_TRY(check_shapes(&p, params.structure));
     PK_TRY(pk_array_check_output("y", y));
-    PK_TRY(set_up_result(&p, &params));
+    PK_TRY(set_up_result(&p, &params, total));
     if (pk_layout_count(&y->layout) == 0)
         return PK_OK;
 
@@ -182,7 +183,7 @@ static pk_status matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
     pk_status status;
     if (pk_memo_run(&queue->memo, &key, &status))
         return status;
-    return pk_memo_keep(queue->memo, &key, pk_run_matvec(queue, y, A, x, params));
+    return pk_memo_keep(queue->memo, &key, pk_run_matvec(queue, y, A, x, params, 0));
 }
 
 pk_status pk_matvec(pk_queue *queue, pk_array *y, const pk_array *A, const pk_array *x,

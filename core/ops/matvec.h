@@ -26,9 +26,10 @@ pk_status pk_check_factors(const pk_queue *queue, const pk_array *A, const pk_ar
 pk_status pk_check_batch(const char *name, const pk_array *array, int own_axes, const char *out_name,
                          const pk_shape *batch);
 
-/* pk_matvec within another public call. The arrays need not be handles. */
+/* pk_matvec within another public call. The arrays need not be handles. `total` is the type to add up in, or 0
+ * for the usual one. */
 pk_status pk_run_matvec(pk_queue *queue, const pk_array *y, const pk_array *A, const pk_array *x,
-                        pk_matvec_params params);
+                        pk_matvec_params params, pk_dtype total);
 
 /* Multiplies by one triangle, and makes the partial products the fold's terms: [batch..., rows, tiles]. */
 pk_status pk_multiply_triangle(pk_product *product, pk_structure structure);

@@ -7,6 +7,8 @@
 enum { PK_OUT, PK_LEFT, PK_RIGHT, PK_SIDES };
 enum { PK_MOST_SPLITS = 2, PK_MOST_DIMENSIONS = 2 * PK_LAYOUT_AXES + PK_MOST_SPLITS };
 
+#define PK_MOST_TERMS 0x1p58
+
 typedef struct pk_pair {
     const pk_layout *layouts[PK_SIDES]; /* with no right one, the left alone is summed */
     int count;

@@ -56,12 +56,16 @@ const pk_axis *pk_tensor_axis(const pk_tensor *tensor, int label) {
     return axis < 0 ? NULL : &tensor->array.layout.axes[axis];
 }
 
-pk_status pk_axis_inherit_holes(pk_axis *axis, const pk_axis *source) {
-    if (!source || !pk_axis_has_holes(source))
+static pk_list *holes_of(const pk_axis *axis) {
+    return axis && pk_axis_has_holes(axis) ? pk_list_of(axis) : NULL;
+}
+
+pk_status pk_axis_inherit_holes(pk_queue *queue, pk_axis *axis, const pk_axis *a, const pk_axis *b) {
+    pk_list *first = holes_of(a), *second = holes_of(b), *holes;
+    if (!first && !second)
         return PK_OK;
-    pk_list *holes = pk_list_of(source);
-    if (!holes->picking.is_itself)
-        PK_TRY(pk_list_holes_alone(holes, &holes));
+    PK_TRY(first && second ? pk_list_holes_of_both(queue, first, second, &holes)
+                           : pk_list_holes_alone(first ? first : second, &holes));
     axis->list = &holes->positions;
     return PK_OK;
 }

@@ -25,8 +25,8 @@ void pk_tensor_view(pk_tensor *tensor, const pk_array *array, const pk_labels *t
 /* The axis with this label, or NULL. So it is for no tensor. */
 const pk_axis *pk_tensor_axis(const pk_tensor *tensor, int label);
 
-/* Makes an axis with no list absent wherever `source` is, if an index set picks that. */
-pk_status pk_axis_inherit_holes(pk_axis *axis, const pk_axis *source);
+/* Makes an axis with no list absent wherever an index set leaves out `a` or `b`, which may be NULL. */
+pk_status pk_axis_inherit_holes(pk_queue *queue, pk_axis *axis, const pk_axis *a, const pk_axis *b);
 
 static inline void pk_conjugate(pk_array *array) {
     array->layout.is_flipped ^= pk_is_complex(array->layout.type);

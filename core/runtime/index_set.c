@@ -122,6 +122,9 @@ bool pk_lists_pick_alike(const pk_list *given, const pk_list *prepared) {
 }
 
 pk_status pk_list_holes_alone(pk_list *list, pk_list **holes) {
+    *holes = list;
+    if (list->picking.is_itself)
+        return PK_OK;
     if (!list->derived[PK_LIST_HOLES]) {
         pk_list *made, *none = NULL;
         const pk_picking picking = {.set = list->picking.set, .extent = list->picking.extent, .is_itself = true};
@@ -181,6 +184,11 @@ static pk_status run_kernels(pk_queue *queue, const pk_list *list, bool finds_re
 }
 
 pk_status pk_list_resolve(pk_queue *queue, const pk_list *list, bool is_output, pk_array *entries) {
+    if (!list->picking.set) { /* it has the holes of two */
+        pk_array_of_list(entries, list);
+        entries->layout.axes[0].size++;
+        return PK_OK;
+    }
     /* A general script must also do for a run in which the two are different sets. */
     for (const pk_resolved *known = pk_is_general(queue) ? NULL : queue->resolved; known; known = known->next) {
         if (pk_positions_same(&known->list->positions, &list->positions) && (known->is_output || !is_output)) {
@@ -196,4 +204,39 @@ pk_status pk_list_resolve(pk_queue *queue, const pk_list *list, bool is_output, 
     *made = (pk_resolved){list, is_output, *entries, queue->resolved};
     queue->resolved = made;
     return PK_OK;
+}
+
+static pk_status intersect(pk_queue *queue, const pk_list *first, const pk_list *second, pk_list **holes) {
+    pk_list *made = *holes = pk_host_scratch(queue, sizeof *made);
+    if (!made)
+        return PK_ERROR_HOST_MEMORY;
+    const int64_t length = first->positions.count;
+    *made = (pk_list){.references = 1, .picking.is_itself = true, .type = length <= INT32_MAX ? PK_I32 : PK_I64};
+    pk_positions_init_unknown(&made->positions, length, length, made);
+    pk_array entries, inputs[2];
+    PK_TRY(pk_array_scratch(&entries, queue, made->type, &(pk_shape){1, {length + 1}}));
+    made->buffer = entries.buffer;
+    PK_TRY(pk_list_resolve(queue, first, false, &inputs[0]));
+    PK_TRY(pk_list_resolve(queue, second, false, &inputs[1]));
+
+    pk_arguments arguments;
+    arguments.count = 0;
+    pk_pass_array(&arguments, "entries", &entries, true);
+    pk_pass_array(&arguments, "first", &inputs[0], false);
+    pk_pass_array(&arguments, "second", &inputs[1], false);
+    const pk_recipe recipe = {.sources = {&pk_source_index_set}};
+    const pk_call call = {.operation = "an index set",
+                          .kernel = "intersect",
+                          .recipe = &recipe,
+                          .arguments = &arguments,
+                          .rank = 1,
+                          .range = {length + 1}};
+    return pk_call_run(queue, &call);
+}
+
+pk_status pk_list_holes_of_both(pk_queue *queue, pk_list *first, pk_list *second, pk_list **holes) {
+    const pk_picking *a = &first->picking, *b = &second->picking;
+    bool differ = !a->set || a->set != b->set || a->extent != b->extent;
+    PK_TRY(pk_decide_need(queue, "two index sets for one label", &differ));
+    return differ ? intersect(queue, first, second, holes) : pk_list_holes_alone(first, holes);
 }

@@ -17,6 +17,9 @@ bool pk_lists_pick_alike(const pk_list *given, const pk_list *prepared);
  * `list`. */
 pk_status pk_list_holes_alone(pk_list *list, pk_list **holes);
 
+/* Likewise, with the holes of two lists of one length as they are now. It lasts as long as the call's scratch. */
+pk_status pk_list_holes_of_both(pk_queue *queue, pk_list *first, pk_list *second, pk_list **holes);
+
 /* The list's entries as they are now, and after them how many of the first are in use, until the public call ends.
  * For an output, an index that repeats is a bad one. */
 pk_status pk_list_resolve(pk_queue *queue, const pk_list *list, bool is_output, pk_array *entries);

@@ -21,9 +21,9 @@ typedef enum pk_derived {
 
 /* How an index set's indices become positions. */
 typedef struct pk_picking {
-    struct pk_index_set *set;
-    int64_t extent;       /* of the axis that it picks from */
-    struct pk_list *list; /* that axis's own, or NULL */
+    struct pk_index_set *set; /* NULL with the holes of two, whose entries are in the buffer after all */
+    int64_t extent;           /* of the axis that it picks from */
+    struct pk_list *list;     /* that axis's own, or NULL */
     bool is_reversed, is_itself;
 } pk_picking;
 

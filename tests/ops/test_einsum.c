@@ -67,8 +67,12 @@ static void a_long_chain_reuses_its_memory_and_its_kernels(void **state) {
 
 static void what_cannot_fit_is_refused_before_anything_runs(void **state) {
     pk_array *x = broadcast_of(SCALAR(PK_F32, 1), PK_SHAPE(1 << 24)), *out = SCALAR(PK_F32, 7);
+    pk_array *long_rows = broadcast_of(SCALAR(PK_F32, 1), PK_SHAPE(2, INT64_C(1) << 57));
     pk_plan *plan;
     start_spying();
+    REFUSED(pk_einsum(q, out, "ik,jk,ij", PK_ARRAYS(long_rows, long_rows, broadcast_of(out, PK_SHAPE(2, 2))),
+                      PK_PARAMS(pk_einsum_params, .path_length = PK_PATH(0, 1, 0, 1))),
+            PK_ERROR_LIMIT, "the given order has a step of more than 2^58 terms");
     REFUSED(pk_einsum(q, out, "i,j,i,j", PK_ARRAYS(x, x, x, x),
                       PK_PARAMS(pk_einsum_params, .path_length = PK_PATH(0, 1, 0, 1, 0, 1))),
             PK_ERROR_DEVICE_MEMORY, "the given order needs 2251799813685248 bytes");
@@ -229,6 +233,25 @@ static void a_plan_takes_other_views_and_smaller_extents(void **state) {
     for_each_seed(random_plan, 2, 6);
 }
 
+static pk_array *first_of_three(int count) {
+    pk_index_set *set;
+    OK(pk_index_set_create(&set, q, VECTOR(PK_I32, 0, 1, 2),
+                           PK_PARAMS(pk_index_set_params, .count = SCALAR(PK_I32, count))));
+    return view_of(VECTOR(PK_F32, 2, 3, 4), PK_INDEX(PK_SET(keep_handle(set, pk_index_set_release))));
+}
+
+static void a_plan_minds_two_index_sets_on_one_label(void **state) {
+    pk_array *one = first_of_three(1), *two = first_of_three(2), *three = first_of_three(3);
+    pk_array *x = VECTOR(PK_F32, 1, 10, NAN), *out = SCALAR(PK_F32, 0);
+    const pk_einsum_params params = {sizeof params, .path_length = PK_PATH(0, 1, 0, 1)};
+    pk_plan *plan;
+    OK(pk_einsum_prepare(&plan, q, out, "i,i,i", PK_ARRAYS(two, three, x), &params));
+    run_plan(keep_handle(plan, pk_plan_release), 0, NULL);
+    HOLDS(out, 94);
+    run_plan(plan, PK_ARGS(PK_ARG("0", three), PK_ARG("1", one)));
+    HOLDS(out, 4);
+}
+
 static void plans_serve_many_operands_gradients_and_matmul(void **state) {
     pk_array *operands[CHAIN], *gradients[CHAIN] = {0}, *out = MATRIX(0, 0, 0, 0), *identity = MATRIX(1, 0, 0, 1);
     const pk_einsum_params params = chain_of(operands, MATRIX(1, 1, 0, 1));
@@ -258,4 +281,4 @@ SUITE(einsum, TEST(integer_labels_and_a_path_do_what_subscripts_do),
       TEST(a_gathered_matvecs_gradient_counts_each_repeat),
       TEST(what_an_index_set_leaves_out_has_no_effect_in_any_order),
       TEST(a_repeated_call_is_remembered_and_can_be_recorded), TEST(a_plan_takes_other_views_and_smaller_extents),
-      TEST(plans_serve_many_operands_gradients_and_matmul));
+      TEST(a_plan_minds_two_index_sets_on_one_label), TEST(plans_serve_many_operands_gradients_and_matmul));

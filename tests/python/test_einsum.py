@@ -66,7 +66,7 @@ def test_integer_labels_serve_more_indices_than_there_are_letters():
 def test_numpys_paths_are_followed():
     operands = [whole_numbers(shape, seed=seed) for seed, shape in enumerate([(2, 3), (3, 4), (4, 5), (5, 2)])]
     arrays, expected = [*map(pk.array, operands)], np.einsum("ab,bc,cd,de", *operands)
-    for path in np.einsum_path("ab,bc,cd,de", *operands)[0], [(0, 1, 2, 3)], [(1,), (0, 2), (1, 0), (0, 1)]:
+    for path in np.einsum_path("ab,bc,cd,de", *operands)[0], np.array([[0, 1, 2, 3]]), [(1,), (0, 2), (1, 0), (0, 1)]:
         assert_same(pk.einsum("ab,bc,cd,de", *arrays, path=path), expected)
     assert pk.einsum_path("ab,bc,cd,de", *arrays, path=[(1,), (0, 2), (1, 0), (0, 1)]).path == [(0, 3), (0, 1), (0, 1)]
 
@@ -77,6 +77,62 @@ def test_intermediates_are_as_precise_as_the_result():
     assert got.item() == 4 * np.float64(third[0, 0]) ** 2
     large = pk.array(np.full((2, 2), 300, "float16"))
     assert pk.einsum("ij,jk,ki", large, large, large / 300 / 256, path=[(0, 1), (0, 1)]).item() == np.float16(2812.5)
+
+
+@pytest.mark.parametrize("path", [[(0, 1), (0, 1)], [(0, 2), (0, 1)]])
+@pytest.mark.parametrize(
+    ("subscripts", "size"), [("i,i,i", 2), ("i,j,k", 2), ("i,i,i", 40000), ("ij,j,i", 200), ("ij,jk,ik", 64)]
+)
+def test_integers_do_not_wrap_where_another_operand_is_real(subscripts, size, path):
+    values = [2**62, 2**40, np.float64(0.5)]
+    operands = [np.full((size,) * len(term), x) for term, x in zip(subscripts.split(","), values, strict=True)]
+    arrays = [*map(pk.array, operands)]
+    expected = np.einsum(subscripts + "->", *operands)
+    assert_same(pk.einsum(subscripts + "->", *arrays, path=path), expected)
+    gradient = pk.einsum_grad(subscripts + "->", arrays, 1, wrt=2, path=path)[2]
+    assert_same(gradient, np.full(gradient.shape, 2 * expected / gradient.size))
+
+
+def test_uint64_meets_a_signed_type_as_a_real():
+    A, x = np.uint64([[2**63 + 2048, 2048]]), np.int8([1, -1])
+    assert_same(pk.matvec(pk.array(A), pk.array(x)), A @ x)
+    assert_same(pk.matmul(pk.array(A), pk.array(x[:, None])), A @ x[:, None])
+    assert_same(pk.einsum("ij,i,j", pk.array(A), pk.array(np.uint8([4])), pk.array(x)), np.float64(2**65))
+    assert_same(pk.einsum("i,i", pk.array(A[0]), pk.array(np.uint8([1, 1]))), np.uint64(2**63 + 4096))
+
+
+@pytest.mark.parametrize("seed", seeds(6, 16))
+def test_what_random_index_sets_leave_out_has_no_effect(seed):
+    """Several sets may pick along one label. Wherever one has a hole, every operand and the cotangent hold NaN."""
+    random = np.random.default_rng([3, seed])
+    terms = ["".join(random.choice(list("abc"), random.integers(1, 3), replace=False)) for _ in range(1 + seed % 4)]
+    kept = "".join(label for label in "abc" if label in "".join(terms) and random.random() < 0.4)
+    subscripts = f"{','.join(terms)}->{kept}"
+    counts = [{label: int(random.integers(1, 5)) for label in term if random.random() < 0.6} for term in terms]
+    print(subscripts, counts)
+
+    def common(term):
+        return tuple(slice(min(own.get(label, 4) for own in counts)) for label in term)
+
+    def padded(values, term, filling):
+        made = np.full((4,) * len(term), filling, "float32")
+        made[common(term)] = values
+        return made
+
+    def picked(values, term, own):
+        sets = [pk.IndexSet(pk.array([3, 2, 1, 0]), pk.array(own[x])) if x in own else slice(None) for x in term]
+        memory = np.flip(padded(values, term, np.nan), [axis for axis, x in enumerate(term) if x in own])
+        return pk.array(memory).oindex[tuple(sets)]
+
+    *values, cotangent = (whole(random, (4,) * len(term), "float32")[common(term)] for term in [*terms, kept])
+    operands = [picked(*all_three) for all_three in zip(values, terms, counts, strict=True)]
+    path = [tuple(random.choice(left, 2, replace=False)) for left in range(len(terms), 1, -1)]
+    assert_same(pk.einsum(subscripts, *operands, path=path), padded(np.einsum(subscripts, *values), kept, 0))
+    gradients = pk.einsum_grad(subscripts, operands, pk.array(padded(cotangent, kept, np.nan)), path=path)
+    for place, term in enumerate(terms):
+        factors = [np.ones_like(x) if k == place else x for k, x in enumerate(values)]
+        expected = np.einsum(f"{','.join(terms)},{kept}->{term}", *factors, cotangent)
+        assert_same(gradients[place], padded(expected, term, 0))
 
 
 def test_a_count_of_true_terms_does_not_wrap_to_false():

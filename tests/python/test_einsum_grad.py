@@ -63,6 +63,16 @@ def test_wrt_chooses_and_an_integer_operand_has_a_real_gradient():
     assert_same(dx, g @ A)
 
 
+def test_a_narrow_gradient_is_as_precise_as_the_other_operands_on_its_way():
+    A, ones = pk.array(np.float32([[1e8] * 2, [1] * 2, [-1e8] * 2])), pk.array(np.ones(3, "float32"))
+    dx = pk.zeros(2, "float32")
+    pk.einsum_grad("ij,j", [A, pk.array(np.ones(2))], ones, out=[None, dx])
+    assert_same(dx, np.float32([1, 1]))
+    dA, dx = pk.zeros(3, "float64"), pk.zeros(3, "float32")
+    pk.einsum_grad("i,i", [ones * 2.0**-100, ones], 1, out=[dA, dx], alpha=2.0**200)
+    assert_same(dx, np.full(3, 2.0**100, "float32"))
+
+
 def test_a_repeated_operand_adds_up_in_one_array():
     A, g = whole_numbers((3, 3)), whole_numbers((3, 3), seed=1)
     array, total = pk.array(A), pk.zeros((3, 3), "float32")
@@ -89,6 +99,7 @@ def test_repeats_in_a_gathered_matvec_accumulate():
     ("options", "message"),
     [
         ({"wrt": 2}, "there are 2 operands"),
+        ({"wrt": [False, True]}, "must be the positions of operands"),
         ({"out": [None]}, "out has 1 entries"),
         ({"beta": 1}, "no array for operand 0"),
         ({"wrt": 0, "out": [None, np.zeros(3)]}, "which wrt leaves out"),
@@ -134,3 +145,29 @@ def test_autograd_passes_gradcheck_with_a_repeated_operand():
     A = torch.tensor(whole_numbers((3, 3), "complex128"), device=device, requires_grad=True)
     x = torch.tensor(whole_numbers(3, "float64"), device=device)
     assert torch.autograd.gradcheck(lambda A: polykern.torch.einsum("ij,jj,j->i", A, A, x), A)
+
+
+def test_autograd_has_higher_derivatives():
+    torch, device = torch_device()
+    import polykern.torch
+
+    def loss(einsum):
+        return lambda x: einsum("i,i,i", x, x, x)
+
+    A = torch.tensor(whole_numbers((3, 3), "complex128"), device=device, requires_grad=True)
+    x = torch.tensor(whole_numbers(3, "float64"), device=device, requires_grad=True)
+    constant = torch.tensor(whole_numbers(3, "float64", 1), device=device)
+    assert torch.autograd.gradgradcheck(lambda A, x: polykern.torch.einsum("ij,jj,j,k->i", A, A, x, constant), (A, x))
+    hessian = torch.autograd.functional.hessian
+    assert torch.equal(hessian(loss(polykern.torch.einsum), x), hessian(loss(torch.einsum), x))
+
+
+def test_autograd_keeps_the_labels_that_it_was_given():
+    torch, device = torch_device()
+    import polykern.torch
+
+    A, labels = torch.ones(2, 2, device=device, requires_grad=True), [[0, 1], [0]]
+    sums = polykern.torch.einsum(labels, A)
+    labels[1][0] = 1
+    sums.backward(torch.tensor([1.0, 2.0], device=device))
+    assert A.grad.tolist() == [[1, 1], [2, 2]]

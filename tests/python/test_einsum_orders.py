@@ -64,6 +64,13 @@ def test_a_memory_limit_trades_operations_for_memory():
         query(terms, sizes, memory_limit=1000)
 
 
+def test_a_network_beyond_all_memory_is_refused():
+    random = np.random.default_rng(0)
+    terms = [random.choice(2000, 32, replace=False).tolist() for _ in range(300)]
+    with pytest.raises(pk.LimitError, match="but memory_limit is 1000000"):
+        query([*terms, []], [2] * 2000, memory_limit=10**6)
+
+
 def test_the_search_repeats_and_its_path_can_be_given_back():
     terms, sizes = lattice((6, 6), 3)
     found = query(terms, sizes)

@@ -57,6 +57,18 @@ def test_oddly_stored_elements_are_read_and_written(store):
         pk.map("y += x", y=x, x=y)
 
 
+@pytest.mark.parametrize("store", [unaligned, swapped, packed])
+def test_oddly_stored_outputs_that_overlap_are_refused(store):
+    ones, y = np.ones(2, np.float32), store(np.zeros(4, np.float32))
+    with pytest.raises(pk.ArgumentError, match="overlaps another output"):
+        pk.einsum_grad("i,i", [ones, ones], 1, out=[y[:2], y[1:3]], beta=1)
+    with pytest.raises(pk.ArgumentError, match="overlaps itself"):
+        pk.scatter_add(np.lib.stride_tricks.as_strided(y[1:], (2,), (0,)), ones)
+    assert not y.any()
+    pk.map("even = 1; odd = 2", even=y[::2], odd=y[1::2])
+    np.testing.assert_array_equal(y, [1, 2, 1, 2])
+
+
 def test_outputs_come_back_from_every_operation():
     A, x = whole_numbers((4, 3)), whole_numbers(3)
     y, total = np.ones(4, np.float32), np.zeros((), np.float32)

@@ -209,6 +209,15 @@ static pk_status wrap_and_take(py_call *call, py_step *step, void *state) {
     return status == PK_OK ? noted(call, "", step(call, call->queue->handle, state)) : status;
 }
 
+static bool check_tidy_copies(const py_call *call) {
+    const py_operand *const end = call->operands + call->count;
+    for (const py_operand *copied = call->operands; copied < end; copied++)
+        for (const py_operand *other = call->operands; other < end && copied->original && copied->is_written; other++)
+            if (other->host && other->is_written && !py_operand_check_apart(copied, other))
+                return false;
+    return true;
+}
+
 static bool find_earlier(py_call *call, void *state) {
     if (call->find_writes && writes_matter(call)) {
         pk_status status;
@@ -281,7 +290,7 @@ static bool note_uses(py_call *call) {
 bool py_call_run(py_call *call, py_step *step, void *state) {
     if (!choose_queue(call) || !borrow_foreign_tensors(call))
         return false;
-    if (!call->is_view && !(list_uses(call) && find_earlier(call, state)))
+    if (!call->is_view && !(list_uses(call) && find_earlier(call, state) && check_tidy_copies(call)))
         return false;
     pk_status status;
     PY_WITHOUT_GIL(status = execute(call, step, state));

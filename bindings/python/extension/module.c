@@ -111,17 +111,12 @@ static PyObject *configure(PyObject *module, PyObject *hooks) {
         const char *name;
         PyObject **place;
     } wanted[] = {
-        {"Array", &py_layer.array_class},
-        {"Queue", &py_layer.queue_class},
-        {"BY_STATUS", &py_layer.errors},
-        {"ArgumentTypeError", &py_layer.type_error},
-        {"entered", &py_layer.entered},
-        {"kind_of", &py_layer.kind_of},
-        {"simplify", &py_layer.simplify},
-        {"type_code", &py_layer.type_code},
-        {"tidy", &py_layer.tidy},
-        {"connect", &py_layer.connect},
-        {"export_tensor", &py_layer.export_tensor},
+        {"Array", &py_layer.array_class}, {"Queue", &py_layer.queue_class},
+        {"BY_STATUS", &py_layer.errors},  {"ArgumentTypeError", &py_layer.type_error},
+        {"entered", &py_layer.entered},   {"kind_of", &py_layer.kind_of},
+        {"simplify", &py_layer.simplify}, {"type_code", &py_layer.type_code},
+        {"tidy", &py_layer.tidy},         {"check_apart", &py_layer.check_apart},
+        {"connect", &py_layer.connect},   {"export_tensor", &py_layer.export_tensor},
     };
     for (int i = 0; i < PY_LENGTH(wanted); i++) {
         PyObject *hook = PyObject_GetAttrString(hooks, wanted[i].name), *old = *wanted[i].place;

@@ -216,6 +216,13 @@ pk_status py_operand_wrap(py_operand *operand, pk_queue *queue, pk_value *value)
     return status;
 }
 
+bool py_operand_check_apart(const py_operand *copied, const py_operand *other) {
+    PyObject *array = other == copied ? Py_None : other->original ? other->original : other->object;
+    PyObject *none = PyObject_CallFunction(py_layer.check_apart, "sOO", copied->label, copied->original, array);
+    Py_XDECREF(none);
+    return none != NULL;
+}
+
 bool py_operand_write_back(const py_operand *operand) {
     return !operand->original || !operand->is_written ||
            PyObject_SetItem(operand->original, Py_Ellipsis, operand->object) == 0;

@@ -46,6 +46,9 @@ bool py_operand_borrow(py_operand *operand, const py_queue *queue);
 /* With the queue's lock. It does nothing a second time. */
 pk_status py_operand_wrap(py_operand *operand, pk_queue *queue, pk_value *value);
 
+/* Refuses an output that has a tidy copy, if it overlaps another NumPy output. That may be the same operand. */
+bool py_operand_check_apart(const py_operand *copied, const py_operand *other);
+
 /* Gives the user's array what was written to its tidy copy. */
 bool py_operand_write_back(const py_operand *operand);
 

@@ -56,7 +56,8 @@ def _pack_labels(terms: Sequence[Sequence[int]], count: int) -> bytes:
 def _pack_path(path: Path, count: int) -> bytes:
     """NumPy and opt_einsum also write steps of one operand, which only move it, and of several, which become pairs."""
     try:
-        steps = [[operator.index(place) for place in step] for step in path if step != "einsum_path"]  # type: ignore[arg-type]
+        given = [step for step in path if not (isinstance(step, str) and step == "einsum_path")]
+        steps = [[operator.index(place) for place in step] for step in given]  # type: ignore[arg-type]
     except TypeError:
         raise ArgumentTypeError("the path must be a list of steps, each a tuple of integers") from None
     theirs, ours, pairs = list(range(count)), list(range(count)), []
@@ -148,13 +149,12 @@ def einsum_path(
 
 
 def _chosen(wrt: int | Iterable[int], count: int) -> set[int]:
-    try:
-        places = [operator.index(place) for place in (wrt if isinstance(wrt, Iterable) else [wrt])]
-    except TypeError:
-        raise ArgumentTypeError(f"wrt is {wrt!r}, but must be the positions of operands") from None
+    places = list(wrt) if isinstance(wrt, Iterable) else [wrt]
+    if not all(isinstance(place, int | np.integer) and not isinstance(place, bool) for place in places):
+        raise ArgumentTypeError(f"wrt is {wrt!r}, but must be the positions of operands")
     if not all(-count <= place < count for place in places):
         raise ArgumentError(f"wrt is {wrt!r}, but there are {count} operands")
-    return {place % count for place in places}
+    return {int(place) % count for place in places}
 
 
 def _as_cotangent(given: Any) -> Any:

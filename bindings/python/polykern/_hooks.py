@@ -62,6 +62,24 @@ def tidy(array: NDArray[Any]) -> NDArray[Any]:
     return copy
 
 
+def _may_overlap_itself(array: NDArray[Any]) -> bool:
+    span = array.itemsize
+    for stride, size in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
+        if size > 1 and stride < span:
+            return array.size > 0
+        span += stride * (size - 1)
+    return False
+
+
+def check_apart(label: str, array: NDArray[Any], other: NDArray[Any] | None) -> None:
+    """Writing a tidy copy back would undo what went to the same place through another element, or another output."""
+    if _may_overlap_itself(array) if other is None else np.shares_memory(array, other):
+        raise ArgumentError(
+            f"{label} overlaps {'itself' if other is None else 'another output'}, "
+            "so it must be aligned and in this machine's byte order"
+        )
+
+
 def connect(producer: int, module: Any) -> tuple[Callable[[int], object], int] | None:
     """A function from a device's number to the current stream, and DLPack's type of those devices.
 

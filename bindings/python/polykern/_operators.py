@@ -211,9 +211,6 @@ def matmul(first: object, second: object) -> Any:
     ranks = getattr(a, "ndim", 0), getattr(b, "ndim", 0)
     if 0 in ranks:
         raise ArgumentError("@ needs operands with one axis or more; * multiplies by a number")
-    if {a.dtype.kind, b.dtype.kind} == {"i", "u"} and np.uint64 in (a.dtype, b.dtype):
-        # No integer holds both, so NumPy multiplies reals. To convert one is enough: the vector, if there is one.
-        a, b = (a, b.astype("float64")) if ranks[1] == 1 else (a.astype("float64"), b)
     if min(ranks) > 1:
         return _core.matmul(a, b)
     if ranks == (1, 1):

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import copy
+import dataclasses
 import functools
+import operator
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
@@ -13,32 +17,77 @@ from ._errors import ArgumentError, ArgumentTypeError
 __all__ = ["einsum"]
 
 
+@dataclasses.dataclass(frozen=True)
+class _Call:
+    """Copies, since the caller's lists may change before the backward pass."""
+
+    subscripts: _einsum.Subscripts
+    path: _einsum.Path | None
+    memory_limit: int | None
+
+
 def _readable(tensors: tuple[Any, ...]) -> list[Any]:
     return [tensor.detach().resolve_neg() for tensor in tensors]
+
+
+def _replaced(operands: tuple[Any, ...], place: int, tensor: Any) -> tuple[Any, ...]:
+    return *operands[:place], tensor, *operands[place + 1 :]
+
+
+def _total(terms: Iterable[Any]) -> Any:
+    present = [term for term in terms if term is not None]
+    return functools.reduce(operator.add, present) if present else None
 
 
 class _Einsum(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     """PyTorch allocates every result, so that its allocator and its streams know of them."""
 
     @staticmethod
-    def forward(context: Any, subscripts: _einsum.Subscripts, options: dict[str, Any], *operands: Any) -> Any:
-        context.subscripts, context.options = subscripts, options
+    def forward(context: Any, call: _Call, *operands: Any) -> Any:
+        context.call = call
         context.save_for_backward(*operands)
         readable = _readable(operands)
         dtype = functools.reduce(torch.promote_types, [operand.dtype for operand in operands])
-        out = operands[0].new_empty(_einsum.einsum_shape(subscripts, *readable), dtype=dtype)
-        return _einsum.einsum(subscripts, *readable, out=out, **options)
+        out = operands[0].new_empty(_einsum.einsum_shape(call.subscripts, *readable), dtype=dtype)
+        return _einsum.einsum(call.subscripts, *readable, out=out, path=call.path, memory_limit=call.memory_limit)
 
     @staticmethod
-    @torch.autograd.function.once_differentiable  # type: ignore[misc, untyped-decorator, unused-ignore]
     def backward(context: Any, cotangent: Any) -> tuple[Any, ...]:
-        operands = _readable(context.saved_tensors)
-        gradients = [
-            operand.new_empty(operand.shape) if is_needed else None
-            for operand, is_needed in zip(operands, context.needs_input_grad[2:], strict=True)
-        ]
-        _einsum.einsum_grad(context.subscripts, operands, *_readable((cotangent,)), out=gradients, **context.options)
-        return None, None, *gradients
+        return None, *_gradients(context.call, context.needs_input_grad[1:], cotangent, *context.saved_tensors)
+
+
+class _Gradients(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+    """The backward pass, as a function with a backward pass of its own."""
+
+    @staticmethod
+    def forward(context: Any, call: _Call, is_wanted: Sequence[bool], *tensors: Any) -> tuple[Any, ...]:
+        context.call = call
+        context.save_for_backward(*tensors)
+        context.set_materialize_grads(False)
+        cotangent, *operands = _readable(tensors)
+        out = [x.new_empty(x.shape) if wanted else None for x, wanted in zip(operands, is_wanted, strict=True)]
+        _einsum.einsum_grad(
+            call.subscripts, operands, cotangent, out=out, path=call.path, memory_limit=call.memory_limit
+        )
+        return tuple(out)
+
+    @staticmethod
+    def backward(context: Any, *directions: Any) -> tuple[Any, ...]:
+        """A gradient's product with a direction is the cotangent's with the result, if the direction replaces that
+        operand. So both functions serve again, once for each direction."""
+        tensors, needs = context.saved_tensors, context.needs_input_grad[2:]
+        terms = [(None,) * len(tensors)]
+        for place, direction in enumerate(directions):
+            if direction is None:
+                continue
+            operands = _replaced(tensors[1:], place, direction)
+            others = _gradients(context.call, _replaced(needs[1:], place, False), tensors[0], *operands)
+            terms.append((_contraction(context.call, *operands) if needs[0] else None, *others))
+        return None, None, *map(_total, zip(*terms, strict=True))
+
+
+_contraction: Callable[..., torch.Tensor] = _Einsum.apply
+_gradients: Callable[..., tuple[Any, ...]] = _Gradients.apply
 
 
 def einsum(
@@ -53,5 +102,5 @@ def einsum(
         raise ArgumentTypeError("the operands must be one tensor or more")
     if any(operand.device != operands[0].device for operand in operands):
         raise ArgumentError("the operands must be on one device")
-    options = {"path": None if path is None else list(path), "memory_limit": memory_limit}
-    return _Einsum.apply(subscripts, options, *operands)  # type: ignore[no-untyped-call, no-any-return, unused-ignore]
+    call = _Call(copy.deepcopy(subscripts), None if path is None else copy.deepcopy(list(path)), memory_limit)
+    return _contraction(call, *operands)
