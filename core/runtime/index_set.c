@@ -183,8 +183,13 @@ static pk_status run_kernels(pk_queue *queue, const pk_list *list, bool finds_re
     return finds_repeats ? pk_call_run(queue, &call) : PK_OK;
 }
 
+/* Such a list was resolved when it was made. */
+static bool is_intersection(const pk_list *list) {
+    return list->buffer != NULL;
+}
+
 pk_status pk_list_resolve(pk_queue *queue, const pk_list *list, bool is_output, pk_array *entries) {
-    if (!list->picking.set) { /* it has the holes of two */
+    if (is_intersection(list)) {
         pk_array_of_list(entries, list);
         entries->layout.axes[0].size++;
         return PK_OK;
@@ -236,7 +241,7 @@ static pk_status intersect(pk_queue *queue, const pk_list *first, const pk_list 
 
 pk_status pk_list_holes_of_both(pk_queue *queue, pk_list *first, pk_list *second, pk_list **holes) {
     const pk_picking *a = &first->picking, *b = &second->picking;
-    bool differ = !a->set || a->set != b->set || a->extent != b->extent;
+    bool differ = is_intersection(first) || a->set != b->set || a->extent != b->extent;
     PK_TRY(pk_decide_need(queue, "two index sets for one label", &differ));
     return differ ? intersect(queue, first, second, holes) : pk_list_holes_alone(first, holes);
 }
