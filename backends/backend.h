@@ -53,6 +53,26 @@ typedef struct pk_foreign_memory {
     bool is_read_only;
 } pk_foreign_memory;
 
+/* A batch of row-major matrices, or of their transposes, counted in elements. */
+typedef struct pk_matrix {
+    pk_dtype type;
+    bool is_transposed, is_conjugated; /* only a transposed one may be conjugated */
+    int64_t offset, pitch, batch_stride;
+} pk_matrix;
+
+/* out = alpha * left right + beta * out. The operands have one real or complex type. The output has that too, or f32
+ * for half types, which are added up in f32. It is not transposed, and overlaps neither. Sizes and pitches fit 31 bits.
+ */
+typedef struct pk_gemm {
+    int64_t batches, rows, columns, terms;
+    pk_matrix out, left, right;
+    double alpha, beta;
+    bool may_use_tf32;
+    int64_t workspace_bytes;
+} pk_gemm;
+
+enum { PK_GEMM_OUT, PK_GEMM_LEFT, PK_GEMM_RIGHT, PK_GEMM_WORKSPACE, PK_GEMM_BUFFERS };
+
 typedef struct pk_backend {
     const char *name;
     bool is_native;    /* the vendor's own way to its GPUs, and so the first choice */
@@ -117,6 +137,15 @@ typedef struct pk_backend {
     pk_status (*graph_end)(void *context, void *stream, void **graph);
     pk_status (*graph_launch)(void *context, void *stream, void *graph);
     void (*graph_destroy)(void *context, void *graph);
+
+    /* The vendor's own matrix product; all NULL if there is none. */
+    const char *blas_name;
+    /* Whether it is likely to beat our own kernel, if this many elements must be copied for it. Loads nothing. */
+    bool (*gemm_is_faster)(void *context, const pk_gemm *gemm, double copied);
+    /* PK_ERROR_UNAVAILABLE, with the reason, if its library is missing or is not for operands of this type. */
+    pk_status (*gemm_open)(void *context, pk_dtype type);
+    /* Many threads may call it at once, each on its own stream. */
+    pk_status (*gemm)(void *context, void *stream, const pk_gemm *gemm, void *const *memory);
 } pk_backend;
 
 /* What nearly every GPU can do, for checking kernels with no device. */

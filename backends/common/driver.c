@@ -86,7 +86,7 @@ pk_status pk_gpu_open(const pk_gpu_driver *driver, const pk_backend *backend, in
     pk_gpu_context *made = malloc(sizeof *made);
     if (!made)
         return pk_out_of_memory();
-    *made = (pk_gpu_context){driver, ordinal, native, description.traits};
+    *made = (pk_gpu_context){driver, ordinal, native, description.traits, NULL};
     *context = made;
     return PK_OK;
 }

@@ -28,6 +28,7 @@ struct pk_gpu_context {
     int ordinal;
     void *native; /* CUDA's context */
     pk_traits traits;
+    struct pk_blas_handle *idle_blas_handles;
 };
 
 /* Turns a vendor's result into a status and a message. `what` completes "could not ...". */
@@ -98,8 +99,8 @@ void pk_gpu_graph_destroy(void *context, void *graph);
     .event_destroy = pk_gpu_event_destroy, .event_wait = pk_gpu_event_wait, .event_is_done = pk_gpu_event_is_done, \
     .event_elapsed = pk_gpu_event_elapsed, .allocate = pk_gpu_allocate, .free = pk_gpu_free, .write = pk_gpu_write, \
     .read = pk_gpu_read, .copy = pk_gpu_copy, .build = pk_gpu_build, .unload = pk_gpu_unload, \
-    .resident_groups = pk_gpu_resident_groups, .launch = pk_gpu_launch, .close = free, .adopt = pk_gpu_adopt, \
-    .pin = pk_gpu_pin, .unpin = pk_gpu_unpin, .load = pk_gpu_load, .capture_number = pk_gpu_capture_number_of, \
+    .resident_groups = pk_gpu_resident_groups, .launch = pk_gpu_launch, .adopt = pk_gpu_adopt, .pin = pk_gpu_pin, \
+    .unpin = pk_gpu_unpin, .load = pk_gpu_load, .capture_number = pk_gpu_capture_number_of, \
     .graph_begin = pk_gpu_graph_begin, .graph_end = pk_gpu_graph_end, .graph_launch = pk_gpu_graph_launch, \
     .graph_destroy = pk_gpu_graph_destroy
 

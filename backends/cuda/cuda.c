@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backends/common/driver.h"
+#include "backends/cuda/cublas.h"
 #include "backends/cuda/cuda_api.h"
 #include "backends/cuda/nvrtc.h"
 #include "core/base/library.h"
@@ -103,6 +104,17 @@ static pk_status open_device(const pk_stream_home *home, void **context) {
     return pk_gpu_open(&driver, &pk_cuda_backend, home->ordinal, native, context);
 }
 
+static void close_device(void *context) {
+    pk_cublas_close(context);
+    free(context);
+}
+
+static pk_status open_gemm(void *context, pk_dtype type) {
+    int version = 0;
+    cuda.version(&version);
+    return pk_cublas_open(context, version / 1000, type);
+}
+
 /* Without starting the primary context, which would cost a program that has its own much memory. */
 static bool is_primary(pk_cuda_context context, int ordinal) {
     unsigned flags = 0;
@@ -168,10 +180,15 @@ const pk_backend pk_cuda_backend = {
     .count_devices = count_devices,
     .describe = describe,
     .open = open_device,
+    .close = close_device,
     .stream_locate = locate,
     .identify = identify,
     .capture_watch = watch_capture,
     .describe_target = describe_target,
     .compile = pk_nvrtc_compile,
+    .blas_name = "cuBLAS",
+    .gemm_is_faster = pk_cublas_is_faster,
+    .gemm_open = open_gemm,
+    .gemm = pk_cublas_gemm,
     PK_GPU_SHARED_ENTRIES,
 };

@@ -9,7 +9,7 @@
 
 #include "backends/common/driver.h"
 #include "backends/cuda/cuda_api.h"
-#include "core/base/library.h"
+#include "backends/cuda/toolkit.h"
 
 #define SHARED_SYMBOL(field, cuda, hip, parameters) {#cuda, offsetof(pk_rtc_calls, field)},
 #define OWN_SYMBOL(field, cuda, hip, parameters) {#cuda, offsetof(pk_nvrtc_calls, field)},
@@ -19,27 +19,6 @@ static const pk_symbol own_symbols[] = {PK_NVRTC_CALLS(OWN_SYMBOL)};
 static pk_rtc_calls rtc;
 static pk_nvrtc_calls nvrtc;
 static int targets[128], target_count; /* such as 75, 80, 90; ascending */
-
-static pk_status open_nvrtc(int driver_major, void **library) {
-    static const struct {
-        int major;
-        const char *file;
-    } releases[] = {{13, "libnvrtc.so.13"}, {12, "libnvrtc.so.12"}, {11, "libnvrtc.so.11.2"}};
-    const char *toolkit = pk_environment("CUDA_HOME");
-    if (!toolkit)
-        toolkit = pk_environment("CUDA_PATH");
-
-    char paths[PK_LENGTH(releases)][PATH_MAX];
-    const char *names[2 * PK_LENGTH(releases) + 1] = {0};
-    for (size_t i = 0, count = 0; i < PK_LENGTH(releases); i++) {
-        if (driver_major && releases[i].major > driver_major)
-            continue;
-        snprintf(paths[i], sizeof paths[i], "%s/lib64/%s", toolkit ? toolkit : "/usr/local/cuda", releases[i].file);
-        names[count++] = releases[i].file;
-        names[count++] = paths[i];
-    }
-    return pk_library_open(library, "nvrtc", names);
-}
 
 /* NVRTC opens its built-ins by bare name, which fails unless their folder is on the search path. */
 static void preload_builtins(void *library) {
@@ -56,8 +35,9 @@ static void preload_builtins(void *library) {
 }
 
 static pk_status load(int driver_major) {
+    static const char *const files[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"};
     void *library;
-    PK_TRY(open_nvrtc(driver_major, &library));
+    PK_TRY(pk_toolkit_open(&library, "nvrtc", files, driver_major));
     PK_TRY(pk_library_bind(library, shared_symbols, PK_LENGTH(shared_symbols), &rtc));
     PK_TRY(pk_library_bind(library, own_symbols, PK_LENGTH(own_symbols), &nvrtc));
     preload_builtins(library);

@@ -186,5 +186,6 @@ const pk_backend pk_hip_backend = {
     .identify = identify,
     .describe_target = describe_target,
     .compile = compile,
+    .close = free,
     PK_GPU_SHARED_ENTRIES,
 };

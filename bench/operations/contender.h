@@ -21,6 +21,7 @@ typedef struct contender {
 } contender;
 
 contender open_polykern(const char *selector);
+contender open_polykern_without_blas(const char *selector); /* for the compute-bound contractions alone */
 
 /* Adds the peers that are present for this device, and returns their count. */
 enum { MOST_PEERS = 4 };

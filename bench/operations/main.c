@@ -134,10 +134,13 @@ static void run(const contender *c, bool is_ours, const workload *w, const refer
 }
 
 static void run_all(bench *b) {
-    contender contenders[MOST_DEVICES + MOST_PEERS];
+    contender contenders[MOST_DEVICES + 1 + MOST_PEERS];
     int count = 0;
     for (; count < b->device_count; count++)
         contenders[count] = open_polykern(b->selectors[count]);
+    if (strcmp(b->first.backend, "cuda") == 0)
+        contenders[count++] = open_polykern_without_blas(b->selectors[0]);
+    const int our_count = count;
     const traffic rates = measure_ceilings(b->selectors[0], 4 * b->n * b->n);
     warm_up(b);
     if (!b->has_no_peers && !b->sweep_count)
@@ -149,7 +152,7 @@ static void run_all(bench *b) {
         fprintf(stderr, "timing %d of %d: %s\n", i + 1, b->count, b->workloads[i].name);
         print_workload(&b->workloads[i]);
         for (int k = 0; k < count; k++)
-            run(&contenders[k], k < b->device_count, &b->workloads[i], &b->references[i]);
+            run(&contenders[k], k < our_count, &b->workloads[i], &b->references[i]);
     }
 }
 

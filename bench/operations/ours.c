@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "bench/operations/contender.h"
 #include "bench/timing.h"
@@ -164,10 +165,25 @@ static void finish(void *state) {
     free(j);
 }
 
-contender open_polykern(const char *selector) {
+static contender open_with(const pk_queue_params *params) {
     pk_queue *queue;
     pk_device_info device = {.size = sizeof device};
-    must(pk_queue_create(&queue, PK_PARAMS(pk_queue_params, .backend = selector)));
+    must(pk_queue_create(&queue, params));
     must(pk_queue_device(queue, &device));
     return (contender){device.selector, queue, prepare, time_calls, read_output, extra_bytes, finish};
+}
+
+contender open_polykern(const char *selector) {
+    return open_with(PK_PARAMS(pk_queue_params, .backend = selector));
+}
+
+static void *prepare_if_compute_bound(void *queue, const workload *w) {
+    return strcmp(w->family, "compute") == 0 ? prepare(queue, w) : NULL;
+}
+
+contender open_polykern_without_blas(const char *selector) {
+    contender made = open_with(PK_PARAMS(pk_queue_params, .backend = selector, .blas = PK_BLAS_OFF));
+    made.name = "Without cuBLAS";
+    made.prepare = prepare_if_compute_bound;
+    return made;
 }

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from report.results import Row, Run
 
 SWEEP_SHARE = 0.7
+OWN_KERNEL = "Without cuBLAS"
 SHUFFLED_VIEW = "A[r,c] x, shuffled"
 
 Figures = list[tuple[Row, float]]
@@ -73,7 +74,8 @@ def on_a_gpu(run: Run) -> Iterator[Verdict]:
     yield from on_average("Contractions with a small operand or inner axis: 2× the best peer", narrow, 2)
     yield from each("Compute-bound contractions: 0.95× the best peer", against_best(compute), times, 0.95)
     single = [row for row in compute if row.workload["output"]["type"] == "f32"]
-    yield from each("A matrix product in `f32`: 0.7× cuBLAS", against(single, "cuBLAS"), times, 0.7)
+    own = [(row, row.best_peer.seconds / row.twins.get(OWN_KERNEL, row.ours).seconds) for row in single if row.best_peer]
+    yield from each("The same in `f32` by our own kernel: 0.7× the best peer", own, times, 0.7)
 
     for twin in run.twins:
         if run.device["selector"].startswith("cuda:") and twin.startswith("opencl:"):

@@ -32,6 +32,10 @@ module polykern
         enumerator :: PK_GENERAL = 0, PK_SYMMETRIC_LOWER, PK_SYMMETRIC_UPPER, PK_HERMITIAN_LOWER, PK_HERMITIAN_UPPER
     end enum
 
+    enum, bind(c) ! pk_blas
+        enumerator :: PK_BLAS_OFF = 1, PK_BLAS_ON, PK_BLAS_TF32
+    end enum
+
     enum, bind(c) ! pk_reduce_op
         enumerator :: PK_SUM = 1, PK_PROD, PK_MIN, PK_MAX, PK_ARGMIN, PK_ARGMAX, PK_ANY, PK_ALL, PK_CUSTOM
     end enum
@@ -55,7 +59,7 @@ module polykern
     end type
 
     type, bind(c) :: pk_queue_params
-        integer(c_size_t) :: size = 88
+        integer(c_size_t) :: size = 96
         type(c_ptr) :: backend = c_null_ptr
         integer(c_int64_t) :: check = 0
         type(c_ptr) :: profile = c_null_ptr
@@ -66,6 +70,7 @@ module polykern
         integer(c_int64_t) :: cache_limit = 0
         type(c_funptr) :: release = c_null_funptr
         type(c_ptr) :: release_data = c_null_ptr
+        integer(c_int64_t) :: blas = 0
     end type
 
     type, bind(c) :: pk_wrap_params

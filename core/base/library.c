@@ -18,6 +18,7 @@ typedef struct vendor_library {
 static vendor_library libraries[] = {
     {.name = "cuda", .variable = "POLYKERN_CUDA_LIBRARY"},
     {.name = "nvrtc", .variable = "POLYKERN_NVRTC_LIBRARY"},
+    {.name = "cublas", .variable = "POLYKERN_CUBLAS_LIBRARY"},
     {.name = "hip", .variable = "POLYKERN_HIP_LIBRARY"},
     {.name = "hiprtc", .variable = "POLYKERN_HIPRTC_LIBRARY"},
     {.name = "opencl", .variable = "POLYKERN_OPENCL_LIBRARY"},
@@ -37,7 +38,8 @@ static pk_status set_path(const char *which, const char *path) {
         return pk_fail(PK_ERROR_ARGUMENT, which ? "the path is NULL or empty" : "the library is NULL");
     vendor_library *library = find_library(which);
     if (!library)
-        return pk_fail(PK_ERROR_ARGUMENT, "the library is '%s', but must be cuda, nvrtc, hip, hiprtc or opencl", which);
+        return pk_fail(PK_ERROR_ARGUMENT, "the library is '%s', but must be cuda, nvrtc, cublas, hip, hiprtc or opencl",
+                       which);
     if (library->was_sought)
         return pk_fail(PK_ERROR_ARGUMENT, "the %s library has been looked for already", library->name);
     char *kept = strdup(path);

@@ -47,7 +47,7 @@ pk_arg pk_named(const char *name, pk_value value) {
     return (pk_arg){name, value};
 }
 
-static double real_part(pk_value value) {
+double pk_real_part(pk_value value) {
     if (value.kind == PK_VALUE_INTEGER)
         return (double)value.integer;
     return value.kind == PK_VALUE_UNSIGNED ? (double)(uint64_t)value.integer : value.real;
@@ -87,7 +87,7 @@ pk_status pk_number_check(const char *name, pk_value value, pk_dtype type) {
         return pk_fail(PK_ERROR_ARGUMENT, "%s is complex, but a real %s is expected", name, pk_dtype_name(type));
     const pk_dtype part = pk_real_type(type);
     if (pk_is_integer(type) ? fits_integer(value, type)
-                            : fits_float(real_part(value), part) && fits_float(imaginary_part(value), part))
+                            : fits_float(pk_real_part(value), part) && fits_float(imaginary_part(value), part))
         return PK_OK;
 
     char shown[64];
@@ -112,7 +112,7 @@ static uint32_t magnitude_class(double whole) {
 }
 
 uint32_t pk_number_class(pk_value value) {
-    const double real = real_part(value), imag = imaginary_part(value);
+    const double real = pk_real_part(value), imag = imaginary_part(value);
     const bool is_integer = value.kind == PK_VALUE_INTEGER || value.kind == PK_VALUE_UNSIGNED;
     /* The top bit tells apart what a double cannot, on either side of 2^63. */
     uint32_t flags =
@@ -140,7 +140,7 @@ static uint64_t float_bits(double value, pk_dtype type) {
 void pk_number_encode(pk_value value, pk_dtype type, uint64_t words[2]) {
     words[1] = 0;
     if (!pk_is_integer(type)) {
-        words[0] = float_bits(real_part(value), pk_real_type(type));
+        words[0] = float_bits(pk_real_part(value), pk_real_type(type));
         words[1] = float_bits(imaginary_part(value), pk_real_type(type));
     } else if (value.kind == PK_VALUE_REAL) {
         words[0] = value.real < 0 ? (uint64_t)(int64_t)value.real : (uint64_t)value.real;

@@ -10,6 +10,8 @@ static inline bool pk_is_number(pk_value value) {
     return value.kind >= PK_VALUE_INTEGER && value.kind <= PK_VALUE_COMPLEX;
 }
 
+double pk_real_part(pk_value number);
+
 const char *pk_struct_bytes(pk_value value);
 
 /* The type that carries a number until it adapts: the first of i32, u32, i64 and u64 that holds it, or the

@@ -133,6 +133,12 @@ static pk_status contract_by_map(const pk_contraction *c) {
                       (int)PK_LENGTH(args) - !is_product, args);
 }
 
+static pk_status contract_as_matrices(pk_contraction *c) {
+    bool is_done;
+    PK_TRY(pk_contract_by_gemm(c, &is_done));
+    return is_done ? PK_OK : pk_contract_in_tiles(c);
+}
+
 /* A map leaves out what is absent, where a fold writes a sum of nothing; and its integers are not widened. */
 static bool can_do(const pk_contraction *c, strategy chosen) {
     const pk_pair *pair = &c->pair;
@@ -162,16 +168,17 @@ static strategy choose_strategy(const pk_contraction *c) {
 }
 
 pk_status pk_contract(pk_queue *queue, const pk_tensor *out, const pk_tensor *a, const pk_tensor *b, pk_value alpha,
-                      pk_value beta, pk_dtype least) {
+                      pk_value beta, pk_step_options options) {
     pk_contraction c; /* too large to be zeroed in every call */
     c.queue = queue;
+    c.options = options;
     c.arrays[PK_OUT] = &out->array;
     c.arrays[PK_LEFT] = &a->array;
     c.arrays[PK_RIGHT] = b ? &b->array : NULL;
     PK_TRY(list_dimensions(&c.pair, (const pk_tensor *const[]){out, a, b}));
     pk_dtype total = pk_product_type(a->array.layout.type, (b ? b : a)->array.layout.type, out->array.layout.type);
-    if (least && !pk_is_integer(least))
-        total = pk_common_type(total, least);
+    if (options.least && !pk_is_integer(options.least))
+        total = pk_common_type(total, options.least);
     PK_TRY(pk_scaling_read(&c.scaling, queue, alpha, beta, total, &out->array));
     if (pk_layout_count(&out->array.layout) == 0)
         return PK_OK;
@@ -186,7 +193,7 @@ pk_status pk_contract(pk_queue *queue, const pk_tensor *out, const pk_tensor *a,
     switch (chosen) {
     case BY_SMALL_KERNEL: return pk_contract_small(&c);
     case BY_MAP: return contract_by_map(&c);
-    case BY_TILES: return pk_contract_in_tiles(&c);
+    case BY_TILES: return contract_as_matrices(&c);
     case BY_MATVEC: return contract_by_matvec(&c);
     default: return contract_by_fold(&c);
     }

@@ -19,14 +19,13 @@ typedef struct tiling {
 static pk_status plan_walk(tiling *t, pk_contraction *c) {
     const bool is_loose = pk_is_general(c->queue), follows = pk_is_following_script(c->queue);
     if (!follows)
-        pk_plan_tile_walk(&t->walk, &c->pair, is_loose);
+        pk_plan_tile_walk(&t->walk, &c->pair, is_loose, !is_loose && !pk_queue_traits(c->queue)->is_cpu);
     PK_TRY(pk_decide(c->queue, "another order of axes", &t->walk, sizeof t->walk));
     if (follows && !pk_take_tile_walk(&t->walk, &c->pair))
         return pk_script_mismatch("another order of axes");
-    for (int role = 0; role < PK_ROLES; role++)
-        t->lengths[role] = pk_dimensions_length(&c->pair, &t->walk.roles[role]);
+    pk_role_lengths(t->lengths, &t->walk.roles, &c->pair);
     for (int role = 0; role < PK_SIDES; role++) {
-        t->arrays[role].buffer = c->arrays[t->walk.sides[role]]->buffer;
+        t->arrays[role].buffer = c->arrays[t->walk.roles.sides[role]]->buffer;
         pk_tile_layout(&t->arrays[role].layout, &c->pair, &t->walk, role, is_loose);
     }
     return PK_OK;
@@ -35,32 +34,30 @@ static pk_status plan_walk(tiling *t, pk_contraction *c) {
 static pk_status plan_shape(tiling *t) {
     pk_queue *queue = t->contraction->queue;
     const pk_layout *const layouts[] = {&t->arrays[0].layout, &t->arrays[1].layout, &t->arrays[2].layout};
-    pk_plan_tile_shape(&t->shape, layouts, t->lengths, t->contraction->scaling.total, pk_queue_traits(queue));
+    pk_plan_tile_shape(&t->shape, &t->walk, layouts, t->lengths, t->contraction->scaling.total, pk_queue_traits(queue));
     PK_TRY(pk_decide(queue, "other tiles", &t->shape, sizeof t->shape));
-    for (int role = 0; role < PK_SIDES; role++) {
-        const int along = role == PK_OUT ? PK_TILE_COLUMNS : t->walk.along_terms[role] ? PK_TERMS : role;
-        if (t->lengths[along] % t->shape.widths[role] != 0)
+    for (int role = 0; role < PK_SIDES; role++)
+        if (t->lengths[pk_fastest_role(&t->walk, role)] % t->shape.widths[role] != 0)
             return pk_script_mismatch("narrower loads");
-    }
     t->slabs = pk_divide_up(t->lengths[PK_TERMS], t->shape.slab_length);
     pk_log(&queue->log,
            "einsum: %" PRId64 " products of %" PRId64 " x %" PRId64 " x %" PRId64 " terms, in %" PRId64
-           " slabs; tiles of %d x %d patches of %d x %d, %d deep; loads of %d and %d, stores of %d",
-           t->lengths[PK_BATCH], t->lengths[PK_TILE_ROWS], t->lengths[PK_TILE_COLUMNS], t->lengths[PK_TERMS], t->slabs,
-           t->shape.lanes[0], t->shape.lanes[1], t->shape.patch[0], t->shape.patch[1], t->shape.depth,
-           t->shape.widths[PK_LEFT], t->shape.widths[PK_RIGHT], t->shape.widths[PK_OUT]);
+           " slabs; tiles of %d x %d patches of %d x %d, %d deep, in %d layers; loads of %d and %d, stores of %d",
+           t->lengths[PK_BATCH], t->lengths[PK_TILE_ROWS], t->lengths[PK_TILE_COLUMNS] * t->lengths[PK_LAYERS],
+           t->lengths[PK_TERMS], t->slabs, t->shape.lanes[0], t->shape.lanes[1], t->shape.patch[0], t->shape.patch[1],
+           t->shape.depth, t->shape.layers, t->shape.widths[PK_LEFT], t->shape.widths[PK_RIGHT],
+           t->shape.widths[PK_OUT]);
     return PK_OK;
 }
 
 static pk_status launch(const tiling *t, const pk_scaling *scaling) {
     static const char *const arrays[] = {"out", "left", "right"},
                              *const widths[] = {"WIDTH", "LEFT_WIDTH", "RIGHT_WIDTH"},
-                             *const lengths[] = {"batches", "rows", "columns", "length"};
+                             *const lengths[] = {"batches", "rows", "columns", "layers", "length"};
     pk_queue *queue = t->contraction->queue;
     const pk_tile_shape *shape = &t->shape;
     const bool is_cpu = pk_queue_traits(queue)->is_cpu;
-    const int64_t down = pk_divide_up(t->lengths[PK_TILE_ROWS], (int64_t)shape->lanes[0] * shape->patch[0]),
-                  across = pk_divide_up(t->lengths[PK_TILE_COLUMNS], (int64_t)shape->lanes[1] * shape->patch[1]);
+    const int64_t down = pk_tiles_down(shape, t->lengths), across = pk_tiles_across(shape, t->lengths);
     pk_arguments arguments;
     arguments.count = 0;
     int chunk = 1;
@@ -80,9 +77,12 @@ static pk_status launch(const tiling *t, const pk_scaling *scaling) {
     pk_pass_constant(&arguments, "ROWS", shape->patch[0]);
     pk_pass_constant(&arguments, "COLUMNS", shape->patch[1]);
     pk_pass_constant(&arguments, "DEPTH", shape->depth);
+    pk_pass_constant(&arguments, "TURNS", pk_walk_turns(&t->walk));
+    pk_pass_constant(&arguments, "LAYERS", shape->layers);
     if (is_cpu) {
         pk_pass_type(&arguments, "Real", pk_real_type(scaling->total));
     } else {
+        pk_pass_constant(&arguments, "COLUMN_VECTOR", shape->column_vector);
         pk_pass_constant(&arguments, "RESIDENT", shape->resident);
         pk_pass_constant(&arguments, "VECTOR", PK_WIDE_BYTES / pk_element_bytes(scaling->total));
     }
@@ -111,9 +111,9 @@ static pk_status launch(const tiling *t, const pk_scaling *scaling) {
 static pk_status launch_through_partials(tiling *t) {
     const pk_contraction *c = t->contraction;
     pk_dimensions kept = {0};
-    for (int role = 0; role < PK_TERMS; role++)
-        for (int k = 0; k < t->walk.roles[role].count; k++)
-            pk_dimensions_add(&kept, t->walk.roles[role].items[k]);
+    static const int roles[] = {PK_BATCH, PK_LAYERS, PK_TILE_ROWS, PK_TILE_COLUMNS};
+    for (size_t i = 0; i < PK_LENGTH(roles); i++)
+        pk_dimensions_append(&kept, &t->walk.roles.of[roles[i]]);
     pk_tensor out = {.array.buffer = c->arrays[PK_OUT]->buffer}, partials = {.labels = {kept.count}};
     pk_pair_layout(&out.array.layout, &c->pair, PK_OUT, &kept);
     pk_shape shape = {kept.count + 1, {t->slabs}};
@@ -123,13 +123,15 @@ static pk_status launch_through_partials(tiling *t) {
     }
     PK_TRY(pk_array_scratch(&partials.array, c->queue, c->scaling.total, &shape));
 
-    shape = (pk_shape){3, {t->slabs * t->lengths[PK_BATCH], t->lengths[PK_TILE_ROWS], t->lengths[PK_TILE_COLUMNS]}};
+    shape = (pk_shape){3,
+                       {t->slabs * t->lengths[PK_BATCH] * t->lengths[PK_LAYERS], t->lengths[PK_TILE_ROWS],
+                        t->lengths[PK_TILE_COLUMNS]}};
     t->arrays[PK_OUT].buffer = partials.array.buffer;
     pk_layout_dense(&t->arrays[PK_OUT].layout, c->scaling.total, &shape, PK_ROW_MAJOR);
     pk_scaling plain;
     PK_TRY(pk_scaling_read(&plain, c->queue, (pk_value){0}, (pk_value){0}, c->scaling.total, &partials.array));
     PK_TRY(launch(t, &plain));
-    return pk_contract(c->queue, &out, &partials, NULL, c->scaling.alpha, c->scaling.beta, 0);
+    return pk_contract(c->queue, &out, &partials, NULL, c->scaling.alpha, c->scaling.beta, (pk_step_options){0});
 }
 
 pk_status pk_contract_in_tiles(pk_contraction *contraction) {

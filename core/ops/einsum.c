@@ -10,7 +10,8 @@ static pk_status sum_nothing(const pk_einsum_call *call, const pk_array *out, co
     pk_tensor result, nothing = {.array.buffer = out->buffer, .labels = {call->labelling.label_count}};
     pk_tensor_view(&result, out, &call->labelling.terms[call->count]);
     pk_layout_dense(&nothing.array.layout, call->total, &(pk_shape){1, {0}}, PK_ROW_MAJOR);
-    return pk_contract(call->queue, &result, &nothing, NULL, scaling->alpha, scaling->beta, pk_real_type(call->total));
+    return pk_contract(call->queue, &result, &nothing, NULL, scaling->alpha, scaling->beta,
+                       (pk_step_options){.least = pk_real_type(call->total)});
 }
 
 static pk_status contract(pk_einsum_call *call, const pk_array *out) {

@@ -97,9 +97,10 @@ pk_status pk_einsum_step(pk_einsum_run *run, const pk_stage *stage, const pk_ten
     pk_tensor *made = stage->out > run->call->count ? &run->tensors[stage->out] : NULL;
     if (made)
         PK_TRY(make_intermediate(run, stage->out, a, b));
+    const pk_step_options options = {.least = run->part_type, .may_copy = run->call->params.memory_limit <= 0};
     const pk_scratch_mark mark = pk_scratch_mark_here(queue);
     PK_TRY(pk_contract(queue, made ? made : out, a, b, stage->takes_alpha ? alpha : (pk_value){0},
-                       made ? (pk_value){0} : beta, run->part_type));
+                       made ? (pk_value){0} : beta, options));
     pk_scratch_rewind(queue, mark);
     /* Later steps must go on leaving out what an index set does. */
     for (int k = 0; made && k < made->array.layout.rank; k++)

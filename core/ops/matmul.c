@@ -52,7 +52,7 @@ static pk_status multiply(pk_queue *queue, const pk_array *C, const pk_array *A,
     label(&out, C, batch, ROW, COLUMN);
     label(&left, A, batch, ROW, TERM);
     label(&right, B, batch, TERM, COLUMN);
-    return pk_contract(queue, &out, &left, &right, params->alpha, params->beta, 0);
+    return pk_contract(queue, &out, &left, &right, params->alpha, params->beta, (pk_step_options){0});
 }
 
 static pk_status matmul(pk_queue *queue, const pk_array *C, const pk_array *A, const pk_array *B,

@@ -31,6 +31,21 @@ void pk_dimensions_sort(pk_dimensions *dimensions, const pk_pair *pair, int side
     }
 }
 
+bool pk_dimensions_have(const pk_dimensions *dimensions, int dimension) {
+    for (int k = 0; k < dimensions->count; k++)
+        if (dimensions->items[k] == dimension)
+            return true;
+    return false;
+}
+
+int pk_fastest_dimension(const pk_pair *pair, int side) {
+    int fastest = -1;
+    for (int d = 0; d < pair->count; d++)
+        if (pk_moves_along(pair, side, d) && (fastest < 0 || pace(pair, side, d) <= pace(pair, side, fastest)))
+            fastest = d;
+    return fastest;
+}
+
 void pk_pair_layout(pk_layout *layout, const pk_pair *pair, int side, const pk_dimensions *dimensions) {
     memcpy(layout, pair->layouts[side], offsetof(pk_layout, axes));
     layout->rank = dimensions->count;

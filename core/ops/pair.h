@@ -5,7 +5,7 @@
 #include "core/layout/layout.h"
 
 enum { PK_OUT, PK_LEFT, PK_RIGHT, PK_SIDES };
-enum { PK_MOST_SPLITS = 2, PK_MOST_DIMENSIONS = 2 * PK_LAYOUT_AXES + PK_MOST_SPLITS };
+enum { PK_MOST_SPLITS = 3, PK_MOST_DIMENSIONS = 2 * PK_LAYOUT_AXES + PK_MOST_SPLITS };
 
 #define PK_MOST_TERMS 0x1p58
 
@@ -35,7 +35,17 @@ static inline void pk_dimensions_add(pk_dimensions *dimensions, int dimension) {
     dimensions->items[dimensions->count++] = (uint8_t)dimension;
 }
 
+static inline void pk_dimensions_append(pk_dimensions *dimensions, const pk_dimensions *more) {
+    for (int k = 0; k < more->count; k++)
+        pk_dimensions_add(dimensions, more->items[k]);
+}
+
 pk_dimensions pk_dimensions_between(int first, int end);
+
+bool pk_dimensions_have(const pk_dimensions *dimensions, int dimension);
+
+/* The dimension along which an array's memory runs, or -1. */
+int pk_fastest_dimension(const pk_pair *pair, int side);
 
 /* The product of their sizes. */
 int64_t pk_dimensions_length(const pk_pair *pair, const pk_dimensions *dimensions);

@@ -7,47 +7,21 @@
 
 enum {
     LEAST_OUTPUTS = 64, /* of one product; the smallest tile has four times as many */
-    /* An array with less than this share of another's elements leaves the order to that one. */
-    MINOR_SHARE = 8
+    /* A run of the output that is this long wastes little on the sectors at its ends. */
+    LONG_RUN_BYTES = 512,
+    /* With more terms for each output than this, it does not matter how scattered the stores are. */
+    MOST_TURNED_TERMS = 4096
 };
 
-static int role_of(const pk_pair *pair, const int *sides, int dimension) {
-    if (dimension >= pair->kept)
-        return PK_TERMS;
-    const bool is_row = pk_moves_along(pair, sides[PK_LEFT], dimension),
-               is_column = pk_moves_along(pair, sides[PK_RIGHT], dimension);
-    return is_row == is_column ? PK_BATCH : is_row ? PK_TILE_ROWS : PK_TILE_COLUMNS;
-}
-
-static void assign_roles(pk_tile_walk *walk, const pk_pair *pair, int rows_side) {
-    *walk = (pk_tile_walk){.sides = {PK_OUT, rows_side, PK_LEFT + PK_RIGHT - rows_side}};
-    for (int d = 0; d < pair->count; d++)
-        pk_dimensions_add(&walk->roles[role_of(pair, walk->sides, d)], d);
-}
-
 bool pk_is_worth_tiles(const pk_pair *pair) {
-    pk_tile_walk walk;
-    assign_roles(&walk, pair, PK_LEFT);
-    const pk_dimensions *roles = walk.roles;
+    pk_roles assigned;
+    pk_assign_roles(&assigned, pair);
+    const pk_dimensions *roles = assigned.of;
     const int64_t rows = pk_dimensions_length(pair, &roles[PK_TILE_ROWS]),
                   columns = pk_dimensions_length(pair, &roles[PK_TILE_COLUMNS]);
     const int64_t widest =
         roles[PK_BATCH].count + roles[PK_TERMS].count + pk_max(roles[PK_TILE_ROWS].count, roles[PK_TILE_COLUMNS].count);
     return rows > 1 && columns > 1 && rows * columns >= LEAST_OUTPUTS && widest <= PK_MAX_RANK;
-}
-
-/* The dimension along which an array's memory runs, or -1. */
-static int fastest_dimension(const pk_pair *pair, int side) {
-    pk_dimensions all = pk_dimensions_between(0, pair->count);
-    pk_dimensions_sort(&all, pair, side);
-    return all.count > 0 && pk_moves_along(pair, side, all.items[all.count - 1]) ? all.items[all.count - 1] : -1;
-}
-
-static int place_of(const pk_dimensions *dimensions, int dimension) {
-    for (int k = 0; k < dimensions->count; k++)
-        if (dimensions->items[k] == dimension)
-            return k;
-    return -1;
 }
 
 static void move_to_end(pk_dimensions *dimensions, int dimension) {
@@ -67,15 +41,19 @@ static int64_t count_elements(const pk_pair *pair, int side) {
 }
 
 /* Two arrays share a role, and its order goes to the one whose memory runs along it. Where both do, but along different
- * dimensions, a run of up to `run_bytes` of the first's comes innermost, and the second's dimension next. */
-static void order_role(pk_tile_walk *walk, pk_pair *pair, int role, int first, int second, int64_t run_bytes) {
-    pk_dimensions *dimensions = &walk->roles[role];
-    const int inner = fastest_dimension(pair, first), next = fastest_dimension(pair, second);
+ * dimensions, a run of up to `run_bytes` of the first's comes innermost, and the second's dimension, `next`, after it.
+ */
+static void order_role(pk_tile_walk *walk, pk_pair *pair, int role, int first, int second, int next,
+                       int64_t run_bytes) {
+    pk_dimensions *dimensions = &walk->roles.of[role];
+    const int inner = pk_fastest_dimension(pair, first);
     const int64_t counts[] = {count_elements(pair, first), count_elements(pair, second)};
-    const bool first_minds = place_of(dimensions, inner) >= 0, second_minds = place_of(dimensions, next) >= 0;
-    const bool follows_second = first_minds == second_minds ? counts[0] < counts[1] / MINOR_SHARE : second_minds;
+    const bool first_minds = pk_dimensions_have(dimensions, inner), second_minds = pk_dimensions_have(dimensions, next);
+    /* However small the operand with the rows is, each tile across reads it again. */
+    const bool is_minor = counts[0] < counts[1] / PK_MINOR_SHARE && !(role == PK_TILE_ROWS && first_minds);
+    const bool follows_second = first_minds == second_minds ? is_minor : second_minds;
     pk_dimensions_sort(dimensions, pair, follows_second ? second : first);
-    if (!first_minds || !second_minds || follows_second || inner == next || counts[1] < counts[0] / MINOR_SHARE)
+    if (!first_minds || !second_minds || follows_second || inner == next || counts[1] < counts[0] / PK_MINOR_SHARE)
         return;
 
     const int64_t size = pk_dimension_size(pair, inner),
@@ -92,52 +70,115 @@ static void order_role(pk_tile_walk *walk, pk_pair *pair, int role, int first, i
 }
 
 static bool runs_along_terms(const pk_tile_walk *walk, const pk_pair *pair, int side) {
-    return place_of(&walk->roles[PK_TERMS], fastest_dimension(pair, side)) >= 0;
+    return pk_dimensions_have(&walk->roles.of[PK_TERMS], pk_fastest_dimension(pair, side));
+}
+
+/* The output's fastest columns, as far as they lie side by side, up to a long run or up to the dimension `end`. */
+static pk_dimensions fastest_columns(const pk_tile_walk *walk, const pk_pair *pair, int end) {
+    pk_dimensions sorted = walk->roles.of[PK_TILE_COLUMNS], run = {0};
+    pk_dimensions_sort(&sorted, pair, PK_OUT);
+    const int64_t longest = LONG_RUN_BYTES / pk_element_bytes(pair->layouts[PK_OUT]->type);
+    for (int64_t reach = 0; sorted.count > 0 && pk_dimensions_length(pair, &run) < longest;) {
+        const int dimension = sorted.items[--sorted.count];
+        const pk_axis *axis = &pair->axes[dimension][PK_OUT];
+        if (dimension == end || (run.count > 0 && pk_abs(axis->stride) != reach))
+            break;
+        reach = pk_abs(axis->stride) * axis->size;
+        pk_dimensions_add(&run, dimension);
+    }
+    pk_dimensions_sort(&run, pair, PK_OUT);
+    return run;
+}
+
+/* Where the output's memory goes on after its fastest columns, unless those make a long run; or else -1. */
+static int dimension_after_columns(const pk_tile_walk *walk, const pk_pair *pair) {
+    const pk_dimensions run = fastest_columns(walk, pair, -1);
+    pk_dimensions rest = {0};
+    for (int d = 0; d < pair->kept; d++)
+        if (!pk_dimensions_have(&run, d))
+            pk_dimensions_add(&rest, d);
+    pk_dimensions_sort(&rest, pair, PK_OUT);
+    const int64_t bytes = pk_dimensions_length(pair, &run) * pk_element_bytes(pair->layouts[PK_OUT]->type);
+    return bytes < LONG_RUN_BYTES && rest.count > 0 ? rest.items[rest.count - 1] : -1;
+}
+
+static bool wants_to_turn(const pk_tile_walk *walk, const pk_pair *pair) {
+    const pk_dimensions *columns = &walk->roles.of[PK_TILE_COLUMNS];
+    const int inner = pk_fastest_dimension(pair, walk->roles.sides[PK_RIGHT]),
+              next = pk_fastest_dimension(pair, PK_OUT);
+    return inner != next && pk_dimensions_have(columns, inner) && pk_dimensions_have(columns, next) &&
+           pk_dimensions_length(pair, &walk->roles.of[PK_TERMS]) <= MOST_TURNED_TERMS;
+}
+
+/* The output's fastest columns stay so, and the others become layers, in the order of the operand. */
+static void turn(pk_tile_walk *walk, const pk_pair *pair) {
+    const int operand = walk->roles.sides[PK_RIGHT];
+    const pk_dimensions all = walk->roles.of[PK_TILE_COLUMNS],
+                        run = fastest_columns(walk, pair, pk_fastest_dimension(pair, operand));
+    walk->roles.of[PK_TILE_COLUMNS] = run;
+    for (int k = 0; k < all.count; k++)
+        if (!pk_dimensions_have(&run, all.items[k]))
+            pk_dimensions_add(&walk->roles.of[PK_LAYERS], all.items[k]);
+    pk_dimensions_sort(&walk->roles.of[PK_LAYERS], pair, operand);
 }
 
 /* Neighbouring items take neighbouring columns, so those are where the output's memory runs. */
-void pk_plan_tile_walk(pk_tile_walk *walk, pk_pair *pair, bool is_loose) {
-    assign_roles(walk, pair, PK_LEFT);
-    if (place_of(&walk->roles[PK_TILE_ROWS], fastest_dimension(pair, PK_OUT)) >= 0)
-        assign_roles(walk, pair, PK_RIGHT);
-    const int rows = walk->sides[PK_LEFT], columns = walk->sides[PK_RIGHT];
-    const int larger = count_elements(pair, rows) >= count_elements(pair, columns) ? rows : columns;
-    pk_dimensions_sort(&walk->roles[PK_BATCH], pair, PK_OUT);
-    order_role(walk, pair, PK_TILE_ROWS, rows, PK_OUT, 0);
-    order_role(walk, pair, PK_TILE_COLUMNS, columns, PK_OUT, is_loose ? 0 : 2 * PK_SECTOR_BYTES);
-    order_role(walk, pair, PK_TERMS, larger, PK_LEFT + PK_RIGHT - larger, is_loose ? 0 : PK_WIDE_BYTES);
+void pk_plan_tile_walk(pk_tile_walk *walk, pk_pair *pair, bool is_loose, bool may_turn) {
+    const int fastest = pk_fastest_dimension(pair, PK_OUT);
+    *walk = (pk_tile_walk){0};
+    pk_assign_roles(&walk->roles, pair);
+    const int rows = walk->roles.sides[PK_LEFT], columns = walk->roles.sides[PK_RIGHT];
+    const int larger = count_elements(pair, rows) >= count_elements(pair, columns) ? rows : columns,
+              smaller = PK_LEFT + PK_RIGHT - larger;
+    pk_dimensions_sort(&walk->roles.of[PK_BATCH], pair, PK_OUT);
+    order_role(walk, pair, PK_TILE_ROWS, rows, PK_OUT, dimension_after_columns(walk, pair),
+               is_loose ? 0 : PK_SECTOR_BYTES);
+    if (may_turn && wants_to_turn(walk, pair))
+        turn(walk, pair);
+    else
+        order_role(walk, pair, PK_TILE_COLUMNS, columns, PK_OUT, fastest, is_loose ? 0 : 2 * PK_SECTOR_BYTES);
+    order_role(walk, pair, PK_TERMS, larger, smaller, pk_fastest_dimension(pair, smaller),
+               is_loose ? 0 : PK_WIDE_BYTES);
     for (int role = PK_LEFT; role <= PK_RIGHT; role++)
-        walk->along_terms[role] = runs_along_terms(walk, pair, walk->sides[role]);
+        walk->along_terms[role] = runs_along_terms(walk, pair, walk->roles.sides[role]);
+    walk->has_crosswise_terms = walk->along_terms[PK_LEFT] && walk->along_terms[PK_RIGHT] &&
+                                pk_fastest_dimension(pair, rows) != pk_fastest_dimension(pair, columns);
 }
 
 bool pk_take_tile_walk(const pk_tile_walk *walk, pk_pair *pair) {
     bool suits = true;
     for (int k = 0; k < walk->split_count; k++)
         suits = suits && pk_pair_split(pair, walk->splits[k].dimension, walk->splits[k].size);
-    for (int role = PK_TILE_ROWS; role <= PK_TILE_COLUMNS && suits; role++)
-        for (int k = 0; k < walk->roles[role].count; k++)
-            suits &= !pk_moves_along(pair, walk->sides[PK_LEFT + PK_RIGHT - role], walk->roles[role].items[k]);
+    for (int role = PK_TILE_ROWS; role <= PK_LAYERS && suits; role++)
+        for (int k = 0; k < walk->roles.of[role].count; k++)
+            suits &= !pk_moves_along(pair, walk->roles.sides[role == PK_TILE_ROWS ? PK_RIGHT : PK_LEFT],
+                                     walk->roles.of[role].items[k]);
     return suits;
 }
 
-_Static_assert((int)PK_TILE_ROWS == (int)PK_LEFT && (int)PK_TILE_COLUMNS == (int)PK_RIGHT, "an operand's lines");
+int pk_fastest_role(const pk_tile_walk *walk, int role) {
+    if (role == PK_OUT)
+        return PK_TILE_COLUMNS;
+    return walk->along_terms[role] ? PK_TERMS : role == PK_RIGHT && pk_walk_turns(walk) ? PK_LAYERS : role;
+}
+
+static pk_axis_set append(pk_dimensions *all, const pk_dimensions *more) {
+    const int first = all->count;
+    pk_dimensions_append(all, more);
+    return ((pk_axis_set)1 << all->count) - ((pk_axis_set)1 << first);
+}
 
 void pk_tile_layout(pk_layout *layout, const pk_pair *pair, const pk_tile_walk *walk, int role, bool is_loose) {
-    int roles[] = {PK_BATCH, PK_TILE_ROWS, PK_TILE_COLUMNS};
-    if (role != PK_OUT) {
-        roles[1] = walk->along_terms[role] ? role : PK_TERMS;
-        roles[2] = walk->along_terms[role] ? PK_TERMS : role;
-    }
+    const int last = pk_fastest_role(walk, role);
+    const int middle = role == PK_OUT ? PK_TILE_ROWS : last == PK_TERMS ? role : PK_TERMS;
     pk_dimensions all = {0};
-    pk_axis_set sets[PK_LENGTH(roles)] = {0};
-    for (size_t i = 0; i < PK_LENGTH(roles); i++) {
-        for (int k = 0; k < walk->roles[roles[i]].count; k++) {
-            sets[i] |= (pk_axis_set)1 << all.count;
-            pk_dimensions_add(&all, walk->roles[roles[i]].items[k]);
-        }
-    }
+    pk_axis_set sets[3] = {append(&all, &walk->roles.of[PK_BATCH])};
+    if (role == PK_OUT || last == PK_LAYERS)
+        sets[0] |= append(&all, &walk->roles.of[role == PK_OUT ? PK_LAYERS : PK_TILE_COLUMNS]);
+    sets[1] = append(&all, &walk->roles.of[middle]);
+    sets[2] = append(&all, &walk->roles.of[last]);
     pk_layout whole;
-    pk_pair_layout(&whole, pair, walk->sides[role], &all);
+    pk_pair_layout(&whole, pair, walk->roles.sides[role], &all);
     whole.is_loose = is_loose;
-    pk_layout_fold(layout, &whole, sets, PK_LENGTH(roles));
+    pk_layout_fold(layout, &whole, sets, PK_LENGTH(sets));
 }

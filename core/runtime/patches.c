@@ -113,8 +113,10 @@ static void add_memory(pk_draft *draft, const pk_step *step, int index, int from
 
 void pk_draft_add_step(pk_draft *draft, const pk_step *step) {
     pk_step_places places;
-    /* Words that are spilled have gone through another launch, as a struct that bears no mark. */
-    draft->is_spoilt = draft->is_spoilt || (step->variant && (!step->arguments || step->variant->generated.spills)) ||
+    /* Words that are spilled have gone through another launch, as a struct that bears no mark. A product is so long
+     * that planning it again costs nothing. */
+    draft->is_spoilt = draft->is_spoilt || step->is_gemm ||
+                       (step->variant && (!step->arguments || step->variant->generated.spills)) ||
                        !pk_steps_add(&draft->steps, step, &places);
     if (draft->is_spoilt)
         return;

@@ -11,6 +11,7 @@
 #include "core/runtime/profile.h"
 #include "core/runtime/recording.h"
 #include "core/runtime/retire.h"
+#include "core/runtime/script.h"
 
 /* Enough for any operation's plans, so that a call need not allocate. */
 enum { ROOM_BYTES = 112 << 10, SCRATCH_ALIGNMENT = 16 };
@@ -42,7 +43,14 @@ void *pk_host_scratch(pk_queue *queue, size_t bytes) {
     return made->bytes;
 }
 
+pk_scratch_mark pk_scratch_mark_here(const pk_queue *queue) {
+    return (pk_scratch_mark){queue->scratch, queue->host_scratch, queue->room_used, queue->resolved,
+                             queue->script ? pk_text_pointer_count(&queue->script->taken) : 0};
+}
+
 void pk_scratch_rewind(pk_queue *queue, pk_scratch_mark mark) {
+    if (queue->script)
+        queue->script->taken.length = mark.in_script * sizeof(pk_buffer *);
     while (queue->scratch != mark.device) {
         pk_buffer *buffer = queue->scratch;
         queue->scratch = buffer->next;

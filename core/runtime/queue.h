@@ -41,6 +41,7 @@ struct pk_queue {
     pk_logger log;
     pk_disk_cache disk;
     pk_budget *budget, own_budget;
+    pk_blas blas;
 
     /* How far the stream has come, for any thread to ask: see event.h. */
     _Atomic int64_t submitted, finished;
@@ -121,12 +122,10 @@ typedef struct pk_scratch_mark {
     struct pk_host_scratch *host;
     size_t room_used;
     struct pk_resolved *resolved;
+    size_t in_script;
 } pk_scratch_mark;
 
-static inline pk_scratch_mark pk_scratch_mark_here(const pk_queue *queue) {
-    return (pk_scratch_mark){queue->scratch, queue->host_scratch, queue->room_used, queue->resolved};
-}
-
+pk_scratch_mark pk_scratch_mark_here(const pk_queue *queue);
 void pk_scratch_rewind(pk_queue *queue, pk_scratch_mark mark);
 
 #endif

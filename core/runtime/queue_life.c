@@ -54,6 +54,17 @@ static pk_status start_tools(pk_queue *queue, const pk_queue_params *params) {
     return PK_OK;
 }
 
+static pk_status choose_blas(pk_queue *queue, int64_t asked) {
+    static const char *const words[] = {[PK_BLAS_OFF] = "off", [PK_BLAS_ON] = "on", [PK_BLAS_TF32] = "tf32"};
+    if (asked < 0 || asked > PK_BLAS_TF32)
+        return pk_fail(PK_ERROR_ARGUMENT, "blas is %" PRId64 ", but must be 0 or a pk_blas", asked);
+    const char *word = asked ? words[asked] : pk_environment("POLYKERN_BLAS");
+    for (queue->blas = PK_BLAS_OFF; queue->blas <= PK_BLAS_TF32; queue->blas++)
+        if (pk_same_letters(word ? word : "on", words[queue->blas]))
+            return PK_OK;
+    return pk_fail(PK_ERROR_ARGUMENT, "POLYKERN_BLAS is '%s', but must be off, on or tf32", word);
+}
+
 static pk_status configure(pk_queue *queue, const pk_queue_params *params) {
     queue->log = (pk_logger){params->log, params->log_data};
     if (params->pool_limit < -1)
@@ -62,6 +73,7 @@ static pk_status configure(pk_queue *queue, const pk_queue_params *params) {
         queue->own_budget.limit = params->pool_limit;
         queue->budget = &queue->own_budget;
     }
+    PK_TRY(choose_blas(queue, params->blas));
     PK_TRY(pk_disk_cache_open(&queue->disk, params->cache_dir, params->cache_limit));
     return start_tools(queue, params);
 }

@@ -42,6 +42,7 @@ void pk_script_free(pk_script *script, pk_device *device) {
     pk_text_free(&script->decisions);
     pk_text_free(&script->launches);
     pk_text_free(&script->scratch);
+    pk_text_free(&script->taken);
     *script = (pk_script){0};
 }
 
@@ -70,25 +71,43 @@ pk_status pk_decide_need(pk_queue *queue, const char *what, bool *is_needed) {
     return is_needed_now && !*is_needed ? pk_script_mismatch(what) : PK_OK;
 }
 
-static pk_buffer *scratch_at(const pk_script *script, size_t index, int64_t bytes) {
-    pk_buffer *buffer =
-        script && index < pk_text_pointer_count(&script->scratch) ? pk_text_pointer(&script->scratch, index) : NULL;
-    return buffer && buffer->capacity >= bytes ? buffer : NULL;
+static bool is_taken(const pk_script *script, const pk_buffer *buffer) {
+    for (size_t i = 0; i < pk_text_pointer_count(&script->taken); i++)
+        if (pk_text_pointer(&script->taken, i) == buffer)
+            return true;
+    return false;
 }
 
-pk_status pk_script_scratch(pk_buffer **buffer, pk_queue *queue, int64_t bytes) {
+/* The smallest of the owner's scratch that will do, or `best` if that is smaller. */
+static pk_buffer *find_spare(const pk_script *script, const pk_script *owner, int64_t bytes, pk_buffer *best) {
+    for (size_t i = 0; owner && i < pk_text_pointer_count(&owner->scratch); i++) {
+        pk_buffer *buffer = pk_text_pointer(&owner->scratch, i);
+        if (buffer->capacity >= bytes && (!best || buffer->capacity < best->capacity) && !is_taken(script, buffer))
+            best = buffer;
+    }
+    return best;
+}
+
+static pk_status write_scratch(pk_buffer **buffer, pk_queue *queue, int64_t bytes) {
     pk_script *script = queue->script;
-    *buffer = scratch_at(script->is_written ? script : script->lender, script->next_scratch++, bytes);
-    if (script->is_written)
-        return *buffer ? PK_OK : pk_script_mismatch("more scratch");
+    *buffer = find_spare(script, script, bytes, find_spare(script, script->lender, bytes, NULL));
     if (*buffer)
         pk_buffer_retain(*buffer);
     else
         PK_TRY(pk_buffer_create(buffer, queue, bytes));
-    if (pk_text_add_pointer(&script->scratch, *buffer))
+    if (pk_text_add_pointer(&script->taken, *buffer) && pk_text_add_pointer(&script->scratch, *buffer))
         return PK_OK;
     pk_buffer_release(*buffer);
     return pk_out_of_memory();
+}
+
+pk_status pk_script_scratch(pk_buffer **buffer, pk_queue *queue, int64_t bytes) {
+    pk_script *script = queue->script;
+    if (!script->is_written)
+        return write_scratch(buffer, queue, bytes);
+    const size_t index = script->next_scratch++;
+    *buffer = index < pk_text_pointer_count(&script->scratch) ? pk_text_pointer(&script->scratch, index) : NULL;
+    return *buffer && (*buffer)->capacity >= bytes ? PK_OK : pk_script_mismatch("more scratch");
 }
 
 static kernel_identity identity_of(const pk_call *call) {

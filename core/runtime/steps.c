@@ -32,13 +32,13 @@ bool pk_steps_add(pk_steps *steps, const pk_step *step, pk_step_places *places) 
     places->words = places->buffers + sizeof(void *) * (size_t)step->dispatch.buffer_count;
     stored_step stored = {.step = *step};
     stored.step.arguments = NULL;
-    if (step->variant) {
+    if (!pk_step_is_copy(step)) {
         copy_name(stored.name, step->name);
         copy_name(stored.kernel, step->kernel);
     }
     pk_text_add(&steps->stored, &stored, sizeof stored);
     pk_text_add(&steps->stored, step->used, sizeof(pk_buffer *) * (size_t)step->used_count);
-    if (step->variant) {
+    if (!pk_step_is_copy(step)) {
         pk_text_add(&steps->stored, step->dispatch.buffers, sizeof(void *) * (size_t)step->dispatch.buffer_count);
         pk_text_add(&steps->stored, step->dispatch.words, step->dispatch.word_bytes);
     }
@@ -62,6 +62,8 @@ static pk_status issue(const pk_device *device, void *stream, pk_step *step) {
     const pk_backend *backend = device->backend;
     if (step->variant)
         return backend->launch(device->context, stream, step->variant->binary->kernel, &step->dispatch);
+    if (step->is_gemm)
+        return backend->gemm(device->context, stream, step->dispatch.words, step->dispatch.buffers);
     const pk_buffer *to = step->used[0], *from = step->used[1];
     const size_t to_offset = (size_t)step->to_offset, from_offset = (size_t)step->from_offset,
                  bytes = (size_t)step->bytes;
@@ -122,7 +124,7 @@ pk_status pk_step_submit(pk_queue *queue, const pk_route *route, pk_step *step) 
                                  &step->dispatch.buffers[step->fault_slot]));
     const pk_status status = issue(queue->device, queue->stream, step);
     if (!route->holding)
-        pk_queue_note_work(queue, step->variant ? step->name : NULL);
+        pk_queue_note_work(queue, pk_step_is_copy(step) ? NULL : step->name);
     return pk_device_note(queue->device, status);
 }
 

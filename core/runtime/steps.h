@@ -1,5 +1,5 @@
-/* Steps: launches and copies that are packed and ready for the backend. All device work passes through here, to be run
- * at once, or kept for a plan or a recording. */
+/* Steps: launches, copies and products that are packed and ready for the backend. All device work passes through here,
+ * to be run at once, or kept for a plan or a recording. */
 #ifndef PK_RUNTIME_STEPS_H
 #define PK_RUNTIME_STEPS_H
 
@@ -17,9 +17,16 @@ typedef struct pk_step {
     pk_dispatch dispatch;
     const pk_arguments *arguments; /* that it was packed from; NULL once it has been stored */
 
-    /* A copy, if there is no variant. At most one side is on the host. */
+    /* A product by the vendor's library has the names too, and a dispatch whose words are a pk_gemm. */
+    bool is_gemm;
+
+    /* A copy, if it is neither. At most one side is on the host. */
     int64_t to_offset, from_offset, bytes;
 } pk_step;
+
+static inline bool pk_step_is_copy(const pk_step *step) {
+    return !step->variant && !step->is_gemm;
+}
 
 /* Copies of steps, which retain nothing. Zero is none. */
 typedef struct pk_steps {

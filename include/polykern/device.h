@@ -38,8 +38,8 @@ PK_API pk_status pk_device_count(const char *backend, int *count);
  * NULL or "" means POLYKERN_BACKEND, or else the best device. */
 PK_API pk_status pk_device_find(const char *selector, pk_device_info *info);
 
-/* Names the file of a vendor's library, as POLYKERN_<LIBRARY>_LIBRARY does: "cuda", "nvrtc", "hip", "hiprtc" or
- * "opencl". A process loads each once, so this is for programs, and is refused once that one has been looked for. */
+/* Names the file of a vendor's library, as POLYKERN_<LIBRARY>_LIBRARY does: "cuda", "nvrtc", "cublas", "hip", "hiprtc"
+ * or "opencl". A process loads each once, so this is for programs, and is refused once that one has been looked for. */
 PK_API pk_status pk_library_set_path(const char *library, const char *path);
 
 /* Adds a folder in which vendors' libraries are looked for, after all the usual places. */

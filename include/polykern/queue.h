@@ -10,6 +10,13 @@
 /* Gets one line, with no newline, on the thread that is using the queue. It must not call the library. */
 typedef void (*pk_log_function)(void *data, const char *line);
 
+/* Whether large matrix products may go to the vendor's library, which is cuBLAS on CUDA. See docs/einsum.md. */
+typedef enum pk_blas {
+    PK_BLAS_OFF = 1,
+    PK_BLAS_ON,  /* if it is found */
+    PK_BLAS_TF32 /* and it may round f32 and c64 factors to 11 bits */
+} pk_blas;
+
 /* Every setting is the queue's own, so libraries that share a process do not change each other's. */
 typedef struct pk_queue_params {
     size_t size;
@@ -35,6 +42,8 @@ typedef struct pk_queue_params {
     /* Called when the queue has been released, and its stream is no longer used. A refused call does not call it. */
     pk_release_function release;
     void *release_data;
+    /* A pk_blas. Default: POLYKERN_BLAS, or else on. */
+    int64_t blas;
 } pk_queue_params;
 
 PK_API pk_status pk_queue_create(pk_queue **queue, const pk_queue_params *params);

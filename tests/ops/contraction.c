@@ -76,3 +76,17 @@ void check_contraction(const contraction *c, sample *out, const sample *a, const
         sample_set(out, i, alpha * sums[i] + (beta == 0 ? 0 : beta * sample_at(out, i)));
     check_sample(out, c->subscripts);
 }
+
+static pk_value value_of(number n) {
+    return cimag(n) != 0 ? PK_VALUE(n) : pk_real(creal(n));
+}
+
+void check_einsum(const contraction *c, sample *out, const sample *a, const sample *b, number alpha, number beta) {
+    if (beta == 0) {
+        sample_poison(out);
+        upload(out);
+    }
+    OK(pk_einsum(q, out->view, c->subscripts, PK_ARRAYS(a->view, b->view),
+                 PK_PARAMS(pk_einsum_params, .alpha = value_of(alpha), .beta = value_of(beta))));
+    check_contraction(c, out, a, b, alpha, beta);
+}

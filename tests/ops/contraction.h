@@ -19,4 +19,7 @@ contraction random_contraction(int64_t most_terms);
 /* Brings the host's model of `out` up to date, and compares the device with it. */
 void check_contraction(const contraction *c, sample *out, const sample *a, const sample *b, number alpha, number beta);
 
+/* Runs it first. Where beta is 0, `out` starts as poison. */
+void check_einsum(const contraction *c, sample *out, const sample *a, const sample *b, number alpha, number beta);
+
 #endif

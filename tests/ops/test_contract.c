@@ -6,20 +6,6 @@
 #include "core/base/dtype.h"
 #include "tests/ops/contraction.h"
 
-static pk_value value_of(number n) {
-    return cimag(n) != 0 ? PK_VALUE(n) : pk_real(creal(n));
-}
-
-static void contract(const contraction *c, sample *out, const sample *a, const sample *b, number alpha, number beta) {
-    if (beta == 0) {
-        sample_poison(out);
-        upload(out);
-    }
-    OK(pk_einsum(q, out->view, c->subscripts, PK_ARRAYS(a->view, b->view),
-                 PK_PARAMS(pk_einsum_params, .alpha = value_of(alpha), .beta = value_of(beta))));
-    check_contraction(c, out, a, b, alpha, beta);
-}
-
 static void random_step(void) {
     const contraction c = random_contraction(2000000);
     const pk_dtype a = random_type(), b = random_below(3) ? a : random_type();
@@ -30,7 +16,7 @@ static void random_step(void) {
     const sample left = random_sample(a, term_shape(&c, 0), false), right = random_sample(b, term_shape(&c, 1), false);
     sample out = random_sample(type, term_shape(&c, 2), true);
     const number alpha = pk_is_complex(type) && random_below(2) ? 1 - 2 * I : RANDOM_CHOICE(double, 1, 1, -2);
-    contract(&c, &out, &left, &right, alpha, RANDOM_CHOICE(double, 0, 0, 1, 3));
+    check_einsum(&c, &out, &left, &right, alpha, RANDOM_CHOICE(double, 0, 0, 1, 3));
 }
 
 static void matches_the_host_on_random_views(void **state) {
@@ -48,7 +34,7 @@ static void contract_dense(const contraction *c, pk_dtype type) {
     for (int term = 0; term < 3; term++)
         samples[term] = make_sample(type, term_shape(c, term), (arrangement){0});
     logged[0] = '\0';
-    contract(c, &samples[2], &samples[0], &samples[1], 1, 0);
+    check_einsum(c, &samples[2], &samples[0], &samples[1], 1, 0);
 }
 
 static void each_kind_of_step_takes_its_own_way(void **state) {
@@ -71,16 +57,28 @@ static void each_kind_of_step_takes_its_own_way(void **state) {
     }
 }
 
-/* The first two have a dimension split, since two arrays run along different ones of a role. */
+/* Each has a dimension split, or else turns, since two arrays run along different ones of a role. */
 static void tiles_follow_arrays_that_run_different_ways(void **state) {
     static const contraction steps[] = {
-        {"dbea,ec->abcd", {32, 3, 24, 21, 20}},
-        {"aebf,dfce->abcd", {6, 7, 5, 9, 10, 12}},
-        {"bda,dc->abc", {36, 16, 24, 40}},
-        {"gab,gbc->gca", {17, 19, 21, 0, 0, 0, 13}},
+        {"dbea,ec->abcd", {32, 3, 24, 21, 20}},   {"aebf,dfce->abcd", {6, 7, 5, 9, 10, 12}},
+        {"cfa,fbd->badc", {16, 3, 12, 20, 0, 8}}, {"fdea,fec->facd", {31, 0, 9, 23, 17, 3}},
+        {"bda,dc->abc", {36, 16, 24, 40}},        {"gab,gbc->gca", {17, 19, 21, 0, 0, 0, 13}},
     };
-    for (int i = 0; i < (is_full_run() ? LENGTH(steps) : 2); i++)
+    for (int i = 0; i < (is_full_run() || getenv("PK_TEST_SEEDS") ? LENGTH(steps) : 4); i++)
         contract_dense(&steps[i], PK_F32);
+}
+
+/* The last block of layers is ragged, and the partial results have planes for each slab, batch and layer. */
+static void a_product_that_turns_can_be_cut_into_slabs(void **state) {
+    const contraction c = {"fdea,fec->facd", {15, 0, 5, 6, 1030, 2}};
+    use_queue(PK_PARAMS(pk_queue_params, .log = add_to_log));
+    sample s[3];
+    for (int term = 0; term < 3; term++)
+        s[term] = make_sample(PK_F32, term_shape(&c, term), (arrangement){0});
+    logged[0] = '\0';
+    check_einsum(&c, &s[2], &s[0], &s[1], -2, 3);
+    if (!device.is_cpu && (strstr(logged, " in 1 slabs") || strstr(logged, " in 1 layers")))
+        FAIL("the log is: %s", logged);
 }
 
 /* Sizes that suit different tiles, with whole ones and ragged ones. PK_TEST_SEEDS asks for all, in every type. */
@@ -160,8 +158,9 @@ static void matmul_refuses_mistakes_by_name(void **state) {
 }
 
 SUITE(contract, TEST(matches_the_host_on_random_views), TEST(each_kind_of_step_takes_its_own_way),
-      TEST(tiles_follow_arrays_that_run_different_ways), TEST(tiles_of_many_shapes_match_the_host),
-      TEST(a_long_sum_of_few_outputs_is_split), TEST(many_ones_add_up_exactly), TEST(an_output_may_be_its_own_input),
+      TEST(tiles_follow_arrays_that_run_different_ways), TEST(a_product_that_turns_can_be_cut_into_slabs),
+      TEST(tiles_of_many_shapes_match_the_host), TEST(a_long_sum_of_few_outputs_is_split),
+      TEST(many_ones_add_up_exactly), TEST(an_output_may_be_its_own_input),
       TEST(an_infinite_term_reaches_only_its_own_outputs),
       TEST(matmul_broadcasts_its_batch_and_takes_numbers_on_the_device), TEST(no_terms_leave_beta_times_the_output),
       TEST(matmul_refuses_mistakes_by_name));

@@ -60,8 +60,9 @@ static const char *report_on(bool is_cpu, const made_up *rows, int count) {
                     "%s{\"workload\": \"%s\", \"contender\": \"%s\", \"is_ours\": %s, \"seconds\": %g, "
                     "\"extra_bytes\": %.0f}",
                     row > rows || i ? ", " : "", row->name, row->times[i].contender,
-                    strchr(row->times[i].contender, ':') ? "true" : "false", row->times[i].microseconds * 1e-6,
-                    row->extra_bytes);
+                    strchr(row->times[i].contender, ':') || strstr(row->times[i].contender, "Without") ? "true"
+                                                                                                       : "false",
+                    row->times[i].microseconds * 1e-6, row->extra_bytes);
     fputs("]}", file);
     fclose(file);
     ENDED(shell(DRIVER " --from %s --out %s", path, folder), 0, "");
@@ -93,13 +94,14 @@ static void the_targets_on_a_gpu_follow_from_the_times(void **state) {
 
 static void contractions_have_targets_of_their_own(void **state) {
     NEED_PYTHON();
-    const made_up rows[] = {{"thin", "narrow", 4e8, 0, 0, {{"cuda:0", 500}, {"PyTorch", 2000}, {"JAX", 1100}}},
-                            {"square", "compute", 4e8, 0, 0, {{"cuda:0", 1000}, {"cuBLAS", 800}}}};
+    const made_up rows[] = {
+        {"thin", "narrow", 4e8, 0, 0, {{"cuda:0", 500}, {"PyTorch", 2000}, {"JAX", 1100}}},
+        {"square", "compute", 4e8, 0, 0, {{"cuda:0", 1000}, {"Without cuBLAS", 1250}, {"cuBLAS", 800}}}};
     const char *report = report_on(false, rows, LENGTH(rows));
     CONTAINS(report, "| `thin` | 500.0 | 80% | 400 |");
     CONTAINS(report, "2× the best peer | 2.200× over 1 | met |");
     CONTAINS(report, "0.95× the best peer | 0.800× | missed |");
-    CONTAINS(report, "0.7× cuBLAS | 0.800× | met |");
+    CONTAINS(report, "own kernel: 0.7× the best peer | 0.640× | missed |");
     assert_null(strstr(report, "90% of the floor"));
 }
 

@@ -177,11 +177,12 @@ bool py_queue_is_capturing(py_queue *queue, bool *is_capturing) {
 
 static PyObject *queue_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
     pk_queue_params params = {.size = sizeof params};
-    long long check, pool_limit;
-    if (!PyArg_ParseTuple(arguments, "zLzL", &params.backend, &check, &params.profile, &pool_limit))
+    long long check, pool_limit, blas;
+    if (!PyArg_ParseTuple(arguments, "zLzLL", &params.backend, &check, &params.profile, &pool_limit, &blas))
         return NULL;
     params.check = check;
     params.pool_limit = pool_limit;
+    params.blas = blas;
     return (PyObject *)create((PyObject *)type, &params);
 }
 

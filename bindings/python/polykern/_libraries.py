@@ -1,4 +1,4 @@
-"""Finding NVRTC in NVIDIA's wheels."""
+"""Finding NVRTC and cuBLAS in NVIDIA's wheels."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ import sys
 from . import _core
 
 # The wheels for CUDA 13 share one folder, and those for CUDA 12 have one each.
-_FOLDERS = ("nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib")
+_FOLDERS = ("nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib", "nvidia/cublas/lib")
 
 
 def add_wheel_folders() -> None:

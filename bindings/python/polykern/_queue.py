@@ -6,7 +6,7 @@ import contextvars
 import dataclasses
 import functools
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import _core
 from ._errors import ArgumentError, CaptureError
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 # The innermost queue and the stack beneath it. Each thread and each asyncio task has its own.
 ENTERED: contextvars.ContextVar[tuple[Queue, Any] | None] = contextvars.ContextVar("polykern.Queue", default=None)
+
+Blas = Literal["off", "on", "tf32"]
+_BLAS_NUMBERS = {None: 0, "off": 1, "on": 2, "tf32": 3}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,11 +56,13 @@ class Queue(_core.Queue):
     """A device and an in-order stream of work. Calls inside `with queue:` go to it. Threads may share one.
 
     `device` is a Device or a selector such as "cuda:1" or "opencl:cpu". `check` checks every index in its kernels.
-    `profile` is True for a table of times on stderr when the queue is freed, or the name of a trace file. The defaults
-    come from POLYKERN_BACKEND, POLYKERN_CHECK and POLYKERN_PROFILE. `pool_limit` is the bytes kept for reuse.
+    `profile` is True for a table of times on stderr when the queue is freed, or the name of a trace file. `blas` says
+    whether large matrix products may go to cuBLAS, and whether that may round to TF32. The defaults come from
+    POLYKERN_BACKEND, POLYKERN_CHECK, POLYKERN_PROFILE and POLYKERN_BLAS. `pool_limit` is the bytes kept for reuse.
     """
 
     _check: bool | None = None
+    _blas: Blas | None = None
     _is_recording = False
 
     def __new__(
@@ -67,7 +72,10 @@ class Queue(_core.Queue):
         check: bool | None = None,
         profile: bool | str | os.PathLike[str] | None = None,
         pool_limit: int | None = None,
+        blas: Blas | None = None,
     ) -> Self:
+        if not isinstance(blas, str | None) or blas not in _BLAS_NUMBERS:
+            raise ArgumentError(f"blas is {blas!r}, but must be 'off', 'on' or 'tf32'")
         if pool_limit is not None and pool_limit < 0:
             raise ArgumentError(f"pool_limit is {pool_limit}, but must not be negative")
         queue = super().__new__(
@@ -76,8 +84,9 @@ class Queue(_core.Queue):
             0 if check is None else 1 if check else -1,
             None if profile is None else str(int(profile)) if isinstance(profile, int) else os.fspath(profile),
             0 if pool_limit is None else pool_limit or -1,
+            _BLAS_NUMBERS[blas],
         )
-        queue._check = check
+        queue._check, queue._blas = check, blas
         return queue
 
     @property
@@ -122,7 +131,7 @@ class Recording:
             raise CaptureError("this Recording has been made already")
         # On a queue that other threads share, their calls would be recorded too.
         outer = current_queue()
-        self._queue = Queue(outer.device, check=outer._check, profile=False)
+        self._queue = Queue(outer.device, check=outer._check, profile=False, blas=outer._blas)
         self._queue._is_recording = True
         recording = _core.Recording(self._queue)
         self._queue.__enter__()
