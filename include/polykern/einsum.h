@@ -27,7 +27,8 @@ typedef struct pk_einsum_params {
      */
     int64_t path_length;
     const int *path;
-    /* Bytes that the intermediates may take at once, or -1 for any. Default: the most that one array may have. */
+    /* Bytes that the intermediates may take at once, or -1 for any. Default: the most that one array may have. With a
+     * limit, no operand is copied for cuBLAS. */
     int64_t memory_limit;
 } pk_einsum_params;
 

@@ -40,8 +40,8 @@ def test_a_device_that_is_missing_is_an_error():
 def test_blas_is_checked_and_does_not_change_a_small_product():
     for blas in "off", "on", "tf32":
         with pk.Queue(blas=blas):
-            A = pk.full((2, 2), 1 + 2**-14, "float32")
-            assert float((A @ pk.ones((2, 2), "float32"))[0, 0]) == 2 + 2**-13
+            A = pk.array(np.full((2, 2), 1 + 2**-14, "float32"))
+            assert float((A @ np.ones((2, 2), "float32"))[0, 0]) == 2 + 2**-13
     for wrong in "cublas", True, []:
         with pytest.raises(pk.ArgumentError, match="must be 'off', 'on' or 'tf32'"):
             pk.Queue(blas=wrong)
