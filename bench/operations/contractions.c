@@ -22,6 +22,8 @@ static const contraction contractions[] = {
     {"ebad,ce->abcd", {96, 84, 24, 84, 96}, false, false},
     {"efbad,cf->abcde", {48, 36, 24, 36, 48, 36}, false, false},
     {"ecbfa,fd->abcde", {48, 36, 36, 24, 48, 48}, false, false},
+    /* A small product at each point of a grid */
+    {"adc,dbc->abc", {24, 24, 65536, 24}, false, false},
     /* Coupled cluster: the triples, whose inner axis is short, and then the doubles */
     {"dega,gfbc->abcdef", {24, 20, 20, 24, 20, 20, 24}, false, true},
     {"dfgb,geac->abcdef", {24, 20, 20, 24, 20, 20, 24}, false, false},

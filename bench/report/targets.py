@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from report.results import Row, Run
 
@@ -74,7 +74,7 @@ def on_a_gpu(run: Run) -> Iterator[Verdict]:
     yield from on_average("Contractions with a small operand or inner axis: 2× the best peer", narrow, 2)
     yield from each("Compute-bound contractions: 0.95× the best peer", against_best(compute), times, 0.95)
     single = [row for row in compute if row.workload["output"]["type"] == "f32"]
-    own = [(row, row.best_peer.seconds / row.twins.get(OWN_KERNEL, row.ours).seconds) for row in single if row.best_peer]
+    own = against_best([replace(row, ours=row.twins.get(OWN_KERNEL, row.ours)) for row in single])
     yield from each("The same in `f32` by our own kernel: 0.7× the best peer", own, times, 0.7)
 
     for twin in run.twins:

@@ -136,6 +136,8 @@ static pk_status contract_by_map(const pk_contraction *c) {
 static pk_status contract_as_matrices(pk_contraction *c) {
     bool is_done;
     PK_TRY(pk_contract_by_gemm(c, &is_done));
+    if (!is_done)
+        PK_TRY(pk_contract_along_batch(c, &is_done));
     return is_done ? PK_OK : pk_contract_in_tiles(c);
 }
 

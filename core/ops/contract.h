@@ -30,8 +30,9 @@ typedef struct pk_contraction {
 bool pk_is_small_contraction(const pk_contraction *contraction);
 pk_status pk_contract_small(const pk_contraction *contraction);
 
-/* Does nothing unless that is the better way. The step must be one for tiles. */
+/* These two do nothing unless they are the better way. The step must be one for tiles. */
 pk_status pk_contract_by_gemm(const pk_contraction *contraction, bool *is_done);
+pk_status pk_contract_along_batch(const pk_contraction *contraction, bool *is_done);
 
 pk_status pk_contract_in_tiles(pk_contraction *contraction);
 

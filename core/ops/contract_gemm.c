@@ -32,14 +32,17 @@ typedef struct product {
 static bool can_scale_in_place(const pk_scaling *s) {
     if (pk_is_complex(s->result))
         return !s->scales && !s->adds;
-    return s->result == s->total && pk_is_number(s->alpha) && pk_is_number(s->beta) && !pk_is_host_number(s->alpha, 0);
+    if (s->result != s->total || !pk_is_number(s->alpha) || !pk_is_number(s->beta))
+        return false;
+    return pk_needs_f64(s->total) ? pk_real_part(s->alpha) != 0 : (float)pk_real_part(s->alpha) != 0;
 }
 
-static bool find_plan(product *p) {
+/* `copies` says which of the pair's sides go through a copy in any case. */
+static bool find_plan(product *p, const bool *copies) {
     const pk_contraction *c = p->contraction;
     bool must_copy[PK_SIDES];
     for (int side = 0; side < PK_SIDES; side++)
-        must_copy[side] = !c->arrays[side]->buffer || c->arrays[side]->buffer->is_host;
+        must_copy[side] = copies[side] || !c->arrays[side]->buffer || c->arrays[side]->buffer->is_host;
     must_copy[PK_OUT] |= c->overlaps || !can_scale_in_place(&c->scaling);
     if (!pk_plan_gemm(&p->plan, &c->pair, c->scaling.total, must_copy))
         return false;
@@ -75,14 +78,15 @@ static bool place_copies(product *p, int64_t limit) {
 /* What a plan keeps. */
 typedef struct decision {
     int64_t workspace_bytes; /* 0 for no product */
-    bool may_use_tf32, is_copied[PK_SIDES];
+    bool may_use_tf32;
+    bool is_copied[PK_SIDES]; /* counted as the pair's sides are */
 } decision;
 
 /* Leaves the scratch NULL unless the library is there, is likely to be faster, and has room. */
 static pk_status choose(product *p, decision *d) {
     pk_queue *queue = p->contraction->queue;
     pk_gemm *g = &p->plan.gemm;
-    if (!pk_may_use_blas(queue) || pk_is_general(queue) || !find_plan(p))
+    if (!pk_may_use_blas(queue) || pk_is_general(queue) || !find_plan(p, d->is_copied))
         return PK_OK;
     const pk_device *device = queue->device;
     const int64_t limit = queue->budget->limit;
@@ -100,13 +104,17 @@ static pk_status choose(product *p, decision *d) {
     }
     d->workspace_bytes = g->workspace_bytes;
     d->may_use_tf32 = g->may_use_tf32;
-    memcpy(d->is_copied, p->plan.is_copied, sizeof d->is_copied);
+    for (int role = 0; role < PK_SIDES; role++)
+        d->is_copied[p->plan.roles.sides[role]] = p->plan.is_copied[role];
     return PK_OK;
 }
 
 static pk_status follow(product *p, const decision *d) {
     pk_gemm *g = &p->plan.gemm;
-    if (!find_plan(p) || memcmp(d->is_copied, p->plan.is_copied, sizeof d->is_copied) != 0)
+    bool suits = find_plan(p, d->is_copied);
+    for (int role = 0; role < PK_SIDES && suits; role++)
+        suits = p->plan.is_copied[role] == d->is_copied[p->plan.roles.sides[role]];
+    if (!suits)
         return pk_script_mismatch("other copies");
     g->workspace_bytes = d->workspace_bytes;
     g->may_use_tf32 = d->may_use_tf32;

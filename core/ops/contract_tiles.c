@@ -3,7 +3,7 @@
 
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
-#include "core/ops/contract.h"
+#include "core/ops/slabs.h"
 #include "core/ops/tile_plan.h"
 #include "core/ops/tuning.h"
 #include "core/runtime/script.h"
@@ -14,6 +14,7 @@ typedef struct tiling {
     pk_tile_shape shape;
     int64_t lengths[PK_ROLES], slabs;
     pk_array arrays[PK_SIDES]; /* as the kernel sees them */
+    pk_dimensions axes[PK_SIDES][PK_FOLDED_AXES];
 } tiling;
 
 static pk_status plan_walk(tiling *t, pk_contraction *c) {
@@ -26,7 +27,8 @@ static pk_status plan_walk(tiling *t, pk_contraction *c) {
     pk_role_lengths(t->lengths, &t->walk.roles, &c->pair);
     for (int role = 0; role < PK_SIDES; role++) {
         t->arrays[role].buffer = c->arrays[t->walk.roles.sides[role]]->buffer;
-        pk_tile_layout(&t->arrays[role].layout, &c->pair, &t->walk, role, is_loose);
+        pk_tile_axes(t->axes[role], &t->walk, role);
+        pk_pair_fold(&t->arrays[role].layout, &c->pair, t->walk.roles.sides[role], t->axes[role], is_loose);
     }
     return PK_OK;
 }
@@ -88,11 +90,8 @@ static pk_status launch(const tiling *t, const pk_scaling *scaling) {
     }
     pk_pass_constant(&arguments, "LEFT_PARTS", 1 + pk_is_complex(t->arrays[PK_LEFT].layout.type));
     pk_pass_constant(&arguments, "RIGHT_PARTS", 1 + pk_is_complex(t->arrays[PK_RIGHT].layout.type));
-    pk_pass_constant(&arguments, "SCALES", scaling->scales);
     pk_pass_constant(&arguments, "ADDS", scaling->adds);
-    pk_pass_type(&arguments, "Value", scaling->total);
-    pk_pass_wide_types(&arguments, t->arrays[PK_LEFT].layout.type, t->arrays[PK_RIGHT].layout.type, scaling->total);
-    pk_pass_scaling(&arguments, scaling);
+    pk_pass_contraction_numbers(&arguments, t->arrays[PK_LEFT].layout.type, t->arrays[PK_RIGHT].layout.type, scaling);
 
     const pk_recipe recipe = {.sources = {&pk_source_contract_numbers, &pk_source_contract_tile,
                                           is_cpu ? &pk_source_contract_cpu : &pk_source_contract_gpu}};
@@ -107,39 +106,13 @@ static pk_status launch(const tiling *t, const pk_scaling *scaling) {
     return pk_call_run(queue, &call);
 }
 
-/* Each slab's products go to scratch, and another step adds those up into the output. */
-static pk_status launch_through_partials(tiling *t) {
-    const pk_contraction *c = t->contraction;
-    pk_dimensions kept = {0};
-    static const int roles[] = {PK_BATCH, PK_LAYERS, PK_TILE_ROWS, PK_TILE_COLUMNS};
-    for (size_t i = 0; i < PK_LENGTH(roles); i++)
-        pk_dimensions_append(&kept, &t->walk.roles.of[roles[i]]);
-    pk_tensor out = {.array.buffer = c->arrays[PK_OUT]->buffer}, partials = {.labels = {kept.count}};
-    pk_pair_layout(&out.array.layout, &c->pair, PK_OUT, &kept);
-    pk_shape shape = {kept.count + 1, {t->slabs}};
-    for (int k = 0; k < kept.count; k++) {
-        out.labels[k] = partials.labels[k + 1] = k;
-        shape.sizes[k + 1] = out.array.layout.axes[k].size;
-    }
-    PK_TRY(pk_array_scratch(&partials.array, c->queue, c->scaling.total, &shape));
-
-    shape = (pk_shape){3,
-                       {t->slabs * t->lengths[PK_BATCH] * t->lengths[PK_LAYERS], t->lengths[PK_TILE_ROWS],
-                        t->lengths[PK_TILE_COLUMNS]}};
-    t->arrays[PK_OUT].buffer = partials.array.buffer;
-    pk_layout_dense(&t->arrays[PK_OUT].layout, c->scaling.total, &shape, PK_ROW_MAJOR);
-    pk_scaling plain;
-    PK_TRY(pk_scaling_read(&plain, c->queue, (pk_value){0}, (pk_value){0}, c->scaling.total, &partials.array));
-    PK_TRY(launch(t, &plain));
-    return pk_contract(c->queue, &out, &partials, NULL, c->scaling.alpha, c->scaling.beta, (pk_step_options){0});
-}
-
 pk_status pk_contract_in_tiles(pk_contraction *contraction) {
     tiling t; /* too large to be zeroed in every call */
     t.contraction = contraction;
     PK_TRY(plan_walk(&t, contraction));
     PK_TRY(plan_shape(&t));
-    bool has_partials = t.slabs > 1 || contraction->overlaps;
-    PK_TRY(pk_decide_need(contraction->queue, "scratch for an output that overlaps an input", &has_partials));
-    return has_partials ? launch_through_partials(&t) : launch(&t, &contraction->scaling);
+    pk_slabs slabs;
+    PK_TRY(pk_slabs_begin(&slabs, contraction, t.slabs, t.axes[PK_OUT], &t.arrays[PK_OUT]));
+    PK_TRY(launch(&t, slabs.scaling));
+    return pk_slabs_finish(&slabs, contraction);
 }

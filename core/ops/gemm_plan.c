@@ -101,6 +101,10 @@ bool pk_plan_gemm(pk_gemm_plan *plan, const pk_pair *pair, pk_dtype total, const
     for (int role = 0; role < PK_ROLES; role++)
         if (lengths[role] > INT32_MAX - PK_WIDE_BYTES)
             return false;
+    const pk_dimensions *of = trial.roles.of;
+    for (int role = 0; role < PK_SIDES; role++) /* a plan's run may have moved dimensions into the batch */
+        if (of[PK_BATCH].count + of[matrix_roles[role][0]].count + of[matrix_roles[role][1]].count > PK_MAX_RANK)
+            return false;
     trial.gemm = (pk_gemm){.batches = lengths[PK_BATCH],
                            .rows = lengths[PK_TILE_ROWS],
                            .columns = lengths[PK_TILE_COLUMNS],

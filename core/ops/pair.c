@@ -1,6 +1,7 @@
 #include "core/ops/pair.h"
 
 #include "core/base/integer.h"
+#include "core/layout/arrange.h"
 
 pk_dimensions pk_dimensions_between(int first, int end) {
     pk_dimensions dimensions = {0};
@@ -51,6 +52,19 @@ void pk_pair_layout(pk_layout *layout, const pk_pair *pair, int side, const pk_d
     layout->rank = dimensions->count;
     for (int k = 0; k < dimensions->count; k++)
         layout->axes[k] = pair->axes[dimensions->items[k]][side];
+}
+
+void pk_pair_fold(pk_layout *layout, const pk_pair *pair, int side, const pk_dimensions *axes, bool is_loose) {
+    pk_dimensions all = {0};
+    pk_axis_set sets[PK_FOLDED_AXES];
+    for (int i = 0; i < PK_FOLDED_AXES; i++) {
+        sets[i] = (((pk_axis_set)1 << axes[i].count) - 1) << all.count;
+        pk_dimensions_append(&all, &axes[i]);
+    }
+    pk_layout whole;
+    pk_pair_layout(&whole, pair, side, &all);
+    whole.is_loose = is_loose;
+    pk_layout_fold(layout, &whole, sets, PK_FOLDED_AXES);
 }
 
 bool pk_pair_split(pk_pair *pair, int dimension, int64_t size) {

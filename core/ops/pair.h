@@ -56,6 +56,10 @@ void pk_dimensions_sort(pk_dimensions *dimensions, const pk_pair *pair, int side
 /* One array with these dimensions for its axes, of which there must be no more than a layout has. */
 void pk_pair_layout(pk_layout *layout, const pk_pair *pair, int side, const pk_dimensions *dimensions);
 
+/* The same as a kernel sees it, with an axis for each of three lists of dimensions. */
+enum { PK_FOLDED_AXES = 3 };
+void pk_pair_fold(pk_layout *layout, const pk_pair *pair, int side, const pk_dimensions *axes, bool is_loose);
+
 /* Leaves the slower part of a dimension in its place, and adds the faster, of this size, at the end. False, with the
  * pair unchanged, if the size does not divide or a list is in the way. */
 bool pk_pair_split(pk_pair *pair, int dimension, int64_t size);

@@ -17,6 +17,14 @@ void pk_assign_roles(pk_roles *roles, const pk_pair *pair) {
         pk_dimensions_add(&roles->of[role_of(pair, roles->sides, d)], d);
 }
 
+bool pk_roles_suit(const pk_roles *roles, const pk_pair *pair) {
+    for (int role = PK_TILE_ROWS; role <= PK_LAYERS; role++)
+        for (int k = 0; k < roles->of[role].count; k++)
+            if (pk_moves_along(pair, roles->sides[role == PK_TILE_ROWS ? PK_RIGHT : PK_LEFT], roles->of[role].items[k]))
+                return false;
+    return true;
+}
+
 void pk_role_lengths(int64_t lengths[PK_ROLES], const pk_roles *roles, const pk_pair *pair) {
     for (int role = 0; role < PK_ROLES; role++)
         lengths[role] = pk_dimensions_length(pair, &roles->of[role]);

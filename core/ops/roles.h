@@ -17,6 +17,9 @@ typedef struct pk_roles {
 /* The operand along whose lines the output's memory runs gets the columns. Each role keeps the pair's order. */
 void pk_assign_roles(pk_roles *roles, const pk_pair *pair);
 
+/* Whether roles that were assigned for another pair are right for this one too. */
+bool pk_roles_suit(const pk_roles *roles, const pk_pair *pair);
+
 void pk_role_lengths(int64_t lengths[PK_ROLES], const pk_roles *roles, const pk_pair *pair);
 
 #endif

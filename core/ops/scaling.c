@@ -50,6 +50,13 @@ void pk_pass_scaling(pk_arguments *arguments, const pk_scaling *s) {
     pk_pass_number(arguments, "beta", s->beta);
 }
 
+void pk_pass_contraction_numbers(pk_arguments *arguments, pk_dtype a, pk_dtype b, const pk_scaling *scaling) {
+    pk_pass_constant(arguments, "SCALES", scaling->scales);
+    pk_pass_type(arguments, "Value", scaling->total);
+    pk_pass_wide_types(arguments, a, b, scaling->total);
+    pk_pass_scaling(arguments, scaling);
+}
+
 pk_status pk_fold_create_scaled(pk_fold **fold, pk_queue *queue, const char *name, const pk_scaling *scaling,
                                 bool has_terms) {
     PK_TRY(pk_fold_create(fold, queue, name));

@@ -24,6 +24,9 @@ pk_status pk_scaling_read(pk_scaling *scaling, pk_queue *queue, pk_value alpha, 
 
 void pk_pass_scaling(pk_arguments *arguments, const pk_scaling *scaling);
 
+/* All that kernels/contract_numbers.pk takes, for operands of these types. */
+void pk_pass_contraction_numbers(pk_arguments *arguments, pk_dtype a, pk_dtype b, const pk_scaling *scaling);
+
 /* A fold that adds up its terms and scales them. It has no terms or `out` yet. */
 pk_status pk_fold_create_scaled(pk_fold **fold, pk_queue *queue, const char *name, const pk_scaling *scaling,
                                 bool has_terms);

@@ -48,8 +48,8 @@ static inline bool pk_walk_turns(const pk_tile_walk *walk) {
 /* The role that is the last axis of an array, as a kernel sees it. `role` counts as `sides` does. */
 int pk_fastest_role(const pk_tile_walk *walk, int role);
 
-/* The layout that a kernel sees, as kernels/contract_tile.pk describes it. */
-void pk_tile_layout(pk_layout *layout, const pk_pair *pair, const pk_tile_walk *walk, int role, bool is_loose);
+/* The dimensions of each of an array's axes, as kernels/contract_tile.pk describes them. */
+void pk_tile_axes(pk_dimensions *axes, const pk_tile_walk *walk, int role);
 
 /* From the three layouts that a kernel sees, and the lengths of the roles. */
 void pk_plan_tile_shape(pk_tile_shape *shape, const pk_tile_walk *walk, const pk_layout *const *layouts,

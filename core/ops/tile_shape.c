@@ -5,6 +5,7 @@
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
 #include "core/layout/arrange.h"
+#include "core/ops/slabs.h"
 #include "core/ops/tile_plan.h"
 #include "core/ops/tuning.h"
 
@@ -28,11 +29,7 @@ enum {
     FETCH_BYTES = 64,    /* what DRAM delivers at once */
     FEW_TERMS = 256,     /* with which the stores, and a last stage that is not full, still take much of the time */
     SHORTEST_SLAB = 256, /* terms that are worth a partial result */
-    /* Terms in one running total, which bounds its rounding error; unless the partial results would then be more than
-     * this share of the larger operand. */
-    LONGEST_SLAB = 1 << 14,
-    SCRATCH_SHARE = 64,
-    CPU_PATCH_ROWS = 4, /* of two vectors each, which keeps two multiply-add units busy */
+    CPU_PATCH_ROWS = 4,  /* of two vectors each, which keeps two multiply-add units busy */
     CPU_VECTOR_BYTES = 32,
     CPU_SIDE = 64,
     CPU_BLOCK_BYTES = 16 << 10, /* of each of the three, so that they are near the first-level cache */
@@ -113,7 +110,7 @@ static pk_tile_shape gpu_candidate(size_t number, const problem *p) {
         shape.lanes[(number + side) % 2] = gpu_shapes[number / 2].lanes[side];
         shape.patch[(number + side) % 2] = gpu_shapes[number / 2].patch[side];
     }
-    while (p->bytes > 4 && shape.patch[0] * p->bytes * shape.patch[1] > 8 * 8 * 4)
+    while (p->bytes > 4 && shape.patch[0] * p->bytes * shape.patch[1] > PK_PATCH_BYTES)
         shape.patch[shape.patch[1] >= shape.patch[0]] /= 2;
     while (group_of(&shape) > pk_builtin_group(p->traits))
         shape.lanes[shape.lanes[1] > shape.lanes[0]] /= 2;
@@ -218,10 +215,7 @@ void pk_plan_tile_shape(pk_tile_shape *shape, const pk_tile_walk *walk, const pk
     const problem p = {walk, layouts, lengths, traits, pk_element_bytes(total)};
     (traits->is_cpu ? plan_cpu : plan_gpu)(shape, &p);
 
-    const int64_t terms = lengths[PK_TERMS], columns = lengths[PK_TILE_COLUMNS] * lengths[PK_LAYERS];
-    const int64_t longest = pk_max(LONGEST_SLAB, SCRATCH_SHARE * pk_min(lengths[PK_TILE_ROWS], columns));
-    const int64_t for_speed =
-        pk_min(groups_to_fill(shape, traits) / count_tiles(shape, lengths), terms / SHORTEST_SLAB);
-    const int64_t slabs = pk_max(for_speed, pk_divide_up(terms, longest));
-    shape->slab_length = pk_round_up(pk_divide_up(terms, slabs), shape->depth);
+    const int64_t to_fill = groups_to_fill(shape, traits) / count_tiles(shape, lengths);
+    shape->slab_length =
+        pk_round_up(pk_slab_length(lengths, pk_min(to_fill, lengths[PK_TERMS] / SHORTEST_SLAB)), shape->depth);
 }

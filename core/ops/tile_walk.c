@@ -1,7 +1,6 @@
 /* The first half of tile_plan.h: the order of the dimensions. */
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
-#include "core/layout/arrange.h"
 #include "core/ops/tile_plan.h"
 #include "core/ops/tuning.h"
 
@@ -102,11 +101,14 @@ static int dimension_after_columns(const pk_tile_walk *walk, const pk_pair *pair
     return bytes < LONG_RUN_BYTES && rest.count > 0 ? rest.items[rest.count - 1] : -1;
 }
 
+/* Not if the output goes on along the operand's dimension within a sector, since its own order then suits both. */
 static bool wants_to_turn(const pk_tile_walk *walk, const pk_pair *pair) {
     const pk_dimensions *columns = &walk->roles.of[PK_TILE_COLUMNS];
-    const int inner = pk_fastest_dimension(pair, walk->roles.sides[PK_RIGHT]),
-              next = pk_fastest_dimension(pair, PK_OUT);
-    return inner != next && pk_dimensions_have(columns, inner) && pk_dimensions_have(columns, next) &&
+    const int inner = pk_fastest_dimension(pair, walk->roles.sides[PK_RIGHT]);
+    if (!pk_dimensions_have(columns, inner) || !pk_dimensions_have(columns, pk_fastest_dimension(pair, PK_OUT)))
+        return false;
+    const int64_t step = pk_abs(pair->axes[inner][PK_OUT].stride) * pk_element_bytes(pair->layouts[PK_OUT]->type);
+    return inner != pk_fastest_dimension(pair, PK_OUT) && step >= PK_SECTOR_BYTES &&
            pk_dimensions_length(pair, &walk->roles.of[PK_TERMS]) <= MOST_TURNED_TERMS;
 }
 
@@ -149,11 +151,7 @@ bool pk_take_tile_walk(const pk_tile_walk *walk, pk_pair *pair) {
     bool suits = true;
     for (int k = 0; k < walk->split_count; k++)
         suits = suits && pk_pair_split(pair, walk->splits[k].dimension, walk->splits[k].size);
-    for (int role = PK_TILE_ROWS; role <= PK_LAYERS && suits; role++)
-        for (int k = 0; k < walk->roles.of[role].count; k++)
-            suits &= !pk_moves_along(pair, walk->roles.sides[role == PK_TILE_ROWS ? PK_RIGHT : PK_LEFT],
-                                     walk->roles.of[role].items[k]);
-    return suits;
+    return suits && pk_roles_suit(&walk->roles, pair);
 }
 
 int pk_fastest_role(const pk_tile_walk *walk, int role) {
@@ -162,23 +160,11 @@ int pk_fastest_role(const pk_tile_walk *walk, int role) {
     return walk->along_terms[role] ? PK_TERMS : role == PK_RIGHT && pk_walk_turns(walk) ? PK_LAYERS : role;
 }
 
-static pk_axis_set append(pk_dimensions *all, const pk_dimensions *more) {
-    const int first = all->count;
-    pk_dimensions_append(all, more);
-    return ((pk_axis_set)1 << all->count) - ((pk_axis_set)1 << first);
-}
-
-void pk_tile_layout(pk_layout *layout, const pk_pair *pair, const pk_tile_walk *walk, int role, bool is_loose) {
+void pk_tile_axes(pk_dimensions *axes, const pk_tile_walk *walk, int role) {
     const int last = pk_fastest_role(walk, role);
-    const int middle = role == PK_OUT ? PK_TILE_ROWS : last == PK_TERMS ? role : PK_TERMS;
-    pk_dimensions all = {0};
-    pk_axis_set sets[3] = {append(&all, &walk->roles.of[PK_BATCH])};
+    axes[0] = walk->roles.of[PK_BATCH];
     if (role == PK_OUT || last == PK_LAYERS)
-        sets[0] |= append(&all, &walk->roles.of[role == PK_OUT ? PK_LAYERS : PK_TILE_COLUMNS]);
-    sets[1] = append(&all, &walk->roles.of[middle]);
-    sets[2] = append(&all, &walk->roles.of[last]);
-    pk_layout whole;
-    pk_pair_layout(&whole, pair, walk->roles.sides[role], &all);
-    whole.is_loose = is_loose;
-    pk_layout_fold(layout, &whole, sets, PK_LENGTH(sets));
+        pk_dimensions_append(&axes[0], &walk->roles.of[role == PK_OUT ? PK_LAYERS : PK_TILE_COLUMNS]);
+    axes[1] = walk->roles.of[role == PK_OUT ? PK_TILE_ROWS : last == PK_TERMS ? role : PK_TERMS];
+    axes[2] = walk->roles.of[last];
 }

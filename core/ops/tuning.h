@@ -13,7 +13,8 @@ enum {
     PK_RESIDENT_ITEMS = 1024,
     /* Smaller operands stay in the caches in whatever order they are visited, and are not worth another kernel. */
     PK_LEAST_TILED_BYTES = 16 << 10,
-    PK_CPU_WIDTH = 8, /* elements in a chunk on a CPU: one AVX2 vector of f32 */
+    PK_PATCH_BYTES = 256, /* of totals that an item of a contraction holds in registers */
+    PK_CPU_WIDTH = 8,     /* elements in a chunk on a CPU: one AVX2 vector of f32 */
     /* A vendor's compile time grows with the operations in a loop's body, so unrolling stops at this many. */
     PK_UNROLL_BUDGET = 512,
     /* A formula that costs more may need every register that the vendor would give it. */

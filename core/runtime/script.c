@@ -107,7 +107,9 @@ pk_status pk_script_scratch(pk_buffer **buffer, pk_queue *queue, int64_t bytes) 
         return write_scratch(buffer, queue, bytes);
     const size_t index = script->next_scratch++;
     *buffer = index < pk_text_pointer_count(&script->scratch) ? pk_text_pointer(&script->scratch, index) : NULL;
-    return *buffer && (*buffer)->capacity >= bytes ? PK_OK : pk_script_mismatch("more scratch");
+    if (!*buffer || (*buffer)->capacity < bytes || is_taken(script, *buffer))
+        return pk_script_mismatch("more scratch");
+    return pk_text_add_pointer(&script->taken, *buffer) ? PK_OK : pk_out_of_memory();
 }
 
 static kernel_identity identity_of(const pk_call *call) {

@@ -19,7 +19,7 @@ typedef struct pk_script {
     pk_steps *steps;                /* where the work goes; NULL runs it */
     pk_buffer *fault_record;        /* see index_faults.h */
     pk_text decisions, launches, scratch;
-    pk_text taken; /* while it is written: of pointers to the scratch that no later step may have yet */
+    pk_text taken; /* of pointers to the scratch that is in use; steps that follow each other share the rest */
     size_t next_decision, next_launch, next_scratch;
 } pk_script;
 

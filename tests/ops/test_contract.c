@@ -70,7 +70,7 @@ static void tiles_follow_arrays_that_run_different_ways(void **state) {
 
 /* The last block of layers is ragged, and the partial results have planes for each slab, batch and layer. */
 static void a_product_that_turns_can_be_cut_into_slabs(void **state) {
-    const contraction c = {"fdea,fec->facd", {15, 0, 5, 6, 1030, 2}};
+    const contraction c = {"fdea,fec->facd", {15, 0, 5, 9, 1030, 2}};
     use_queue(PK_PARAMS(pk_queue_params, .log = add_to_log));
     sample s[3];
     for (int term = 0; term < 3; term++)
@@ -79,6 +79,25 @@ static void a_product_that_turns_can_be_cut_into_slabs(void **state) {
     check_einsum(&c, &s[2], &s[0], &s[1], -2, 3);
     if (!device.is_cpu && (strstr(logged, " in 1 slabs") || strstr(logged, " in 1 layers")))
         FAIL("the log is: %s", logged);
+}
+
+/* With ragged patches and a ragged run, with slabs, and with an operand that runs another way. */
+static void products_whose_batch_is_fastest_go_side_by_side(void **state) {
+    static const contraction steps[] = {{"abg,bcg->acg", {11, 5, 17, 0, 0, 0, 131}},
+                                        {"bdag,cdbg->cag", {9, 30, 10, 7, 0, 0, 12}},
+                                        {"gab,dbcg->cadg", {13, 3, 5, 6, 0, 0, 40}}};
+    static const pk_dtype types[] = {PK_F32, PK_C64, PK_I32};
+    use_queue(PK_PARAMS(pk_queue_params, .log = add_to_log));
+    for (int i = 0; i < LENGTH(steps); i++) {
+        sample s[3];
+        for (int term = 0; term < 3; term++)
+            s[term] = make_sample(types[i], term_shape(&steps[i], term),
+                                  (arrangement){.kinds = {AXIS_SHUFFLED, AXIS_REVERSED}});
+        logged[0] = '\0';
+        check_einsum(&steps[i], &s[2], &s[0], &s[1], -2, 3 * (i < 2));
+        if (!device.is_cpu && !strstr(logged, i == 1 ? "in 3 slabs; side by side" : "in 1 slabs; side by side"))
+            FAIL("%s gave the log: %s", steps[i].subscripts, logged);
+    }
 }
 
 /* Sizes that suit different tiles, with whole ones and ragged ones. PK_TEST_SEEDS asks for all, in every type. */
@@ -159,8 +178,8 @@ static void matmul_refuses_mistakes_by_name(void **state) {
 
 SUITE(contract, TEST(matches_the_host_on_random_views), TEST(each_kind_of_step_takes_its_own_way),
       TEST(tiles_follow_arrays_that_run_different_ways), TEST(a_product_that_turns_can_be_cut_into_slabs),
-      TEST(tiles_of_many_shapes_match_the_host), TEST(a_long_sum_of_few_outputs_is_split),
-      TEST(many_ones_add_up_exactly), TEST(an_output_may_be_its_own_input),
+      TEST(products_whose_batch_is_fastest_go_side_by_side), TEST(tiles_of_many_shapes_match_the_host),
+      TEST(a_long_sum_of_few_outputs_is_split), TEST(many_ones_add_up_exactly), TEST(an_output_may_be_its_own_input),
       TEST(an_infinite_term_reaches_only_its_own_outputs),
       TEST(matmul_broadcasts_its_batch_and_takes_numbers_on_the_device), TEST(no_terms_leave_beta_times_the_output),
       TEST(matmul_refuses_mistakes_by_name));

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/dtype.h"
+#include "core/ops/gemm_plan.h"
 #include "tests/ops/contraction.h"
 #include "tests/support/blas.h"
 
@@ -158,7 +159,9 @@ static void the_rules_for_alpha_beta_and_overlap_are_those_of_the_tiles(void **s
     OK(pk_fill(q, view_of(A, PK_INDEX(PK_AT(0), PK_AT(39))), pk_real(NAN)));
     OK(pk_matmul(q, C, A, A, PK_PARAMS(pk_matmul_params, .alpha = pk_integer(0))));
     HOLDS(corner, NAN, 0);
-    assert_int_equal(blas.products, 2);
+    OK(pk_matmul(q, C, A, A, PK_PARAMS(pk_matmul_params, .alpha = pk_real(1e-50))));
+    HOLDS(corner, NAN, 0);
+    assert_int_equal(blas.products, 3);
 }
 
 /* An f16 total would lose the single terms that follow 2048. */
@@ -222,6 +225,34 @@ static void plans_and_recordings_keep_the_product(void **state) {
     check_contraction(&crossed, &s[2], &s[0], &s[1], 2, 0);
 }
 
+/* The output was prepared to go through a copy, which a shorter sum would not need. */
+static void a_plans_run_keeps_the_copies_that_were_prepared(void **state) {
+    pk_array *A = filled(PK_F16, PK_SHAPE(8, 70000), 0.125), *C = filled(PK_F16, PK_SHAPE(8, 8), NAN);
+    pk_array *part = view_of(A, PK_INDEX(PK_WHOLE, PK_RANGE(0, 6400)));
+    pk_plan *plan;
+    force_blas();
+    OK(pk_matmul_prepare(&plan, q, C, A, derived(pk_array_transpose, A), NULL));
+    keep_handle(plan, pk_plan_release);
+    OK(pk_plan_run(q, plan, PK_ARGS(PK_ARG("A", part), PK_ARG("B", derived(pk_array_transpose, part))), NULL));
+    assert_int_equal(blas.products, 1);
+    HOLDS(view_of(C, PK_INDEX(PK_AT(7), PK_AT(0))), 100);
+}
+
+/* A plan's run may shrink dimensions to one entry, and those count as the batch of every array. */
+static void no_copy_has_more_axes_than_an_array_may(void **state) {
+    const pk_layout layout = {.type = PK_F32};
+    pk_gemm_plan plan;
+    for (int count = PK_MAX_RANK + 1; count <= PK_MAX_RANK + 2; count++) {
+        pk_pair pair = {{&layout, &layout, &layout}, count, count - 1};
+        for (int d = 0; d < count; d++) {
+            const int lacking = d < count - 3 ? -1 : d == count - 1 ? PK_OUT : PK_LEFT + d % 2;
+            for (int side = 0; side < PK_SIDES; side++)
+                pair.axes[d][side] = (pk_axis){lacking < 0 ? 1 : 8, side == lacking ? 0 : d};
+        }
+        assert_int_equal(pk_plan_gemm(&plan, &pair, PK_F32, (bool[PK_SIDES]){0}), count - 1 <= PK_MAX_RANK);
+    }
+}
+
 static void the_steps_of_a_plan_share_their_scratch(void **state) {
     pk_array *A = filled(PK_F32, PK_SHAPE(40, 40), 0.25), *C = filled(PK_F32, PK_SHAPE(40, 40), NAN);
     pk_memory_info before = {.size = sizeof before}, after = before;
@@ -244,4 +275,5 @@ SUITE(gemm, TEST(matches_the_host_on_random_views), TEST(matrices_in_any_order_a
       TEST(nothing_is_rounded_to_tf32_unless_that_is_asked_for), TEST(the_choice_of_library_is_checked),
       TEST(the_rules_for_alpha_beta_and_overlap_are_those_of_the_tiles),
       TEST(a_long_sum_is_cut_into_slabs_whose_totals_stay_in_f32), TEST(host_arrays_go_through_copies),
-      TEST(plans_and_recordings_keep_the_product), TEST(the_steps_of_a_plan_share_their_scratch));
+      TEST(plans_and_recordings_keep_the_product), TEST(a_plans_run_keeps_the_copies_that_were_prepared),
+      TEST(no_copy_has_more_axes_than_an_array_may), TEST(the_steps_of_a_plan_share_their_scratch));

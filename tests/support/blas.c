@@ -45,10 +45,11 @@ static pk_status multiply_on_host(void *context, void *stream, const pk_gemm *g,
                                    (int64_t[]){g->batches, g->rows, g->terms}),
                       right = fetch(context, stream, memory[PK_GEMM_RIGHT], g->right,
                                     (int64_t[]){g->batches, g->terms, g->columns});
+    const bool is_void = pk_needs_f64(g->out.type) ? g->alpha == 0 : (float)g->alpha == 0;
     for (int64_t i = 0; i < g->batches * g->rows * g->columns; i++) {
         const int64_t batch = i / g->columns / g->rows, row = i / g->columns % g->rows, column = i % g->columns;
         number sum = 0;
-        for (int64_t term = 0; term < g->terms && g->alpha != 0; term++)
+        for (int64_t term = 0; term < g->terms && !is_void; term++)
             sum += element(&left, batch, row, term) * element(&right, batch, term, column);
         sum = g->alpha * sum + (g->beta == 0 ? 0 : g->beta * element(&out, batch, row, column));
         store_number(g->out.type, out.elements, place_in(&g->out, batch, row, column), sum);
