@@ -219,7 +219,8 @@ static void each_queue_logs_to_its_own_callback(void **state) {
 static void a_vendors_library_can_be_named_only_before_it_is_looked_for(void **state) {
     int count;
     REFUSED(pk_library_set_path(device.backend, "/absent.so"), PK_ERROR_ARGUMENT, "looked for already");
-    REFUSED(pk_library_set_path("cublas", "/absent.so"), PK_ERROR_ARGUMENT, "must be cuda, nvrtc");
+    REFUSED(pk_library_set_path("cufft", "/absent.so"), PK_ERROR_ARGUMENT, "must be cuda, nvrtc, cublas");
+    OK(pk_library_set_path("cublas", "/absent.so"));
     SKIP_IF(!getenv("POLYKERN_BACKEND"), "choosing the device has looked for every library");
     const char *unused = strcmp(device.backend, "cuda") == 0 ? "hip" : "cuda";
     OK(pk_library_set_path(unused, "/absent.so"));
