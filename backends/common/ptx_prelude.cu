@@ -37,3 +37,17 @@ PK_FUNCTION pk_u64 pk_ballot(pk_u32 vote) {
                  : "r"(vote));
     return votes;
 }
+
+//@ pk_multiply_f32
+PK_FUNCTION pk_f32 pk_multiply_f32(pk_f32 a, pk_f32 b) {
+    pk_f32 product;
+    asm("mul.rn.f32 %0, %1, %2;" : "=f"(product) : "f"(a), "f"(b));
+    return product;
+}
+
+//@ pk_multiply_f64
+PK_FUNCTION pk_f64 pk_multiply_f64(pk_f64 a, pk_f64 b) {
+    pk_f64 product;
+    asm("mul.rn.f64 %0, %1, %2;" : "=d"(product) : "d"(a), "d"(b));
+    return product;
+}

@@ -31,3 +31,15 @@ PK_FUNCTION pk_u16 pk_f16_from_f32(pk_f32 x) {
 
 //@ pk_ballot
 #define pk_ballot(vote) ((pk_u64)__ballot((int)(vote)))
+
+//@ pk_multiply_f32
+PK_FUNCTION pk_f32 pk_multiply_f32(pk_f32 a, pk_f32 b) {
+#pragma clang fp contract(off)
+    return a * b;
+}
+
+//@ pk_multiply_f64
+PK_FUNCTION pk_f64 pk_multiply_f64(pk_f64 a, pk_f64 b) {
+#pragma clang fp contract(off)
+    return a * b;
+}

@@ -155,6 +155,8 @@ pk_status pk_cl_describe(int ordinal, pk_description *description) {
                              .argument_bytes = (int)pk_min(number(device, PK_CL_DEVICE_MAX_PARAMETER_SIZE), 4096),
                          }};
     pk_traits *traits = &description->traits;
+    const int64_t standard = PK_CL_FP_DENORM | PK_CL_FP_INF_NAN | PK_CL_FP_ROUND_TO_NEAREST;
+    traits->has_loose_f32 = (number(device, PK_CL_DEVICE_SINGLE_FP_CONFIG) & standard) != standard;
     size_t extents[16] = {1, 1, 1};
     pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents, NULL);
     for (int axis = 0; axis < 3; axis++)

@@ -39,6 +39,9 @@ typedef void *cl_platform_id, *cl_device_id, *cl_context, *cl_command_queue, *cl
     X(CL_DEVICE_EXTENSIONS, 0x1030) \
     X(CL_DEVICE_PLATFORM, 0x1031) \
     X(CL_DEVICE_PARENT_DEVICE, 0x1042) \
+    X(CL_FP_DENORM, 1) \
+    X(CL_FP_INF_NAN, 2) \
+    X(CL_FP_ROUND_TO_NEAREST, 4) \
     X(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 128) \
     X(CL_CONTEXT_PLATFORM, 0x1084) \
     X(CL_QUEUE_PROFILING_ENABLE, 2) \

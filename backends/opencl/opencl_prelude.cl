@@ -141,3 +141,15 @@ PK_ADD_BY_SWAPPING(global, double, ulong, atom_cmpxchg)
 PK_ATOMICS64
 PK_ADD_BY_SWAPPING(local, double, ulong, atom_cmpxchg)
 #define pk_atomic_add_f64_local(space, type, address, x) add_double_local(address, (pk_f64)(x))
+
+//@ pk_multiply_f32
+PK_FUNCTION pk_f32 pk_multiply_f32(pk_f32 a, pk_f32 b) {
+#pragma OPENCL FP_CONTRACT OFF
+    return a * b;
+}
+
+//@ pk_multiply_f64
+PK_FUNCTION pk_f64 pk_multiply_f64(pk_f64 a, pk_f64 b) {
+#pragma OPENCL FP_CONTRACT OFF
+    return a * b;
+}

@@ -100,6 +100,11 @@ typedef enum pk_atomic {
 } pk_atomic;
 ir_value pk_check_atomic(pk_checker *c, const pk_node *call);
 
+/* check_random.c */
+enum { PK_DRAWS_BITS, PK_DRAWS_INTEGER, PK_DRAWS_UNIFORM, PK_DRAWS_NORMAL };
+ir_value pk_check_philox(pk_checker *c, const pk_node *call);
+ir_value pk_check_random(pk_checker *c, const pk_node *call);
+
 /* check_wide.c */
 enum { PK_LOADS_CHUNK, PK_LOADS_FROM, PK_STORES_CHUNK };
 ir_value pk_check_wide(pk_checker *c, const pk_node *call); /* variant 1 stores */

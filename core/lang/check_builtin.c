@@ -76,6 +76,12 @@ static const pk_builtin builtins[] = {
     APPLIED("ctz", 1, pk_apply_bit_count, .variant = PK_COUNT_TRAILING),
     APPLIED("mul_hi", 2, pk_apply_mul_hi, .flags = 0),
 
+    CHECKED("philox", 2, pk_check_philox, .flags = 0),
+    CHECKED("random_bits", 3, pk_check_random, .variant = PK_DRAWS_BITS, .flags = PK_TAKES_TYPE),
+    CHECKED("random_integer", 4, pk_check_random, .variant = PK_DRAWS_INTEGER),
+    CHECKED("random_uniform", 3, pk_check_random, .variant = PK_DRAWS_UNIFORM, .flags = PK_TAKES_TYPE),
+    CHECKED("random_normal", 3, pk_check_random, .variant = PK_DRAWS_NORMAL, .flags = PK_TAKES_TYPE),
+
     APPLIED("abs", 1, pk_apply_abs, .flags = 0),
     APPLIED("min", 2, pk_apply_extreme, .variant = 0), APPLIED("max", 2, pk_apply_extreme, .variant = 1),
     APPLIED("clamp", 3, pk_apply_clamp, .flags = 0), APPLIED("select", 3, pk_apply_select, .flags = 0),

@@ -16,6 +16,9 @@ static bool is_comparison(const char *symbol) {
 }
 
 static ir_value raw(pk_checker *c, const char *symbol, ir_type type, ir_value a, ir_value b) {
+    if (b && is(symbol, "*") && pk_is_float(type.dtype) && c->program->request->rounds_products)
+        return pk_ir_intrinsic(c, type.dtype == PK_F64 ? "pk_multiply_f64" : "pk_multiply_f32", type, 2,
+                               (ir_value[]){a, b});
     ir_expression *made = pk_ir_make(c, b ? IR_BINARY : IR_UNARY, type, b ? 2 : 1, (ir_value[]){a, b});
     made->text = symbol;
     return made;

@@ -165,6 +165,7 @@ typedef struct pk_request {
     int range_rank;
     int64_t group[3]; /* for a kernel that has asked for its group; else zeros */
     bool may_shrink_group, has_wide_index, is_checked;
+    bool rounds_products; /* so that none is fused with a sum */
     /* Without these, a short kernel saves a tenth of its instructions. */
     bool adds_offsets;  /* else each buffer starts at its array's first element */
     bool may_be_pieces; /* else the range is one launch, which starts at group 0 */

@@ -7,7 +7,7 @@
 enum { CONTEXT_BYTES = 100, LONGEST_CHARACTER = 4 };
 
 const pk_source *const pk_library_sources[] = {&pk_source_library_numbers, &pk_source_library_complex,
-                                               &pk_source_library_groups, NULL};
+                                               &pk_source_library_groups, &pk_source_library_random, NULL};
 
 bool pk_is_library_place(pk_place place) {
     for (const pk_source *const *source = pk_library_sources; *source; source++)

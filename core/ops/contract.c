@@ -159,7 +159,10 @@ static bool can_do(const pk_contraction *c, strategy chosen) {
     }
 }
 
+/* Of the strategies that add, only a fold has an order that is the same everywhere. */
 static strategy choose_strategy(const pk_contraction *c) {
+    if (c->queue->is_reproducible && !pk_is_integer(c->scaling.total))
+        return can_do(c, BY_MAP) ? BY_MAP : BY_FOLD;
     if (can_do(c, BY_SMALL_KERNEL))
         return BY_SMALL_KERNEL;
     if (can_do(c, BY_MAP))

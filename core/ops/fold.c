@@ -6,24 +6,12 @@
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
 #include "core/ops/fold_plan.h"
+#include "core/ops/fold_tree.h"
 #include "core/ops/gather_plan.h"
 #include "core/ops/glue.h"
 #include "core/runtime/index_set.h"
 #include "core/runtime/script.h"
 #include "core/runtime/specialise.h"
-
-pk_dtype pk_result_type(pk_dtype type, pk_dtype out) {
-    if (!pk_is_integer(type) || !pk_is_integer(out))
-        return pk_common_type(type, out);
-    if (type == PK_U64 || out == PK_U64)
-        return pk_is_signed(type) || pk_is_signed(out) ? type : PK_U64;
-    return PK_I64;
-}
-
-pk_dtype pk_total_type(pk_dtype type, pk_dtype out) {
-    const pk_dtype total = pk_sum_type(type);
-    return pk_is_integer(total) ? total : pk_common_type(total, pk_real_type(out));
-}
 
 pk_status pk_fold_create(pk_fold **fold, pk_queue *queue, const char *name) {
     pk_fold *made = *fold = pk_host_scratch(queue, sizeof **fold);
@@ -42,15 +30,10 @@ void pk_fold_add_input(pk_fold *fold, const char *name, pk_array *array) {
     fold->skips |= pk_layout_has_holes(&array->layout);
 }
 
-void pk_fold_combine_by(pk_fold *fold, pk_source expression) {
-    static const char *const names[] = {"a", "b"};
-    fold->combine = (pk_formula){.helper = "combine", .source = expression, .name_count = 2, .names = names};
-}
-
 void pk_fold_sum(pk_fold *fold, pk_dtype type) {
     fold->operation = &pk_source_fold_plain;
     fold->value_type = type;
-    pk_fold_combine_by(fold, (pk_source){"<built-in>", "a + b"});
+    fold->combine = pk_combine_formula((pk_source){"<built-in>", "a + b"});
     pk_pass_number(&fold->operation_arguments, "neutral", pk_integer(0));
 }
 
@@ -62,8 +45,7 @@ void pk_fold_take_terms(pk_fold *fold, pk_array *terms) {
     pk_fold_add_input(fold, "earlier", terms);
 }
 
-/* The bytes that an input spans, leaving out what broadcasting repeats. */
-static int64_t footprint(const pk_array *array) {
+int64_t pk_footprint(const pk_array *array) {
     int64_t bytes = array->buffer ? pk_element_bytes(array->layout.type) : 0;
     for (int i = 0; i < array->layout.rank; i++)
         bytes *= array->layout.axes[i].stride ? array->layout.axes[i].size : 1;
@@ -101,7 +83,7 @@ static pk_status arrange(level *l, bool is_first) {
         pk_array *array = i < count - 1 ? fold->inputs[i - 1].array : &fold->out;
         array->layout.is_loose = pk_is_general(l->queue);
         layouts[i] = &array->layout;
-        bytes[i] = footprint(array);
+        bytes[i] = pk_footprint(array);
         if (bytes[i] > bytes[0] && array != &fold->out) {
             l->principal = array;
             bytes[0] = bytes[i];
@@ -223,20 +205,20 @@ static pk_status plan(level *l) {
             l->kept_shape.sizes[l->kept_shape.rank++] = principal->axes[i].size;
     problem->kept = pk_shape_count(&l->kept_shape);
 
-    const int64_t largest = footprint(l->principal), value_bytes = pk_element_bytes(l->value_type);
+    const int64_t largest = pk_footprint(l->principal), value_bytes = pk_element_bytes(l->value_type);
     const pk_axis_set sets[] = {l->walk.runs_along_reduced ? l->walk.kept : reduced_now(l),
                                 l->walk.runs_along_reduced ? reduced_now(l) : l->walk.kept};
     problem->widest = pk_element_bytes(principal->type);
     for (int i = 0; i < fold->input_count; i++) {
         pk_array *input = fold->inputs[i].array;
-        if (input->buffer && footprint(input) >= largest / 16) /* the others come from the cache */
+        if (input->buffer && pk_footprint(input) >= largest / 16) /* the others come from the cache */
             problem->widest = pk_max(problem->widest, pk_element_bytes(input->layout.type));
         pk_layout arranged;
         pk_layout_copy(&arranged, &input->layout);
         pk_layout_fold(&input->layout, &arranged, sets, 2);
         const pk_axis *last = &input->layout.axes[input->layout.rank - 1];
         problem->shared_loads +=
-            (last->list != NULL) + (input->buffer && last->stride != 0 && footprint(input) <= largest / 2);
+            (last->list != NULL) + (input->buffer && last->stride != 0 && pk_footprint(input) <= largest / 2);
     }
     problem->principal = principal;
     problem->may_slide = pk_is_padded(l->principal) && !fold->skips;
@@ -433,5 +415,5 @@ static pk_status run_level(pk_queue *queue, pk_fold *fold, bool is_first) {
 pk_status pk_fold_run(pk_queue *queue, pk_fold *fold) {
     for (int i = 0; i < fold->input_count && !fold->is_staged; i++)
         PK_TRY(pk_arrays_overlap(fold->inputs[i].array, &fold->out, &fold->is_staged));
-    return run_level(queue, fold, true);
+    return pk_fold_needs_tree(queue, fold) ? pk_fold_by_tree(queue, fold) : run_level(queue, fold, true);
 }

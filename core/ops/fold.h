@@ -5,6 +5,7 @@
 
 #include "core/layout/arrange.h"
 #include "core/ops/operands.h"
+#include "core/ops/operator.h"
 
 typedef struct pk_fold_input {
     const char *name;
@@ -42,22 +43,16 @@ pk_status pk_fold_create(pk_fold **fold, pk_queue *queue, const char *name);
 
 void pk_fold_add_input(pk_fold *fold, const char *name, pk_array *array);
 
-/* Sets the formula in `a` and `b` that the operation combines by. */
-void pk_fold_combine_by(pk_fold *fold, pk_source expression);
-
 /* Makes the fold add up values of this type. */
 void pk_fold_sum(pk_fold *fold, pk_dtype type);
 
 /* Makes the terms those in one array, of the fold's value type and shape. */
 void pk_fold_take_terms(pk_fold *fold, pk_array *terms);
 
+/* The bytes that an input spans, leaving out what broadcasting repeats. */
+int64_t pk_footprint(const pk_array *array);
+
 /* An output that overlaps an input is as good as one that does not. The fold is used up. */
 pk_status pk_fold_run(pk_queue *queue, pk_fold *fold);
-
-/* The type in which values of `type` meet init, alpha or beta on their way into `out`: it holds either. */
-pk_dtype pk_result_type(pk_dtype type, pk_dtype out);
-
-/* The type in which terms of `type` are added up on their way into `out`. */
-pk_dtype pk_total_type(pk_dtype type, pk_dtype out);
 
 #endif

@@ -6,6 +6,7 @@
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
 #include "core/base/value.h"
+#include "core/ops/fold_tree.h"
 #include "core/ops/gather_plan.h"
 #include "core/ops/transfer.h"
 #include "core/runtime/memo.h"
@@ -31,7 +32,7 @@ pk_status pk_check_matrix(const pk_queue *queue, const char *name, const pk_arra
     return PK_OK;
 }
 
-static pk_status check_vector(const pk_queue *queue, const char *name, const pk_array *array) {
+pk_status pk_check_vector(const pk_queue *queue, const char *name, const pk_array *array) {
     PK_TRY(pk_array_check(queue, name, array));
     return array->layout.rank > 0 ? PK_OK
                                   : pk_fail(PK_ERROR_ARGUMENT, "%s has rank 0, but needs one axis or more", name);
@@ -39,7 +40,7 @@ static pk_status check_vector(const pk_queue *queue, const char *name, const pk_
 
 pk_status pk_check_factors(const pk_queue *queue, const pk_array *A, const pk_array *x) {
     PK_TRY(pk_check_matrix(queue, "A", A));
-    PK_TRY(check_vector(queue, "x", x));
+    PK_TRY(pk_check_vector(queue, "x", x));
     if (pk_size_from_end(x, 1) != pk_size_from_end(A, 1))
         return pk_fail(PK_ERROR_ARGUMENT, "x has %" PRId64 " elements, but A has %" PRId64 " columns",
                        pk_size_from_end(x, 1), pk_size_from_end(A, 1));
@@ -134,7 +135,8 @@ static pk_status tidy_columns(pk_product *p, bool *is_masked) {
 static pk_status set_up_terms(pk_product *p) {
     pk_fold *fold = p->fold;
     bool is_masked = false;
-    if (pk_size_from_end(&p->A, 1) > 0 && !pk_is_general(p->queue) && !pk_layout_has_holes(&p->x.layout))
+    if (pk_size_from_end(&p->A, 1) > 0 && !pk_is_general(p->queue) && !pk_layout_has_holes(&p->x.layout) &&
+        !pk_fold_needs_tree(p->queue, fold))
         PK_TRY(tidy_columns(p, &is_masked));
     pk_layout_insert_axis(&p->x.layout, p->x.layout.rank - 1, (pk_axis){.size = 1});
     pk_fold_take_products(fold, &p->A, &p->x, is_masked ? &p->mask : NULL);
@@ -145,7 +147,7 @@ static pk_status set_up_terms(pk_product *p) {
 
 pk_status pk_run_matvec(pk_queue *queue, const pk_array *y, const pk_array *A, const pk_array *x,
                         pk_matvec_params params, pk_dtype total) {
-    PK_TRY(check_vector(queue, "y", y));
+    PK_TRY(pk_check_vector(queue, "y", y));
     PK_TRY(pk_check_factors(queue, A, x));
     pk_product p; /* too large to be zeroed in every call */
     p.queue = queue;
@@ -158,8 +160,10 @@ pk_status pk_run_matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
     if (pk_layout_count(&y->layout) == 0)
         return PK_OK;
 
-    PK_TRY(params.structure == PK_GENERAL ? set_up_terms(&p)
-                                          : pk_multiply_triangle(&p, (pk_structure)params.structure));
+    const pk_structure structure = (pk_structure)params.structure;
+    PK_TRY(structure == PK_GENERAL             ? set_up_terms(&p)
+           : pk_fold_needs_tree(queue, p.fold) ? pk_multiply_halves(&p, structure)
+                                               : pk_multiply_triangle(&p, structure));
     const int last = y->layout.rank;
     p.fold->reduced = (pk_axis_set)1 << last;
     pk_array_assign(&p.fold->out, y);

@@ -19,6 +19,7 @@ static inline int64_t pk_size_from_end(const pk_array *array, int back) {
     return array->layout.axes[array->layout.rank - back].size;
 }
 
+pk_status pk_check_vector(const pk_queue *queue, const char *name, const pk_array *array);
 pk_status pk_check_matrix(const pk_queue *queue, const char *name, const pk_array *array);
 pk_status pk_check_factors(const pk_queue *queue, const pk_array *A, const pk_array *x);
 
@@ -33,5 +34,8 @@ pk_status pk_run_matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
 
 /* Multiplies by one triangle, and makes the partial products the fold's terms: [batch..., rows, tiles]. */
 pk_status pk_multiply_triangle(pk_product *product, pk_structure structure);
+
+/* The same in reproducible mode, with two partial products for each row. */
+pk_status pk_multiply_halves(pk_product *product, pk_structure structure);
 
 #endif

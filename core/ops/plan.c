@@ -8,6 +8,7 @@
 #include "core/base/dtype.h"
 #include "core/base/spelling.h"
 #include "core/base/value.h"
+#include "core/ops/sparse.h"
 #include "core/runtime/index_set.h"
 #include "core/runtime/memo.h"
 #include "core/runtime/recording.h"
@@ -18,7 +19,7 @@ enum { FAST, GENERAL, SCRIPT_COUNT };
 struct pk_plan {
     atomic_int references;
     pk_device *device;
-    bool is_checked;
+    pk_modes modes;
     pk_invocation invocation;
     pk_choice choices[PK_MAX_CHOICES];
     pk_text copies; /* pointers to what was copied for the invocation */
@@ -55,6 +56,7 @@ static pk_status keep_invocation(pk_plan *plan, const pk_invocation *given) {
     kept->name = keep_string(plan, given->name);
     kept->combine = keep_string(plan, given->combine);
     pk_program_retain((pk_program *)given->program);
+    pk_sparse_retain((pk_sparse *)given->matrix);
     for (int i = 0; i < given->count; i++) {
         pk_value value = given->args[i].value;
         if (value.kind == PK_VALUE_ARRAY)
@@ -118,7 +120,7 @@ pk_status pk_plan_create(pk_plan **plan, pk_queue *queue, const pk_invocation *i
     made->merged = made->args + invocation->count;
     made->is_given = (bool *)(made->merged + invocation->count);
     made->device = pk_device_retain(queue->device);
-    made->is_checked = queue->checking != NULL;
+    made->modes = pk_queue_modes(queue);
     pk_status status = keep_invocation(made, invocation);
     if (status == PK_OK)
         status = write_scripts(made, queue, examples);
@@ -273,6 +275,7 @@ static pk_status run_with(pk_plan *plan, pk_queue *queue, pk_arg *args, const in
     for (int k = 0; k < plan->invocation.count; k++)
         if (!is_fixed(&plan->invocation, k))
             pk_key_add_value(&key, &args[k].value);
+    pk_key_add_sparse(&key, plan->invocation.matrix);
     pk_status status;
     if (pk_memo_run(&plan->memo, &key, &status))
         return status;
@@ -286,7 +289,7 @@ static pk_status run(pk_queue *queue, pk_plan *plan, int count, const pk_arg *ar
     PK_TRY(pk_queue_ready(queue));
     if (!plan)
         return pk_fail(PK_ERROR_ARGUMENT, "the plan is NULL");
-    PK_TRY(pk_check_steps_fit(queue, "the plan", plan->device, plan->is_checked));
+    PK_TRY(pk_check_steps_fit(queue, "the plan", plan->device, plan->modes));
     if (count == 0 && !theirs && !queue->profile)
         return submit(queue, &plan->prepared);
     pk_plan_run_params params;
@@ -320,6 +323,7 @@ void pk_plan_release(pk_plan *plan) {
     for (size_t i = 0; i < pk_text_pointer_count(&plan->copies); i++)
         free(pk_text_pointer(&plan->copies, i));
     pk_program_release((pk_program *)plan->invocation.program);
+    pk_sparse_release((pk_sparse *)plan->invocation.matrix);
     pk_text_free(&plan->copies);
     pk_text_free(&plan->prepared.stored);
     pk_text_free(&plan->latest.stored);

@@ -13,8 +13,10 @@ typedef struct pk_invocation {
     const pk_arg *args;
     const char *source, *name, *combine; /* each may be NULL */
     const pk_program *program;
-    int64_t option; /* a reduction's operator, a matrix's structure, or an einsum's count of operands */
-    int axis_count; /* -1 for all */
+    const pk_sparse *matrix;
+    int64_t option; /* an operator, a structure, a distribution, a base, or an einsum's count of operands */
+    bool flag;      /* a scan is exclusive, or a sort descending */
+    int axis_count; /* of a reduction; -1 for all */
     int axes[PK_MAX_RANK];
     int rank; /* 0 unless it is a launch */
     int64_t range[3];
@@ -33,6 +35,10 @@ static inline pk_array *pk_array_argument(const pk_invocation *invocation, int i
 static inline pk_arg pk_number_argument(const char *name, pk_value value, int64_t usual) {
     return pk_named(name, value.kind == PK_VALUE_UNSET ? pk_integer(usual) : value);
 }
+
+/* Gives the invocation a formula's operands, and then two more arguments, all in `room`. */
+pk_status pk_list_operands(pk_invocation *invocation, pk_arg *room, int count, const pk_arg *operands, pk_arg first,
+                           pk_arg second);
 
 /* Starts a call that prepares: clears the handle, and checks the queue. */
 pk_status pk_plan_begin(pk_plan **plan, const pk_queue *queue);

@@ -32,6 +32,23 @@ pk_status pk_map_prepare(pk_plan **plan, pk_queue *queue, const char *statements
     return pk_queue_finish(queue, __func__, prepare_map(plan, queue, statements, count, operands, params));
 }
 
+pk_status pk_list_operands(pk_invocation *invocation, pk_arg *room, int count, const pk_arg *operands, pk_arg first,
+                           pk_arg second) {
+    PK_TRY(pk_operands_check_count(count, operands));
+    for (int k = 0; k < count; k++) {
+        room[k] = operands[k];
+        if (room[k].name && (strcmp(room[k].name, first.name) == 0 || strcmp(room[k].name, second.name) == 0))
+            return pk_fail(PK_ERROR_ARGUMENT, "an operand is named %s, which is the plan's name for another argument",
+                           room[k].name);
+        invocation->keeps_its_type[k] = true;
+    }
+    room[count] = first;
+    room[count + 1] = second;
+    invocation->count = count + 2;
+    invocation->args = room;
+    return PK_OK;
+}
+
 /* After the operands come out and init. */
 static pk_status call_reduce(pk_queue *queue, const pk_invocation *i) {
     const int count = i->count - 2;
@@ -46,20 +63,9 @@ static pk_status prepare_reduce(pk_plan **plan, pk_queue *queue, pk_array *out, 
     PK_TRY(pk_plan_begin(plan, queue));
     pk_reduce_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
-    PK_TRY(pk_operands_check_count(count, operands));
     PK_TRY(pk_check_axis_count(&params, PK_MAX_RANK));
     pk_arg args[PK_MAX_OPERANDS + 2];
-    for (int k = 0; k < count; k++) {
-        args[k] = operands[k];
-        if (args[k].name && (strcmp(args[k].name, "out") == 0 || strcmp(args[k].name, "init") == 0))
-            return pk_fail(PK_ERROR_ARGUMENT, "an operand is named %s, which is the plan's name for another argument",
-                           args[k].name);
-    }
-    args[count] = PK_ARG("out", out);
-    args[count + 1] = PK_ARG("init", params.init);
     pk_invocation i = {call_reduce,
-                       count + 2,
-                       args,
                        .source = expression,
                        .name = params.name,
                        .combine = params.combine,
@@ -68,7 +74,7 @@ static pk_status prepare_reduce(pk_plan **plan, pk_queue *queue, pk_array *out, 
                        .axis_count = params.axes ? (int)params.axis_count : -1};
     for (int k = 0; k < i.axis_count; k++)
         i.axes[k] = params.axes[k];
-    memset(i.keeps_its_type, true, (size_t)count);
+    PK_TRY(pk_list_operands(&i, args, count, operands, PK_ARG("out", out), PK_ARG("init", params.init)));
     return pk_plan_create(plan, queue, &i, NULL);
 }
 
@@ -99,6 +105,55 @@ static pk_status prepare_matvec(pk_plan **plan, pk_queue *queue, pk_array *y, co
 pk_status pk_matvec_prepare(pk_plan **plan, pk_queue *queue, pk_array *y, const pk_array *A, const pk_array *x,
                             const pk_matvec_params *params) {
     return pk_queue_finish(queue, __func__, prepare_matvec(plan, queue, y, A, x, params));
+}
+
+static pk_status call_sparse_matvec(pk_queue *queue, const pk_invocation *i) {
+    return pk_sparse_matvec(
+        queue, pk_array_argument(i, 0), i->matrix, pk_array_argument(i, 1),
+        PK_PARAMS(pk_matvec_params, .alpha = i->args[2].value, .beta = i->args[3].value, .structure = i->option));
+}
+
+static pk_status prepare_sparse_matvec(pk_plan **plan, pk_queue *queue, pk_array *y, const pk_sparse *A,
+                                       const pk_array *x, const pk_matvec_params *theirs) {
+    PK_TRY(pk_plan_begin(plan, queue));
+    pk_matvec_params params;
+    PK_TRY(pk_params_read(&params, sizeof params, theirs));
+    const pk_invocation i = {call_sparse_matvec,
+                             PK_ARGS(PK_ARG("y", y), PK_ARG("x", x), pk_number_argument("alpha", params.alpha, 1),
+                                     pk_number_argument("beta", params.beta, 0)),
+                             .matrix = A, .option = params.structure};
+    return pk_plan_create(plan, queue, &i, NULL);
+}
+
+pk_status pk_sparse_matvec_prepare(pk_plan **plan, pk_queue *queue, pk_array *y, const pk_sparse *A, const pk_array *x,
+                                   const pk_matvec_params *params) {
+    return pk_queue_finish(queue, __func__, prepare_sparse_matvec(plan, queue, y, A, x, params));
+}
+
+static pk_status call_random(pk_queue *queue, const pk_invocation *i) {
+    return pk_random(queue, pk_array_argument(i, 0), (pk_distribution)i->option, i->args[1].value,
+                     PK_PARAMS(pk_random_params, .stream = i->args[2].value, .offset = i->args[3].value,
+                               .low = i->args[4].value, .high = i->args[5].value, .mean = i->args[6].value,
+                               .deviation = i->args[7].value));
+}
+
+static pk_status prepare_random(pk_plan **plan, pk_queue *queue, pk_array *out, pk_distribution distribution,
+                                pk_value seed, const pk_random_params *theirs) {
+    PK_TRY(pk_plan_begin(plan, queue));
+    pk_random_params params;
+    PK_TRY(pk_params_read(&params, sizeof params, theirs));
+    const pk_invocation i = {
+        call_random,
+        PK_ARGS(PK_ARG("out", out), PK_ARG("seed", seed), pk_number_argument("stream", params.stream, 0),
+                pk_number_argument("offset", params.offset, 0), PK_ARG("low", params.low), PK_ARG("high", params.high),
+                PK_ARG("mean", params.mean), PK_ARG("deviation", params.deviation)),
+        .option = distribution, .is_fixed = {[4] = true, true, true, true}};
+    return pk_plan_create(plan, queue, &i, NULL);
+}
+
+pk_status pk_random_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, pk_distribution distribution, pk_value seed,
+                            const pk_random_params *params) {
+    return pk_queue_finish(queue, __func__, prepare_random(plan, queue, out, distribution, seed, params));
 }
 
 static pk_status call_fill(pk_queue *queue, const pk_invocation *i) {

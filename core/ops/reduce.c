@@ -1,25 +1,14 @@
 #include "core/ops/reduce.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 #include "core/base/dtype.h"
 #include "core/base/value.h"
 #include "core/ops/fold.h"
-#include "core/ops/transfer.h"
-#include "core/runtime/cache.h"
 #include "core/runtime/memo.h"
 #include "core/runtime/profile.h"
 #include "core/runtime/program.h"
-
-static const struct {
-    const char *name, *combine;
-} operators[] = {
-    [PK_SUM] = {"sum", "a + b"},     [PK_PROD] = {"prod", "a * b"},     [PK_MIN] = {"min", "min(a, b)"},
-    [PK_MAX] = {"max", "max(a, b)"}, [PK_ARGMIN] = {"argmin", "a < b"}, [PK_ARGMAX] = {"argmax", "a > b"},
-    [PK_ANY] = {"any", "a | b"},     [PK_ALL] = {"all", "a & b"},       [PK_CUSTOM] = {"a custom reduction", NULL},
-};
 
 typedef struct reduction {
     pk_queue *queue;
@@ -31,14 +20,6 @@ typedef struct reduction {
     pk_dtype init_type;
     pk_array positions, init;
 } reduction;
-
-static bool finds_position(pk_reduce_op op) {
-    return op == PK_ARGMIN || op == PK_ARGMAX;
-}
-
-static bool compares(pk_reduce_op op) {
-    return op == PK_MIN || op == PK_MAX || finds_position(op);
-}
 
 static bool lists_axes(const pk_reduce_params *params, int64_t most) {
     return params->axis_count >= 0 && params->axis_count <= most && (params->axis_count == 0 || params->axes);
@@ -92,29 +73,6 @@ static pk_status spread_output(reduction *r, const pk_array *out) {
     return PK_OK;
 }
 
-/* What any value beats, in min and argmin or in max and argmax. */
-static pk_value worst_value(pk_reduce_op op, pk_dtype type) {
-    const bool is_min = op == PK_MIN || op == PK_ARGMIN;
-    if (!pk_is_integer(type))
-        return pk_real(is_min ? INFINITY : -INFINITY);
-    return is_min ? pk_unsigned(pk_integer_highest(type)) : pk_integer(pk_integer_lowest(type));
-}
-
-static pk_status set_up_custom(reduction *r, pk_dtype term, pk_dtype out) {
-    pk_fold *fold = r->fold;
-    fold->operation = &pk_source_fold_custom;
-    r->init_type = fold->value_type = pk_common_type(term, pk_is_complex(term) ? out : pk_real_type(out));
-    pk_fold_combine_by(fold, (pk_source){"<combine>", r->params.combine});
-    fold->combine.borrowed = pk_program_sources(r->params.program);
-    const pk_spec value = {.role = PK_ROLE_ARRAY, .type = fold->value_type};
-    pk_formula_facts facts;
-    PK_TRY(pk_formula_lookup(r->queue, &fold->combine, (const pk_spec[]){value, value}, &facts));
-    if (pk_is_complex(facts.result) && !pk_is_complex(fold->value_type))
-        return pk_fail(PK_ERROR_ARGUMENT, "combine gives a complex value, but the expression is real");
-    fold->cost += facts.cost;
-    return PK_OK;
-}
-
 static pk_status set_up_position(reduction *r, pk_dtype out) {
     if (!pk_is_integer(out) || out == PK_BOOL || (r->length > 0 && (uint64_t)r->length - 1 > pk_integer_highest(out)))
         return pk_fail(PK_ERROR_ARGUMENT, "out holds %s, but must hold the integer positions of %" PRId64 " elements",
@@ -131,33 +89,25 @@ static pk_status set_up_position(reduction *r, pk_dtype out) {
 
 static pk_status set_up_operation(reduction *r, const pk_array *out) {
     pk_fold *fold = r->fold;
-    const pk_reduce_op op = r->op;
-    const pk_dtype term = r->operands.facts.result, out_type = out->layout.type;
-    const bool is_logical = op == PK_ANY || op == PK_ALL;
-    if (compares(op) && pk_is_complex(term))
-        return pk_fail(PK_ERROR_ARGUMENT, "the expression is complex, and has no order for %s; use abs() or real()",
-                       fold->name);
-    if (!is_logical)
-        PK_TRY(pk_check_assignable("out", out, "the expression", term));
-    if (op == PK_CUSTOM)
-        return set_up_custom(r, term, out_type);
-
-    fold->operation = &pk_source_fold_plain;
-    fold->value_type = is_logical ? PK_BOOL : compares(op) ? pk_promoted_type(term) : pk_total_type(term, out_type);
-    r->init_type =
-        is_logical ? PK_BOOL : pk_result_type(fold->value_type, compares(op) ? pk_real_type(out_type) : out_type);
-    pk_fold_combine_by(fold, (pk_source){"<built-in>", operators[op].combine});
-    pk_pass_number(&fold->operation_arguments, "neutral",
-                   compares(op) ? worst_value(op, fold->value_type) : pk_integer(op == PK_PROD || op == PK_ALL));
-    return finds_position(op) ? set_up_position(r, out_type) : PK_OK;
+    pk_operator chosen;
+    PK_TRY(pk_operator_read(&chosen, r->queue, r->op, r->params.combine, r->params.program, "the expression",
+                            r->operands.facts.result, out));
+    fold->operation = r->op == PK_CUSTOM ? &pk_source_fold_custom : &pk_source_fold_plain;
+    fold->combine = chosen.combine;
+    fold->value_type = chosen.value_type;
+    fold->cost += chosen.cost;
+    r->init_type = chosen.init_type;
+    if (r->op != PK_CUSTOM)
+        pk_pass_number(&fold->operation_arguments, "neutral", chosen.neutral);
+    return pk_finds_position(r->op) ? set_up_position(r, out->layout.type) : PK_OK;
 }
 
 static pk_status set_up_result(reduction *r, const pk_array *out) {
     pk_fold *fold = r->fold;
     const bool has_init = r->params.init.kind != PK_VALUE_UNSET;
-    if (!has_init && r->length == 0 && (compares(r->op) || r->op == PK_CUSTOM))
+    if (!has_init && r->length == 0 && pk_needs_init(r->op))
         return pk_fail(PK_ERROR_ARGUMENT, "%s of no elements needs init", fold->name);
-    if (!has_init && fold->skips && (compares(r->op) || r->op == PK_CUSTOM))
+    if (!has_init && fold->skips && pk_needs_init(r->op))
         return pk_fail(PK_ERROR_ARGUMENT, "%s over an index set needs init, since the set may be empty", fold->name);
     fold->result = &pk_source_result_reduce;
     pk_pass_constant(&fold->result_arguments, "HAS_INIT", has_init);
@@ -184,14 +134,6 @@ static void set_up_terms(reduction *r) {
     }
 }
 
-static pk_status check_operator(const reduction *r) {
-    if (r->op < PK_SUM || r->op > PK_CUSTOM)
-        return pk_fail(PK_ERROR_ARGUMENT, "op is %d, which is no pk_reduce_op", (int)r->op);
-    if ((r->op == PK_CUSTOM) != (r->params.combine != NULL))
-        return pk_fail(PK_ERROR_ARGUMENT, "PK_CUSTOM needs params.combine, and no other operator takes it");
-    return PK_OK;
-}
-
 pk_status pk_run_reduce(pk_queue *queue, const pk_array *out, pk_reduce_op op, const char *expression, int count,
                         const pk_arg *args, const pk_reduce_params *params) {
     reduction r;
@@ -199,12 +141,12 @@ pk_status pk_run_reduce(pk_queue *queue, const pk_array *out, pk_reduce_op op, c
     r.op = op;
     PK_TRY(pk_queue_ready(queue));
     PK_TRY(pk_params_read(&r.params, sizeof r.params, params));
-    PK_TRY(check_operator(&r));
+    PK_TRY(pk_operator_check(op, r.params.combine));
     PK_TRY(pk_array_check(queue, "out", out));
     PK_TRY(pk_array_check_output("out", out));
     const pk_source source = {r.params.name ? r.params.name : "<reduce>", expression};
     PK_TRY(pk_operands_read(&r.operands, queue, source, r.params.program, false, count, args));
-    PK_TRY(pk_fold_create(&r.fold, queue, operators[op].name));
+    PK_TRY(pk_fold_create(&r.fold, queue, pk_operator_name(op)));
     PK_TRY(read_axes(&r.fold->reduced, &r.params, r.operands.shape.rank));
     PK_TRY(spread_output(&r, out));
 
@@ -245,7 +187,7 @@ pk_status pk_reduce(pk_queue *queue, pk_array *out, pk_reduce_op op, const char 
     const pk_status status = reduce(queue, out, op, expression, count, operands, params);
     if (status == PK_OK && queue->profile) {
         char detail[128];
-        snprintf(detail, sizeof detail, "%s of %s", op == PK_CUSTOM ? "custom" : operators[op].name, expression);
+        snprintf(detail, sizeof detail, "%s of %s", op == PK_CUSTOM ? "custom" : pk_operator_name(op), expression);
         pk_profile_detail(queue, detail);
     }
     return pk_queue_finish(queue, __func__, status);

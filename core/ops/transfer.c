@@ -50,6 +50,22 @@ pk_status pk_replace_by_copy(pk_queue *queue, pk_array *array) {
     return PK_OK;
 }
 
+static pk_status copy_if_needed(pk_queue *queue, pk_array *input, const pk_array *out, bool is_harmless) {
+    bool clashes = false;
+    if (!is_harmless)
+        PK_TRY(pk_arrays_overlap(input, out, &clashes));
+    PK_TRY(pk_decide_need(queue, "a copy of an input that an output overlaps", &clashes));
+    return clashes ? pk_replace_by_copy(queue, input) : PK_OK;
+}
+
+pk_status pk_copy_if_overlapped(pk_queue *queue, pk_array *input, const pk_array *out) {
+    return copy_if_needed(queue, input, out, false);
+}
+
+pk_status pk_copy_unless_in_place(pk_queue *queue, pk_array *input, const pk_array *out) {
+    return copy_if_needed(queue, input, out, pk_arrays_same_elements(input, out));
+}
+
 pk_status pk_check_assignable(const char *name, const pk_array *out, const char *what, pk_dtype type) {
     if (pk_is_complex(type) && !pk_is_complex(out->layout.type))
         return pk_fail(PK_ERROR_ARGUMENT, "%s is complex, but %s holds %s", what, name,

@@ -8,6 +8,12 @@
  * entries stay absent. */
 pk_status pk_replace_by_copy(pk_queue *queue, pk_array *array);
 
+/* Does that if the input overlaps the output. */
+pk_status pk_copy_if_overlapped(pk_queue *queue, pk_array *input, const pk_array *out);
+
+/* The same, unless the two are the very same elements. */
+pk_status pk_copy_unless_in_place(pk_queue *queue, pk_array *input, const pk_array *out);
+
 /* pk_copy within another public call, and its check of the two types and shapes. */
 pk_status pk_run_copy(pk_queue *queue, const pk_array *out, const pk_array *in);
 pk_status pk_check_copy(const pk_array *out, const pk_array *in, const char *name);

@@ -264,6 +264,7 @@ static pk_status make_variant(pk_variant *variant, pk_queue *queue, const pk_cal
         .may_shrink_group = may_shrink_group,
         .has_wide_index = pk_needs_wide_index(call),
         .is_checked = queue->checking != NULL,
+        .rounds_products = queue->is_reproducible,
         .adds_offsets = pk_needs_offsets(call, pk_queue_traits(queue)),
         .may_be_pieces = pk_may_need_pieces(call, pk_queue_traits(queue)),
         .traits = pk_queue_traits(queue),
@@ -303,6 +304,7 @@ void pk_key_add_call(pk_text *key, const pk_queue *queue, const pk_call *call) {
                              (uint64_t)call->rank,
                              pk_needs_wide_index(call),
                              queue->checking != NULL,
+                             queue->is_reproducible,
                              recipe ? (uint64_t)recipe->formula_count : 0,
                              (uint64_t)call->arguments->count};
     pk_text_add(key, head, sizeof head);

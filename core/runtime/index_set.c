@@ -23,7 +23,7 @@ typedef struct pk_resolved {
     struct pk_resolved *next;
 } pk_resolved;
 
-static pk_status check_integers(const pk_queue *queue, const char *name, const pk_array *array, int rank) {
+pk_status pk_check_integers(const pk_queue *queue, const char *name, const pk_array *array, int rank) {
     PK_TRY(pk_array_check(queue, name, array));
     if (!pk_is_integer(array->layout.type) || array->layout.type == PK_BOOL)
         return pk_fail(PK_ERROR_ARGUMENT, "%s holds %s, but must hold integers", name,
@@ -31,6 +31,10 @@ static pk_status check_integers(const pk_queue *queue, const char *name, const p
     if (array->layout.rank != rank)
         return pk_fail(PK_ERROR_ARGUMENT, "%s has rank %d, but must have rank %d", name, array->layout.rank, rank);
     return PK_OK;
+}
+
+pk_status pk_check_base(int64_t base) {
+    return base == 0 || base == 1 ? PK_OK : pk_fail(PK_ERROR_ARGUMENT, "base is %" PRId64 ", but must be 0 or 1", base);
 }
 
 static pk_status create(pk_index_set **set, pk_queue *queue, const pk_array *indices,
@@ -41,11 +45,10 @@ static pk_status create(pk_index_set **set, pk_queue *queue, const pk_array *ind
     PK_TRY(pk_queue_ready(queue));
     pk_index_set_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
-    PK_TRY(check_integers(queue, "indices", indices, 1));
+    PK_TRY(pk_check_integers(queue, "indices", indices, 1));
     if (params.count)
-        PK_TRY(check_integers(queue, "count", params.count, 0));
-    if (params.base != 0 && params.base != 1)
-        return pk_fail(PK_ERROR_ARGUMENT, "base is %" PRId64 ", but must be 0 or 1", params.base);
+        PK_TRY(pk_check_integers(queue, "count", params.count, 0));
+    PK_TRY(pk_check_base(params.base));
 
     pk_index_set *made = malloc(sizeof *made);
     if (!made)

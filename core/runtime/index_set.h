@@ -7,6 +7,10 @@
 
 #include "core/runtime/array.h"
 
+/* The checks of an array of indices, and of what they count from. */
+pk_status pk_check_integers(const pk_queue *queue, const char *name, const pk_array *array, int rank);
+pk_status pk_check_base(int64_t base);
+
 /* Makes the set pick from `axis`, which may have a list but no holes. The caller owns the axis's new list. */
 pk_status pk_axis_pick(pk_queue *queue, pk_axis *axis, int64_t *offset, const pk_index_set *set);
 

@@ -42,6 +42,7 @@ struct pk_queue {
     pk_disk_cache disk;
     pk_budget *budget, own_budget;
     pk_blas blas;
+    bool is_reproducible;
 
     /* How far the stream has come, for any thread to ask: see event.h. */
     _Atomic int64_t submitted, finished;
@@ -93,6 +94,15 @@ void pk_queue_drop(pk_queue *queue);
 
 static inline const pk_traits *pk_queue_traits(const pk_queue *queue) {
     return &queue->device->description.traits;
+}
+
+/* The settings that are compiled into a queue's kernels. */
+typedef struct pk_modes {
+    bool is_checked, is_reproducible;
+} pk_modes;
+
+static inline pk_modes pk_queue_modes(const pk_queue *queue) {
+    return (pk_modes){queue->checking != NULL, queue->is_reproducible};
 }
 
 /* Starts a public call: fails if the queue is NULL or cannot be used. */

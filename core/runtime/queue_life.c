@@ -38,11 +38,30 @@ pk_status pk_queue_open(pk_queue **queue, pk_device *device) {
     return status;
 }
 
+/* 1 is on, -1 is off, and 0 leaves it to the environment. */
+static pk_status read_switch(bool *is_on, const char *name, int64_t asked, const char *variable) {
+    if (asked < -1 || asked > 1)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s is %" PRId64 ", but must be -1, 0 or 1", name, asked);
+    const char *text = pk_environment(variable);
+    *is_on = asked ? asked > 0 : text && strcmp(text, "0") != 0;
+    return PK_OK;
+}
+
+static pk_status choose_reproducible(pk_queue *queue, int64_t asked) {
+    PK_TRY(read_switch(&queue->is_reproducible, "reproducible", asked, "POLYKERN_REPRODUCIBLE"));
+    const pk_traits *traits = pk_queue_traits(queue);
+    if (queue->is_reproducible && traits->has_loose_f32)
+        return pk_fail(PK_ERROR_UNSUPPORTED,
+                       "reproducible mode needs f32 with subnormal numbers, infinities and rounding to nearest, which "
+                       "%s lacks",
+                       traits->name);
+    return PK_OK;
+}
+
 static pk_status start_tools(pk_queue *queue, const pk_queue_params *params) {
-    if (params->check < -1 || params->check > 1)
-        return pk_fail(PK_ERROR_ARGUMENT, "check is %" PRId64 ", but must be -1, 0 or 1", params->check);
-    const char *check = pk_environment("POLYKERN_CHECK");
-    if (params->check ? params->check > 0 : check && strcmp(check, "0") != 0) {
+    bool checks;
+    PK_TRY(read_switch(&checks, "check", params->check, "POLYKERN_CHECK"));
+    if (checks) {
         PK_TRY(pk_queue_may_wait(queue, "checked mode"));
         PK_TRY(pk_checking_open(queue));
     }
@@ -74,6 +93,7 @@ static pk_status configure(pk_queue *queue, const pk_queue_params *params) {
         queue->budget = &queue->own_budget;
     }
     PK_TRY(choose_blas(queue, params->blas));
+    PK_TRY(choose_reproducible(queue, params->reproducible));
     PK_TRY(pk_disk_cache_open(&queue->disk, params->cache_dir, params->cache_limit));
     return start_tools(queue, params);
 }

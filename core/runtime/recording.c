@@ -19,7 +19,7 @@ static pk_status begin(pk_queue *queue) {
         return pk_out_of_memory();
     atomic_init(&made->references, 1);
     made->device = pk_device_retain(queue->device);
-    made->is_checked = queue->checking != NULL;
+    made->modes = pk_queue_modes(queue);
     queue->recording = made;
     return PK_OK;
 }
@@ -94,7 +94,7 @@ static pk_status end(pk_recording **recording, pk_queue *queue) {
         return status;
     }
     /* Without a graph, the steps give the same results. */
-    const bool wants_graph = queue->device->backend->graph_begin && !made->is_checked && made->accepted > 0;
+    const bool wants_graph = queue->device->backend->graph_begin && !made->modes.is_checked && made->accepted > 0;
     if (wants_graph && make_graph(made, queue) != PK_OK)
         pk_log(&queue->log, "recording: no graph was made: %s", pk_last_error());
     pk_log(&queue->log, "recording: it replays %s", made->graph ? "as a graph" : "launch by launch");
@@ -106,11 +106,14 @@ pk_status pk_recording_end(pk_recording **recording, pk_queue *queue) {
     return pk_report(__func__, end(recording, queue));
 }
 
-pk_status pk_check_steps_fit(const pk_queue *queue, const char *what, const pk_device *device, bool is_checked) {
+pk_status pk_check_steps_fit(const pk_queue *queue, const char *what, const pk_device *device, pk_modes modes) {
     PK_TRY(pk_check_same_device(what, device, queue->device));
-    if (is_checked != (queue->checking != NULL))
+    if (modes.is_checked != (queue->checking != NULL))
         return pk_fail(PK_ERROR_ARGUMENT, "%s was %smade in checked mode, but the queue %s", what,
-                       is_checked ? "" : "not ", is_checked ? "does not check" : "checks");
+                       modes.is_checked ? "" : "not ", modes.is_checked ? "does not check" : "checks");
+    if (modes.is_reproducible != queue->is_reproducible)
+        return pk_fail(PK_ERROR_ARGUMENT, "%s was %smade in reproducible mode, unlike the queue", what,
+                       modes.is_reproducible ? "" : "not ");
     return PK_OK;
 }
 
@@ -128,7 +131,7 @@ static pk_status replay(pk_queue *queue, const pk_recording *recording) {
     PK_TRY(pk_queue_ready(queue));
     if (!recording)
         return pk_fail(PK_ERROR_ARGUMENT, "the recording is NULL");
-    PK_TRY(pk_check_steps_fit(queue, "the recording", recording->device, recording->is_checked));
+    PK_TRY(pk_check_steps_fit(queue, "the recording", recording->device, recording->modes));
     pk_route route;
     PK_TRY(pk_route_find(queue, &route));
     if (!pk_route_runs(&route))

@@ -10,7 +10,7 @@
 struct pk_recording {
     atomic_int references;
     pk_device *device;
-    bool is_checked;
+    pk_modes modes;
     pk_holding holding;
     pk_steps steps;
     size_t accepted; /* how much of the steps comes from calls that succeeded */
@@ -21,6 +21,6 @@ struct pk_recording {
 void pk_recording_end_call(pk_recording *recording, pk_status status);
 
 /* Refuses steps that are for another device, or that differ from the queue in checking indices. */
-pk_status pk_check_steps_fit(const pk_queue *queue, const char *what, const pk_device *device, bool is_checked);
+pk_status pk_check_steps_fit(const pk_queue *queue, const char *what, const pk_device *device, pk_modes modes);
 
 #endif

@@ -71,6 +71,13 @@ pk_status pk_decide_need(pk_queue *queue, const char *what, bool *is_needed) {
     return is_needed_now && !*is_needed ? pk_script_mismatch(what) : PK_OK;
 }
 
+pk_status pk_decide_arrangement(pk_queue *queue, pk_arrangement *arrangement, const pk_layout *const *layouts,
+                                int count) {
+    static const char what[] = "another order of axes";
+    PK_TRY(pk_decide(queue, what, arrangement, sizeof *arrangement));
+    return !queue->script || pk_arrangement_suits(arrangement, layouts, count) ? PK_OK : pk_script_mismatch(what);
+}
+
 static bool is_taken(const pk_script *script, const pk_buffer *buffer) {
     for (size_t i = 0; i < pk_text_pointer_count(&script->taken); i++)
         if (pk_text_pointer(&script->taken, i) == buffer)

@@ -9,6 +9,7 @@
 #ifndef PK_RUNTIME_SCRIPT_H
 #define PK_RUNTIME_SCRIPT_H
 
+#include "core/layout/arrange.h"
 #include "core/runtime/fit.h"
 #include "core/runtime/steps.h"
 
@@ -46,6 +47,10 @@ static inline pk_status pk_decide(pk_queue *queue, const char *what, void *decis
 
 /* The same for extra work that does no harm where it is not needed, but cannot be added later. */
 pk_status pk_decide_need(pk_queue *queue, const char *what, bool *is_needed);
+
+/* The same for an order of axes, which must then suit the layouts. */
+pk_status pk_decide_arrangement(pk_queue *queue, pk_arrangement *arrangement, const pk_layout *const *layouts,
+                                int count);
 
 /* pk_call_fit and pk_buffer_scratch, on a queue with a script. */
 pk_status pk_script_fit(pk_fit *fit, pk_queue *queue, const pk_call *call);

@@ -11,7 +11,11 @@
 #include "map.h"
 #include "matmul.h"
 #include "matvec.h"
+#include "random.h"
 #include "reduce.h"
+#include "scan.h"
+#include "sort.h"
+#include "sparse.h"
 
 typedef struct pk_plan pk_plan;
 
@@ -49,6 +53,32 @@ PK_API pk_status pk_copy_prepare(pk_plan **plan, pk_queue *queue, pk_array *out,
 PK_API pk_status pk_fill_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, pk_value value);
 PK_API pk_status pk_scatter_add_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, const pk_array *values,
                                         const pk_scatter_add_params *params);
+
+/* "y", "x", "alpha", "beta". The matrix stays. */
+PK_API pk_status pk_sparse_matvec_prepare(pk_plan **plan, pk_queue *queue, pk_array *y, const pk_sparse *A,
+                                          const pk_array *x, const pk_matvec_params *params);
+
+/* "out", "in", "init". */
+PK_API pk_status pk_scan_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, pk_reduce_op op, const pk_array *in,
+                                 int axis, const pk_scan_params *params);
+
+/* "indices", "found", and the operands' own, which must differ from those. */
+PK_API pk_status pk_select_prepare(pk_plan **plan, pk_queue *queue, pk_array *indices, pk_array *found,
+                                   const char *condition, int count, const pk_arg *operands,
+                                   const pk_select_params *params);
+
+/* The names of the arrays here. */
+PK_API pk_status pk_sort_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, const pk_array *keys, int axis,
+                                 const pk_sort_params *params);
+PK_API pk_status pk_argsort_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, const pk_array *keys, int axis,
+                                    const pk_sort_params *params);
+PK_API pk_status pk_sort_by_key_prepare(pk_plan **plan, pk_queue *queue, pk_array *out_keys, pk_array *out_values,
+                                        const pk_array *keys, const pk_array *values, int axis,
+                                        const pk_sort_params *params);
+
+/* "out", "seed", "stream", "offset". The distribution's own numbers stay. */
+PK_API pk_status pk_random_prepare(pk_plan **plan, pk_queue *queue, pk_array *out, pk_distribution distribution,
+                                   pk_value seed, const pk_random_params *params);
 
 /* Those of the kernel's parameters. Constants and types stay as they were prepared. Any tuning is done now. */
 PK_API pk_status pk_launch_prepare(pk_plan **plan, pk_queue *queue, const pk_program *program, const char *kernel,

@@ -26,8 +26,12 @@
 #include "plan.h"
 #include "program.h"
 #include "queue.h"
+#include "random.h"
 #include "recording.h"
 #include "reduce.h"
+#include "scan.h"
+#include "sort.h"
+#include "sparse.h"
 #include "value.h"
 #include "view.h"
 

@@ -44,6 +44,9 @@ typedef struct pk_queue_params {
     void *release_data;
     /* A pk_blas. Default: POLYKERN_BLAS, or else on. */
     int64_t blas;
+    /* 1 makes sums, mat-vecs and contractions give the same bits on every backend and device, and -1 lets each device
+     * choose. Default: POLYKERN_REPRODUCIBLE. See docs/reproducible.md. */
+    int64_t reproducible;
 } pk_queue_params;
 
 PK_API pk_status pk_queue_create(pk_queue **queue, const pk_queue_params *params);

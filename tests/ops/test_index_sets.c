@@ -5,16 +5,6 @@
 #include "tests/support/sample.h"
 #include "tests/support/spy.h"
 
-static pk_index_set *set_of(const pk_array *indices, const pk_array *count, int64_t base) {
-    pk_index_set *set;
-    OK(pk_index_set_create(&set, q, indices, PK_PARAMS(pk_index_set_params, .count = count, .base = base)));
-    return keep_handle(set, pk_index_set_release);
-}
-
-static pk_array *picked(const pk_array *x, const pk_index_set *set) {
-    return view_of(x, PK_INDEX(PK_SET(set)));
-}
-
 /* One axis of a view: for each entry, the position that it has in the sample, or -1. */
 typedef struct picking {
     pk_index index;

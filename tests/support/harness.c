@@ -206,3 +206,13 @@ void check_values(const pk_array *array, int count, const double *values, const 
 size_t compiled_count(void) {
     return q->device->binaries.count;
 }
+
+pk_index_set *set_of(const pk_array *indices, const pk_array *count, int64_t base) {
+    pk_index_set *set;
+    OK(pk_index_set_create(&set, q, indices, PK_PARAMS(pk_index_set_params, .count = count, .base = base)));
+    return keep_handle(set, pk_index_set_release);
+}
+
+pk_array *picked(const pk_array *x, const pk_index_set *set) {
+    return view_of(x, PK_INDEX(PK_SET(set)));
+}

@@ -94,6 +94,10 @@ pk_array *view_of(const pk_array *array, int count, const pk_index *indices);
 pk_array *derived(pk_status (*make)(pk_array **, pk_queue *, const pk_array *), const pk_array *array);
 pk_array *broadcast_of(const pk_array *array, int rank, const int64_t *shape);
 
+/* A kept index set, whose count may be NULL; and the view that it picks along the first axis. */
+pk_index_set *set_of(const pk_array *indices, const pk_array *count, int64_t base);
+pk_array *picked(const pk_array *x, const pk_index_set *set);
+
 #define VALUES(...) ((const double[]){__VA_ARGS__})
 #define VECTOR(type, ...) array_of((type), PK_SHAPE(LENGTH(VALUES(__VA_ARGS__))), VALUES(__VA_ARGS__))
 #define SCALAR(type, value) array_of((type), 0, NULL, VALUES(value))

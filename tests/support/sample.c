@@ -29,6 +29,19 @@ int64_t broadcast_place(shape own, shape full, int64_t i) {
     return place;
 }
 
+line_set lines_along(shape s, int axis) {
+    line_set lines = {1, s.sizes[axis], 1};
+    for (int i = 0; i < s.rank; i++) {
+        lines.count *= i == axis ? 1 : s.sizes[i];
+        lines.stride *= i > axis ? s.sizes[i] : 1;
+    }
+    return lines;
+}
+
+int64_t place_in_line(line_set lines, int64_t line, int64_t k) {
+    return (line / lines.stride * lines.length + k) * lines.stride + line % lines.stride;
+}
+
 static void shuffle(int64_t *values, int64_t count) {
     for (int64_t i = count - 1; i > 0; i--) {
         const int64_t k = random_below(i + 1), was = values[i];

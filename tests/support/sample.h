@@ -49,6 +49,13 @@ int64_t shape_count(shape s);
 /* Where element `i` of shape `full` is in an array of shape `own` that is broadcast to it. */
 int64_t broadcast_place(shape own, shape full, int64_t i);
 
+/* The lines of a shape along one axis: element `k` of line `line` is at place_in_line(lines, line, k). */
+typedef struct line_set {
+    int64_t count, length, stride;
+} line_set;
+line_set lines_along(shape s, int axis);
+int64_t place_in_line(line_set lines, int64_t line, int64_t k);
+
 shape random_shape(int rank, int64_t most_elements);
 arrangement random_arrangement(int rank, bool is_output);
 pk_dtype random_type(void);
