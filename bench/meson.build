@@ -30,3 +30,16 @@ executable('polykern-bench-kernels', 'kernels/cases.c', 'kernels/main.c', 'timin
 executable('polykern-bench-embedding', 'embedding/arrays.c', 'embedding/bare_launch.c', 'embedding/main.c',
            'embedding/tiny_calls.c', 'timing.c', include_directories: internal_includes,
            dependencies: [polykern_dep, system_libraries])
+
+cusparse_peer = []
+if cuda_peers.length() > 0 and fs.exists(toolkit / 'include/cusparse.h')
+  cusparse = cc.find_library('cusparse', dirs: toolkit / 'lib64', required: false)
+  if cusparse.found()
+    cusparse_peer = [cuda_peers, cusparse,
+                     declare_dependency(compile_args: '-DHAVE_CUSPARSE', sources: files('solvers/cusparse.c'))]
+  endif
+endif
+executable('polykern-bench-solvers', 'solvers/cases.c', 'solvers/main.c', 'solvers/peers.c', 'peers/cub_module.c',
+           'timing.c', include_directories: internal_includes,
+           c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+           dependencies: [polykern_dep, system_libraries, cusparse_peer], build_rpath: toolkit_libraries)

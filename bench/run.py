@@ -31,6 +31,7 @@ def read_options() -> argparse.Namespace:
     add("--sweep", metavar="COUNT", help=f"random workloads in place of the fixed ones; `sweep` runs {SWEEP_COUNT}")
     add("--seed", metavar="S", help="that of the first random workload")
     add("--no-peers", action="store_true", help="Polykern alone")
+    add("--reproducible", action="store_true", help="only the sums and mat-vecs, also in reproducible mode")
     add("--no-python", action="store_true", help="only the peers that are called from C")
     add("--out", type=Path, metavar="FOLDER", help="by default build/bench-results, or its sweep/ for a sweep")
     add("--from", type=Path, metavar="FILE", dest="saved", help="redraws a results.json, and runs nothing")
@@ -62,6 +63,8 @@ def run_binary(results: dict[str, Any], options: argparse.Namespace) -> int:
             command += [f"--{name}", getattr(options, name)]
     if options.no_peers:
         command.append("--no-peers")
+    if options.reproducible:
+        command.append("--reproducible")
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         collect(results, (json.loads(line) for line in process.stdout or () if line[0] + line[-2:] == "{}\n"))
     return process.returncode

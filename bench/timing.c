@@ -52,3 +52,17 @@ double median_seconds(double (*time_calls)(void *state, int first, int count), v
         times[i] = time_calls(state, 3 + (i + 1) * calls, calls) / calls;
     return median_of(times, BATCHES);
 }
+
+double time_on_queue(pk_queue *queue, pk_status (*call)(void *state, int number), void *state, int first, int count) {
+    pk_event *start, *end;
+    double seconds;
+    must(call(state, first + count - 1));
+    must(pk_event_record(&start, queue));
+    for (int i = 0; i < count; i++)
+        must(call(state, first + i));
+    must(pk_event_record(&end, queue));
+    must(pk_event_elapsed(start, end, &seconds));
+    pk_event_release(start);
+    pk_event_release(end);
+    return seconds;
+}

@@ -22,13 +22,11 @@ typedef struct contender {
 
 contender open_polykern(const char *selector);
 contender open_polykern_without_blas(const char *selector); /* for the compute-bound contractions alone */
+contender open_polykern_reproducible(const char *selector);
 
 /* Adds the peers that are present for this device, and returns their count. */
 enum { MOST_PEERS = 4 };
 int open_peers(contender *peers, const pk_device_info *device);
-
-/* The device's seconds for `count` calls on a queue, behind one more that hides the first launch. */
-double time_on_queue(pk_queue *queue, pk_status (*call)(void *state, int number), void *state, int first, int count);
 
 void read_element(pk_queue *queue, const pk_array *memory, int64_t place, void *element);
 

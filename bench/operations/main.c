@@ -14,13 +14,14 @@
 enum { MOST_DEVICES = 4, MOST_THREADS = 16, MOST_SWEPT = 100000 };
 
 static const char usage[] =
-    "usage: polykern-bench [--size N] [--only TEXT] [--sweep COUNT] [--seed S] [--no-peers] [--list] [SELECTOR...]\n"
+    "usage: polykern-bench [--size N] [--only TEXT] [--sweep COUNT] [--seed S] [--no-peers] [--reproducible]\n"
+    "                      [--list] [SELECTOR...]\n"
     "N is a multiple of 64, from 256 to 32768. COUNT is from 1 to 100000, and S is not negative.\n";
 
 typedef struct bench {
     int64_t n, sweep_count, seed;
     const char *only, *selectors[MOST_DEVICES];
-    bool has_no_peers, only_lists;
+    bool has_no_peers, is_reproducible, only_lists;
     int device_count;
     pk_device_info first;
     workload *workloads;
@@ -50,6 +51,8 @@ static bool read_options(bench *b, int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--no-peers") == 0)
             b->has_no_peers = true;
+        else if (strcmp(argv[i], "--reproducible") == 0)
+            b->is_reproducible = true;
         else if (strcmp(argv[i], "--list") == 0)
             b->only_lists = true;
         else if (argv[i][0] != '-' && b->device_count < MOST_DEVICES)
@@ -79,23 +82,33 @@ static void choose_workloads(bench *b) {
             all[i] = random_workload((uint64_t)(b->seed + i), b->n * b->n);
         bool can_run = strstr(all[i].name, b->only);
         can_run &= b->first.has_f64 || (all[i].inputs[0].type != PK_F64 && all[i].inputs[0].type != PK_C128);
+        can_run &= !b->is_reproducible || all[i].operation == SUM || all[i].operation == DISTANCE ||
+                   is_product(all[i].operation);
         if (can_run)
             all[b->count++] = all[i];
     }
 }
 
+static int open_ours(contender *ours, const bench *b) {
+    int count = 0;
+    for (; count < b->device_count; count++)
+        ours[count] = open_polykern(b->selectors[count]);
+    if (b->is_reproducible)
+        ours[count++] = open_polykern_reproducible(b->selectors[0]);
+    return count;
+}
+
 static void *warm_some(void *state) {
     bench *b = state;
-    contender ours[MOST_DEVICES];
-    for (int d = 0; d < b->device_count; d++)
-        ours[d] = open_polykern(b->selectors[d]);
+    contender ours[MOST_DEVICES + 1];
+    const int count = open_ours(ours, b);
     for (int i; (i = b->next++) < b->count;) {
         fprintf(stderr, "preparing %d of %d\n", i + 1, b->count);
         reference_make(&b->references[i], &b->workloads[i]);
-        for (int d = 0; d < b->device_count && !b->first.is_cpu; d++)
+        for (int d = 0; d < count && !b->first.is_cpu; d++)
             ours[d].finish(ours[d].prepare(ours[d].state, &b->workloads[i]));
     }
-    for (int d = 0; d < b->device_count; d++)
+    for (int d = 0; d < count; d++)
         pk_queue_release(ours[d].state);
     return NULL;
 }
@@ -134,10 +147,8 @@ static void run(const contender *c, bool is_ours, const workload *w, const refer
 }
 
 static void run_all(bench *b) {
-    contender contenders[MOST_DEVICES + 1 + MOST_PEERS];
-    int count = 0;
-    for (; count < b->device_count; count++)
-        contenders[count] = open_polykern(b->selectors[count]);
+    contender contenders[MOST_DEVICES + 2 + MOST_PEERS];
+    int count = open_ours(contenders, b);
     if (strcmp(b->first.backend, "cuda") == 0)
         contenders[count++] = open_polykern_without_blas(b->selectors[0]);
     const int our_count = count;

@@ -19,20 +19,6 @@ typedef struct job {
     int64_t extra_bytes;
 } job;
 
-double time_on_queue(pk_queue *queue, pk_status (*call)(void *state, int number), void *state, int first, int count) {
-    pk_event *start, *end;
-    double seconds;
-    must(call(state, first + count - 1));
-    must(pk_event_record(&start, queue));
-    for (int i = 0; i < count; i++)
-        must(call(state, first + i));
-    must(pk_event_record(&end, queue));
-    must(pk_event_elapsed(start, end, &seconds));
-    pk_event_release(start);
-    pk_event_release(end);
-    return seconds;
-}
-
 void read_element(pk_queue *queue, const pk_array *memory, int64_t place, void *element) {
     pk_array *one;
     must(pk_array_view(&one, queue, memory, PK_INDEX(PK_AT(place))));
@@ -185,5 +171,11 @@ contender open_polykern_without_blas(const char *selector) {
     contender made = open_with(PK_PARAMS(pk_queue_params, .backend = selector, .blas = PK_BLAS_OFF));
     made.name = "Without cuBLAS";
     made.prepare = prepare_if_compute_bound;
+    return made;
+}
+
+contender open_polykern_reproducible(const char *selector) {
+    contender made = open_with(PK_PARAMS(pk_queue_params, .backend = selector, .reproducible = 1));
+    made.name = "Reproducible";
     return made;
 }

@@ -1,17 +1,11 @@
 /* CUB, for the maps and reductions that run straight through memory. */
-#include <dlfcn.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "bench/peers/cub_calls.h"
+#include "bench/peers/cub_module.h"
 #include "bench/peers/job.h"
 #include "bench/peers/peers.h"
 #include "bench/peers/shapes.h"
 
-static cub_function *call_cub;
 static int ordinal;
 
 typedef struct cub_job {
@@ -22,11 +16,7 @@ typedef struct cub_job {
 static void call(job *j, place x) {
     cub_request *request = &((cub_job *)j)->request;
     request->x = x.memory;
-    const int error = call_cub(request);
-    if (error) {
-        fprintf(stderr, "%s: CUB failed with %d\n", j->workload->name, error);
-        exit(1);
-    }
+    run_cub(request);
 }
 
 static bool lies_as_x(const workload *w, const operand *o) {
@@ -65,11 +55,7 @@ static void *prepare(void *queue, const workload *w) {
 }
 
 bool open_cub(contender *peer, const pk_device_info *device) {
-    char program[PATH_MAX] = "", module[PATH_MAX + 32];
-    if (strcmp(device->backend, "cuda") != 0 || readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        return false;
-    snprintf(module, sizeof module, "%.*s/peers/cub_calls.so", (int)(strrchr(program, '/') - program), program);
-    if (!find_function(dlopen(module, RTLD_NOW), "call_cub", &call_cub))
+    if (strcmp(device->backend, "cuda") != 0 || !load_cub())
         return false;
     ordinal = ordinal_of(device);
     *peer = device_peer("CUB", device->selector, prepare);

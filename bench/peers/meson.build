@@ -1,5 +1,5 @@
 # CLBlast, OpenBLAS and the module with CUB's calls are looked for when the benchmark runs.
-peer_sources = files('clblast.c', 'cub.c', 'job.c', 'openblas.c', 'peers.c', 'shapes.c')
+peer_sources = files('clblast.c', 'cub.c', 'cub_module.c', 'job.c', 'openblas.c', 'peers.c', 'shapes.c')
 peer_dependencies = cuda_peers
 if cuda_peers.length() > 0
   peer_sources += files('cublas.c')

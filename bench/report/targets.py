@@ -8,6 +8,7 @@ from report.results import Row, Run
 
 SWEEP_SHARE = 0.7
 OWN_KERNEL = "Without cuBLAS"
+REPRODUCIBLE = "Reproducible"
 SHUFFLED_VIEW = "A[r,c] x, shuffled"
 
 Figures = list[tuple[Row, float]]
@@ -76,6 +77,9 @@ def on_a_gpu(run: Run) -> Iterator[Verdict]:
     single = [row for row in compute if row.workload["output"]["type"] == "f32"]
     own = against_best([replace(row, ours=row.twins.get(OWN_KERNEL, row.ours)) for row in single])
     yield from each("The same in `f32` by our own kernel: 0.7× the best peer", own, times, 0.7)
+
+    kept = [(row, 1 / row.lead(row.twins[REPRODUCIBLE])) for row in run.rows if REPRODUCIBLE in row.twins]
+    yield from each("Reproducible mode: half the default speed", kept, times, 0.5)
 
     for twin in run.twins:
         if run.device["selector"].startswith("cuda:") and twin.startswith("opencl:"):
