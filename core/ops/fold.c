@@ -5,6 +5,7 @@
 
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
+#include "core/ops/fold_gather.h"
 #include "core/ops/fold_plan.h"
 #include "core/ops/fold_tree.h"
 #include "core/ops/gather_plan.h"
@@ -118,40 +119,6 @@ static pk_status find_count(const level *l, pk_axis_set axes, pk_array *count) {
         count->layout.offset = axis->size;
         break;
     }
-    return PK_OK;
-}
-
-/* If memory runs along a kept axis that only the principal input gathers, that input is read in a better order,
- * and the finishing launch picks each output's partial results. What is not listed is computed and never used. */
-static pk_status tidy_kept_gather(level *l) {
-    const pk_fold *fold = l->fold;
-    pk_layout *layout = &l->principal->layout;
-    const int last = layout->rank - 1;
-    if (fold->input_count == 0)
-        return PK_OK;
-    for (int i = 0; i < fold->input_count; i++) {
-        const pk_axis *other = &fold->inputs[i].array->layout.axes[last];
-        if (fold->inputs[i].array != l->principal && (other->stride != 0 || other->list))
-            return PK_OK;
-    }
-    const pk_gather_strategy strategy = pk_plan_gather(layout, last, l->problem.length, pk_queue_traits(l->queue));
-    if (strategy == PK_GATHER_DIRECT)
-        return PK_OK;
-
-    pk_axis *axis = &layout->axes[last];
-    pk_list *list = pk_list_of(axis), *distinct;
-    PK_TRY(pk_list_derive(l->queue, list, strategy == PK_GATHER_DENSE ? PK_LIST_SHIFTED : PK_LIST_RANKS, &l->way_back));
-    if (strategy == PK_GATHER_DENSE) {
-        layout->offset += pk_span_start(axis->list);
-        *axis = (pk_axis){.size = pk_span_length(axis->list), .stride = 1};
-    } else {
-        PK_TRY(pk_list_derive(l->queue, list, PK_LIST_DISTINCT, &distinct));
-        *axis = (pk_axis){.size = distinct->positions.count, .stride = axis->stride, .list = &distinct->positions};
-    }
-    for (int i = 0; i < fold->input_count; i++)
-        fold->inputs[i].array->layout.axes[last].size = axis->size;
-    pk_log(&l->queue->log, "%s: the gathered outputs are computed %s", fold->name,
-           strategy == PK_GATHER_DENSE ? "over their whole span" : "in sorted order");
     return PK_OK;
 }
 
@@ -399,8 +366,10 @@ static pk_status run_level(pk_queue *queue, pk_fold *fold, bool is_first) {
     l.in_use[0].buffer = l.in_use[1].buffer = NULL;
     l.problem = (pk_fold_problem){0};
     PK_TRY(arrange(&l, is_first));
-    if (is_first)
-        PK_TRY(l.walk.runs_along_reduced ? sort_reduced_gather(&l) : tidy_kept_gather(&l));
+    if (is_first && l.walk.runs_along_reduced)
+        PK_TRY(sort_reduced_gather(&l));
+    else if (is_first)
+        PK_TRY(pk_tidy_kept_gather(queue, fold, l.principal, l.principal->layout.rank - 1, l.problem.length, &l.way_back));
     if (fold->skips) {
         PK_TRY(find_count(&l, l.walk.kept, &l.in_use[0]));
         PK_TRY(find_count(&l, fold->reduced, &l.in_use[1]));

@@ -2,6 +2,8 @@
 
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
+#include "core/ops/fold_gather.h"
+#include "core/ops/gather_plan.h"
 #include "core/ops/glue.h"
 #include "core/ops/lines.h"
 #include "core/runtime/script.h"
@@ -10,19 +12,23 @@ bool pk_fold_needs_tree(const pk_queue *queue, const pk_fold *fold) {
     return queue->is_reproducible && fold->operation == &pk_source_fold_plain && !pk_is_integer(fold->value_type);
 }
 
-/* The largest input comes first, and so has its way with the order of the axes. */
+/* The first of the largest inputs, or NULL. */
+static pk_array *principal_of(const pk_fold *fold) {
+    pk_array *principal = NULL;
+    for (int i = 0; i < fold->input_count; i++)
+        if (!principal || pk_footprint(fold->inputs[i].array) > pk_footprint(principal))
+            principal = fold->inputs[i].array;
+    return principal;
+}
+
+/* The principal input comes first, and so has its way with the order of the axes. */
 static pk_status plan(pk_lines *lines, pk_queue *queue, const pk_fold *fold, bool has_out) {
-    const pk_layout *layouts[PK_MAX_STREAMS + 2] = {&fold->out.layout};
+    const pk_layout *layouts[PK_MAX_STREAMS + 2] = {fold->input_count ? &principal_of(fold)->layout : &fold->out.layout};
     pk_line_problem problem = {PK_LINES_TREE, .along = fold->reduced, .cost = fold->cost + 2 * fold->input_count,
                                .widest = pk_element_bytes(fold->value_type) / 2};
-    int64_t largest = -1;
     for (int i = 0; i < fold->input_count; i++) {
         const pk_array *input = fold->inputs[i].array;
         layouts[i + 1] = &input->layout;
-        if (pk_footprint(input) > largest) {
-            largest = pk_footprint(input);
-            layouts[0] = &input->layout;
-        }
         problem.widest = pk_max(problem.widest, input->buffer ? pk_element_bytes(input->layout.type) : 0);
     }
     layouts[fold->input_count + 1] = &fold->out.layout;
@@ -43,7 +49,7 @@ static pk_status launch(const pk_lines *lines, const pk_fold *fold, const pk_sou
         .formulas = {fold->combine},
         .formula_count = 1,
         .sources = {&pk_source_fold_chunk, fold->terms, fold->operation, &pk_source_fold_absent, result,
-                    &pk_source_lines, &pk_source_fold_tree},
+                    &pk_source_lines, &pk_source_tree, &pk_source_fold_tree},
         .write_glue = pk_write_terms_glue,
         .glue_state = fold->operands,
     };
@@ -77,6 +83,40 @@ static pk_status run_level(pk_queue *queue, pk_fold *fold, bool is_first) {
     return run_level(queue, fold, false);
 }
 
+/* The inputs have other entries along a kept axis than `out` has. So the totals go to scratch, and a fold of one term
+ * each then picks them from there. */
+static pk_status run_and_pick(pk_queue *queue, pk_fold *fold, int axis, pk_list *way_back) {
+    pk_fold *first;
+    PK_TRY(pk_fold_create(&first, queue, fold->name));
+    *first = *fold;
+    pk_shape whole = pk_shape_of(&fold->inputs[0].array->layout), kept = whole;
+    for (int i = 0; i < kept.rank; i++)
+        if (pk_has_axis(fold->reduced, i))
+            kept.sizes[i] = fold->out.layout.axes[i].size = 1;
+    pk_array totals;
+    PK_TRY(pk_array_scratch(&totals, queue, fold->value_type, &kept));
+    first->out = totals;
+    pk_layout_broadcast(&first->out.layout, &whole);
+    first->is_staged = false;
+    first->result = &pk_source_result_reduce;
+    first->result_arguments.count = 0;
+    pk_pass_constant(&first->result_arguments, "HAS_INIT", false);
+    PK_TRY(run_level(queue, first, true));
+    totals.layout.axes[axis].size = way_back->positions.count;
+    totals.layout.axes[axis].list = &way_back->positions;
+    pk_fold_take_terms(fold, &totals);
+    return run_level(queue, fold, true);
+}
+
 pk_status pk_fold_by_tree(pk_queue *queue, pk_fold *fold) {
+    pk_array *principal = principal_of(fold);
+    for (int axis = 0; principal && !pk_is_general(queue) && axis < principal->layout.rank; axis++) {
+        pk_list *way_back = NULL;
+        if (!pk_has_axis(fold->reduced, axis))
+            PK_TRY(pk_tidy_kept_gather(queue, fold, principal, axis,
+                                       pk_layout_count_along(&principal->layout, fold->reduced), &way_back));
+        if (way_back)
+            return run_and_pick(queue, fold, axis, way_back);
+    }
     return run_level(queue, fold, true);
 }

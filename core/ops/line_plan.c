@@ -1,7 +1,13 @@
 #include "core/ops/line_plan.h"
 
 #include "core/base/dtype.h"
+#include "core/ops/gather_plan.h"
 #include "core/ops/tuning.h"
+#include <stdlib.h> /* LAB */
+static int lab(const char *name, int usual) { /* LAB */
+    const char *text = getenv(name);
+    return text ? atoi(text) : usual;
+}
 
 enum {
     LONGEST_CHAIN = 1024, /* of sums, each of which rounds the one before */
@@ -10,7 +16,8 @@ enum {
     /* Items for a GPU's compute unit: enough to keep memory busy, and so many that the last ones hardly matter. */
     BUSY_ITEMS = 256,
     PLENTY_OF_ITEMS = 8192,
-    CPU_GROUP = 16
+    CPU_GROUP = 16,
+    SHARING_GROUP = 512 /* whose items then have few lines between them in a compute unit's cache */
 };
 
 /* The last axis in the set that has several entries, or NULL. */
@@ -60,12 +67,19 @@ static void choose_slabs(pk_line_plan *plan, const pk_line_problem *problem, int
     const int levels = plan->is_across ? PK_TREE_LEVELS_ACROSS : PK_TREE_LEVELS_ALONG;
     cut(plan, length, problem->work == PK_LINES_TREE ? step << (levels - 1) : round * LONGEST_CHAIN);
     const int64_t busy = (int64_t)traits->compute_units * (traits->is_cpu ? CPU_GROUP : BUSY_ITEMS),
-                  plenty = traits->is_cpu ? 4 * busy : (int64_t)traits->compute_units * PLENTY_OF_ITEMS;
+                  plenty = traits->is_cpu ? 4 * busy : (int64_t)traits->compute_units * lab("LAB_PLENTY", PLENTY_OF_ITEMS);
     const bool is_enough = pk_line_items(plan, plan->lines) >= (problem->work == PK_LINES_TREE ? 8 * busy : busy);
     if (plan->slabs == 1 && (is_enough || length <= (traits->is_cpu ? plan->slab_length : FEW_STEPS * step)))
         return;
     while (plan->slab_length > pk_max(step, SHORTEST_SLAB) && pk_line_items(plan, plan->lines) < plenty)
         cut(plan, length, plan->slab_length / 2);
+}
+
+/* A line that is gathered out of order comes back to each sector of memory many times. That costs little only if all its
+ * parts are read at the same time, and in one place. */
+static bool is_shuffled(const pk_line_problem *problem, int64_t lines) {
+    const pk_axis *along = innermost(problem->layout, problem->along);
+    return along && along->list && !along->list->is_increasing && pk_worth_rearranging(problem->layout, lines);
 }
 
 void pk_plan_lines(pk_line_plan *plan, const pk_line_problem *problem, const pk_traits *traits) {
@@ -76,7 +90,7 @@ void pk_plan_lines(pk_line_plan *plan, const pk_line_problem *problem, const pk_
     plan->is_across = is_across || is_in_order;
     plan->width = plan->is_across == is_across ? choose_width(problem, is_across, traits) : 1;
     const int loads = traits->is_cpu ? 1 + (problem->work == PK_LINES_TREE) : plan->width > 1 ? 4 : 8;
-    plan->unroll = pk_affordable(loads, 2 * plan->width * problem->cost);
+    plan->unroll = pk_affordable(lab("LAB_LOADS", loads), 2 * plan->width * problem->cost);
     if (!plan->is_across) {
         const int64_t team = pk_power_of_two_above(pk_divide_up(length, (int64_t)plan->width * plan->unroll));
         /* Where the lines are short, a team still covers a sector in each load. */
@@ -84,8 +98,15 @@ void pk_plan_lines(pk_line_plan *plan, const pk_line_problem *problem, const pk_
         plan->team_bits = __builtin_ctzll((uint64_t)pk_min(pk_max(team, pk_min(least, pk_power_of_two_above(length))),
                                                            pk_min(traits->subgroup_size, plan->group)));
     }
-    if (is_in_order)
+    const int64_t step = (int64_t)plan->width * plan->unroll << plan->team_bits;
+    if (is_in_order) {
         cut(plan, length, SHORTEST_SLAB);
-    else
+    } else if (problem->work == PK_LINES_TREE && !plan->is_across && step >= SHORTEST_SLAB &&
+               is_shuffled(problem, plan->lines)) {
+        plan->has_slabs_first = true;
+        plan->group = pk_group_up_to(lab("LAB_SHARING", SHARING_GROUP), traits);
+        cut(plan, length, step);
+    } else {
         choose_slabs(plan, problem, length, traits);
+    }
 }

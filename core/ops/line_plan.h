@@ -23,7 +23,7 @@ typedef struct pk_line_problem {
 } pk_line_problem;
 
 typedef struct pk_line_plan {
-    bool is_across;
+    bool is_across, has_slabs_first;
     int group, width, unroll, team_bits;
     int64_t lines, slabs;
     int64_t slab_length; /* a power of two */

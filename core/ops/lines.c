@@ -78,6 +78,7 @@ pk_status pk_lines_launch(const pk_lines *lines, const char *operation, const ch
     const pk_line_plan *plan = &lines->plan;
     pk_pass_constant(arguments, "GROUP", plan->group);
     pk_pass_constant(arguments, "ACROSS", plan->is_across);
+    pk_pass_constant(arguments, "SLABS_FIRST", plan->has_slabs_first);
     pk_pass_constant(arguments, "WIDTH", plan->width);
     pk_pass_constant(arguments, "UNROLL", plan->unroll);
     pk_pass_index(arguments, "lines", lines->count);

@@ -161,9 +161,7 @@ pk_status pk_run_matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
         return PK_OK;
 
     const pk_structure structure = (pk_structure)params.structure;
-    PK_TRY(structure == PK_GENERAL             ? set_up_terms(&p)
-           : pk_fold_needs_tree(queue, p.fold) ? pk_multiply_halves(&p, structure)
-                                               : pk_multiply_triangle(&p, structure));
+    PK_TRY(structure == PK_GENERAL ? set_up_terms(&p) : pk_multiply_triangle(&p, structure));
     const int last = y->layout.rank;
     p.fold->reduced = (pk_axis_set)1 << last;
     pk_array_assign(&p.fold->out, y);

@@ -35,7 +35,4 @@ pk_status pk_run_matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
 /* Multiplies by one triangle, and makes the partial products the fold's terms: [batch..., rows, tiles]. */
 pk_status pk_multiply_triangle(pk_product *product, pk_structure structure);
 
-/* The same in reproducible mode, with two partial products for each row. */
-pk_status pk_multiply_halves(pk_product *product, pk_structure structure);
-
 #endif

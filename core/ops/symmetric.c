@@ -1,11 +1,12 @@
-/* Symmetric and Hermitian mat-vec: planning and launching kernels/symmetric.pk. */
+/* Symmetric and Hermitian mat-vec: planning and launching the strategies of kernels/triangle.pk. */
 #include "core/base/dtype.h"
+#include "core/ops/fold_tree.h"
 #include "core/ops/matvec.h"
 #include "core/ops/tuning.h"
 #include "core/runtime/script.h"
 
 /* A tile leaves two partial results for each of its rows, so its side sets the scratch: 2 / 256 of the triangle. */
-enum { TILE = 256 };
+enum { TILE = 256, TREE_TILE = 128 /* whose row is one load by a sub-group */ };
 
 /* With fewer items, a tile takes so long that the last ones leave the memory idle. */
 enum { GROUP = 512 };
@@ -24,6 +25,11 @@ static triangle_plan plan_triangle(const pk_layout *folded, int64_t value_bytes,
     const bool has_registers = TILE / lanes * value_bytes <= 32; /* for a second row in flight */
     return (triangle_plan){(int)pk_min(teams * lanes, pk_group_up_to(GROUP, traits)), lanes,
                            pk_layout_aligned_chunk(folded, wide) == wide ? wide : 1, has_registers ? 2 : 1};
+}
+
+static triangle_plan plan_tree(int64_t value_bytes, const pk_traits *traits) {
+    const int lanes = traits->subgroup_size < 32 ? 1 : traits->subgroup_size;
+    return (triangle_plan){lanes, lanes, (int)pk_min(TREE_TILE / lanes, 4), lanes > 1 && value_bytes <= 4 ? 4 : 2};
 }
 
 /* The array, broadcast to the batch and with the batch as one axis. */
@@ -52,7 +58,9 @@ pk_status pk_multiply_triangle(pk_product *p, pk_structure structure) {
         is_lower = !is_lower;
     }
 
-    const int64_t n = layout->axes[last].size, tiles = pk_divide_up(n, TILE);
+    const bool is_tree = pk_fold_needs_tree(p->queue, p->fold);
+    const int tile = is_tree ? TREE_TILE : TILE;
+    const int64_t n = layout->axes[last].size, tiles = pk_divide_up(n, tile);
     const pk_dtype type = p->fold->value_type;
     pk_shape shape = p->shape;
     shape.sizes[shape.rank - 2] = tiles;
@@ -64,7 +72,9 @@ pk_status pk_multiply_triangle(pk_product *p, pk_structure structure) {
     pk_layout_swap_axes(&p->partials.layout, shape.rank - 2, shape.rank - 1);
     pk_fold_take_terms(p->fold, &p->partials);
 
-    const triangle_plan plan = plan_triangle(&A.layout, pk_element_bytes(type), pk_queue_traits(p->queue));
+    const pk_traits *traits = pk_queue_traits(p->queue);
+    const triangle_plan plan =
+        is_tree ? plan_tree(pk_element_bytes(type), traits) : plan_triangle(&A.layout, pk_element_bytes(type), traits);
     pk_arguments arguments;
     arguments.count = 0;
     pk_pass_array(&arguments, "A", &A, false);
@@ -75,16 +85,19 @@ pk_status pk_multiply_triangle(pk_product *p, pk_structure structure) {
     pk_pass_constant(&arguments, "LOWER", is_lower);
     pk_pass_constant(&arguments, "HERMITIAN", is_hermitian);
     pk_pass_constant(&arguments, "SKIPS", pk_layout_has_holes(&A.layout) || pk_layout_has_holes(&x.layout));
-    pk_pass_constant(&arguments, "TILE", TILE);
+    pk_pass_constant(&arguments, "TILE", tile);
     pk_pass_constant(&arguments, "GROUP", plan.group);
     pk_pass_constant(&arguments, "LANES", plan.lanes);
     pk_pass_constant(&arguments, "WIDTH", plan.width);
     pk_pass_constant(&arguments, "ROWS", plan.rows);
+    pk_pass_constant(&arguments, "STRIP_LEVELS", __builtin_ffs(tile / (plan.lanes * plan.width)));
+    pk_pass_constant(&arguments, "STEP_LEVELS", __builtin_ffs(tile / plan.rows));
     pk_pass_constant(&arguments, "RESIDENT", plan.rows > 1 ? PK_RESIDENT_ITEMS : 0);
-    const pk_recipe recipe = {.sources = {&pk_source_symmetric}};
+    const pk_recipe usual = {.sources = {&pk_source_triangle, &pk_source_symmetric}},
+                    tree = {.sources = {&pk_source_triangle, &pk_source_tree, &pk_source_symmetric_tree}};
     const pk_call call = {.operation = "matvec",
-                          .kernel = "symmetric",
-                          .recipe = &recipe,
+                          .kernel = is_tree ? "symmetric_tree" : "symmetric",
+                          .recipe = is_tree ? &tree : &usual,
                           .arguments = &arguments,
                           .chunk = plan.width,
                           .rank = 3,

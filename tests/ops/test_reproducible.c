@@ -139,25 +139,35 @@ static void sums_dots_and_contractions_have_them_with_nothing_fused(void **state
     HOLDS(total, 0x1p-140 + 0x1p-142);
 }
 
-static void a_triangle_and_its_mirror_are_summed_apart(void **state) {
+static void gathered_products_have_them_in_both_orientations(void **state) {
     be_reproducible();
-    working = PK_C64;
+    working = PK_F32;
+    seed_random(8);
+    multiply(PK_F32, (shape){2, {70, 2100}}, (arrangement){.kinds = {AXIS_DENSE, AXIS_SHUFFLED}}, true);
+    multiply(PK_F32, (shape){2, {700, 210}}, (arrangement){.order = {1, 0}, .kinds = {AXIS_SHUFFLED, AXIS_DENSE}}, true);
+}
+
+static void multiply_triangle(pk_dtype type, pk_structure structure, arrangement a) {
+    enum { N = 300 };
+    const bool is_lower = structure == PK_SYMMETRIC_LOWER || structure == PK_HERMITIAN_LOWER;
+    working = type;
+    sample A = rough(make_sample(type, (shape){2, {N, N}}, a));
+    const sample x = rough(make_sample(type, (shape){1, {N}}, (arrangement){0}));
+    sample y = rough(make_sample(type, x.shape, (arrangement){0}));
+    OK(pk_matvec(q, y.view, A.view, x.view, SCALED(.structure = structure)));
+    for (int64_t i = 0; i < N; i++)
+        for (int64_t j = 0; j <= i; j++) {
+            const number stored = sample_at(&A, is_lower ? i * N + j : j * N + i);
+            sample_set(&A, is_lower ? j * N + i : i * N + j, i == j ? creal(stored) : conj(stored));
+        }
+    check_matvec(&y, &A, &x);
+}
+
+static void a_triangle_gives_the_bits_of_the_whole_matrix(void **state) {
+    be_reproducible();
     seed_random(4);
-    enum { N = 203 };
-    const sample A = rough(make_sample(PK_C64, (shape){2, {N, N}}, (arrangement){0}));
-    const sample x = rough(make_sample(PK_C64, (shape){1, {N}}, (arrangement){0}));
-    sample y = make_sample(PK_C64, x.shape, (arrangement){0});
-    OK(pk_matvec(q, y.view, A.view, x.view, PK_PARAMS(pk_matvec_params, .structure = PK_HERMITIAN_UPPER)));
-    for (int64_t i = 0; i < N; i++) {
-        number halves[2][N] = {0};
-        for (int64_t j = 0; j < N; j++)
-            halves[j < i][j] = times(j < i    ? conj(sample_at(&A, j * N + i))
-                                     : j == i ? creal(sample_at(&A, i * N + j))
-                                              : sample_at(&A, i * N + j),
-                                     sample_at(&x, j));
-        sample_set(&y, i, plus(pairwise(halves[0], N), pairwise(halves[1], N)));
-    }
-    check_sample(&y, "y");
+    multiply_triangle(PK_C64, PK_HERMITIAN_UPPER, (arrangement){0});
+    multiply_triangle(PK_F32, PK_SYMMETRIC_UPPER, (arrangement){.order = {1, 0}, .misalignment = 1});
 }
 
 /* In runs of 64, whose totals are scanned likewise. */
@@ -241,6 +251,6 @@ static void the_environment_is_the_default(void **state) {
 
 SUITE(reproducible, TEST(matvecs_have_the_bits_of_a_pairwise_sum_in_any_view),
       TEST(split_and_misaligned_products_have_them_in_both_orientations), TEST(a_plan_has_them_in_both_its_forms),
-      TEST(sums_dots_and_contractions_have_them_with_nothing_fused), TEST(a_triangle_and_its_mirror_are_summed_apart),
+      TEST(sums_dots_and_contractions_have_them_with_nothing_fused), TEST(gathered_products_have_them_in_both_orientations), TEST(a_triangle_gives_the_bits_of_the_whole_matrix),
       TEST(scans_add_in_fixed_runs), TEST(sparse_rows_are_added_in_teams_that_the_matrix_decides),
       TEST(the_environment_is_the_default));
