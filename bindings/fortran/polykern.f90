@@ -5,7 +5,8 @@
 !  - Params are optional, and start with their size set and every option at its default.
 !  - Strings end in c_null_char. pk_named keeps the address of its name, so give it a constant or a lasting target.
 !  - Shapes are in Fortran's order of subscripts. Ask for PK_COLUMN_MAJOR, or give a leading dimension.
-!  - Axes, ranges and positions count from 0. Lists and index sets count from their `base`.
+!  - Axes, ranges and positions count from 0. So do the results of pk_argsort.
+!  - Lists, index sets, sparse matrices and the results of pk_select count from their `base`.
 module polykern
     use, intrinsic :: iso_c_binding
     implicit none
@@ -40,6 +41,10 @@ module polykern
         enumerator :: PK_SUM = 1, PK_PROD, PK_MIN, PK_MAX, PK_ARGMIN, PK_ARGMAX, PK_ANY, PK_ALL, PK_CUSTOM
     end enum
 
+    enum, bind(c) ! pk_distribution
+        enumerator :: PK_RANDOM_BITS = 1, PK_RANDOM_INTEGERS, PK_RANDOM_UNIFORM, PK_RANDOM_NORMAL
+    end enum
+
     type, bind(c) :: pk_value
         integer(c_int) :: kind = 0, type = 0
         integer(c_int64_t) :: integer = 0
@@ -59,7 +64,7 @@ module polykern
     end type
 
     type, bind(c) :: pk_queue_params
-        integer(c_size_t) :: size = 96
+        integer(c_size_t) :: size = 104
         type(c_ptr) :: backend = c_null_ptr
         integer(c_int64_t) :: check = 0
         type(c_ptr) :: profile = c_null_ptr
@@ -70,7 +75,7 @@ module polykern
         integer(c_int64_t) :: cache_limit = 0
         type(c_funptr) :: release = c_null_funptr
         type(c_ptr) :: release_data = c_null_ptr
-        integer(c_int64_t) :: blas = 0
+        integer(c_int64_t) :: blas = 0, reproducible = 0
     end type
 
     type, bind(c) :: pk_wrap_params
@@ -132,6 +137,41 @@ module polykern
         integer(c_int64_t) :: path_length = 0
         type(c_ptr) :: path = c_null_ptr
         integer(c_int64_t) :: memory_limit = 0
+    end type
+
+    type, bind(c) :: pk_scan_params
+        integer(c_size_t) :: size = 72
+        integer(c_int64_t) :: is_exclusive = 0
+        type(pk_value) :: init = pk_value()
+        type(c_ptr) :: combine = c_null_ptr, program = c_null_ptr
+    end type
+
+    type, bind(c) :: pk_select_params
+        integer(c_size_t) :: size = 32
+        integer(c_int64_t) :: base = 0
+        type(c_ptr) :: name = c_null_ptr, program = c_null_ptr
+    end type
+
+    type, bind(c) :: pk_sort_params
+        integer(c_size_t) :: size = 16
+        integer(c_int64_t) :: is_descending = 0
+    end type
+
+    type, bind(c) :: pk_random_params
+        integer(c_size_t) :: size = 248
+        type(pk_value) :: stream = pk_value(), offset = pk_value()
+        type(pk_value) :: low = pk_value(), high = pk_value(), mean = pk_value(), deviation = pk_value()
+    end type
+
+    type, bind(c) :: pk_sparse_params
+        integer(c_size_t) :: size = 16
+        integer(c_int64_t) :: base = 0
+    end type
+
+    type, bind(c) :: pk_sparse_info
+        integer(c_size_t) :: size = 64
+        integer(c_int64_t) :: rows = 0, columns = 0, base = 0
+        type(c_ptr) :: row_starts = c_null_ptr, column_indices = c_null_ptr, values = c_null_ptr, order = c_null_ptr
     end type
 
     type, bind(c) :: pk_program_params
@@ -443,6 +483,113 @@ module polykern
         end function
     end interface
 
+    interface ! scan.h, sort.h and random.h
+        integer(c_int) function pk_scan(queue, out, op, in, axis, params) bind(c)
+            import
+            type(c_ptr), value :: queue, out, in
+            integer(c_int), value :: op, axis
+            type(pk_scan_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_select(queue, indices, found, condition, count, operands, params) bind(c)
+            import
+            type(c_ptr), value :: queue, indices, found
+            character(kind=c_char), intent(in) :: condition(*)
+            integer(c_int), value :: count
+            type(pk_arg), intent(in) :: operands(*)
+            type(pk_select_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_sort(queue, out, keys, axis, params) bind(c)
+            import
+            type(c_ptr), value :: queue, out, keys
+            integer(c_int), value :: axis
+            type(pk_sort_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_argsort(queue, out, keys, axis, params) bind(c)
+            import
+            type(c_ptr), value :: queue, out, keys
+            integer(c_int), value :: axis
+            type(pk_sort_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_sort_by_key(queue, out_keys, out_values, keys, values, axis, params) bind(c)
+            import
+            type(c_ptr), value :: queue, out_keys, out_values, keys, values
+            integer(c_int), value :: axis
+            type(pk_sort_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_random(queue, out, distribution, seed, params) bind(c)
+            import
+            type(c_ptr), value :: queue, out
+            integer(c_int), value :: distribution
+            type(pk_value), value :: seed
+            type(pk_random_params), intent(in), optional :: params
+        end function
+    end interface
+
+    interface ! sparse.h
+        integer(c_int) function pk_sparse_wrap(matrix, queue, rows, columns, row_starts, column_indices, values, params) &
+            bind(c)
+            import
+            type(c_ptr), intent(out) :: matrix
+            type(c_ptr), value :: queue, row_starts, column_indices, values
+            integer(c_int64_t), value :: rows, columns
+            type(pk_sparse_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_sparse_create(matrix, queue, rows, columns, row_indices, column_indices, values, params) &
+            bind(c)
+            import
+            type(c_ptr), intent(out) :: matrix
+            type(c_ptr), value :: queue, row_indices, column_indices, values
+            integer(c_int64_t), value :: rows, columns
+            type(pk_sparse_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_sparse_transpose(view, queue, matrix) bind(c)
+            import
+            type(c_ptr), intent(out) :: view
+            type(c_ptr), value :: queue, matrix
+        end function
+
+        integer(c_int) function pk_sparse_conj(view, queue, matrix) bind(c)
+            import
+            type(c_ptr), intent(out) :: view
+            type(c_ptr), value :: queue, matrix
+        end function
+
+        integer(c_int) function pk_sparse_copy(copy, queue, matrix) bind(c)
+            import
+            type(c_ptr), intent(out) :: copy
+            type(c_ptr), value :: queue, matrix
+        end function
+
+        type(c_ptr) function pk_sparse_retain(matrix) bind(c)
+            import
+            type(c_ptr), value :: matrix
+        end function
+
+        subroutine pk_sparse_release(matrix) bind(c)
+            import
+            type(c_ptr), value :: matrix
+        end subroutine
+
+        integer(c_int) function pk_sparse_query(matrix, info) bind(c)
+            import
+            type(c_ptr), value :: matrix
+            type(pk_sparse_info), intent(inout) :: info
+        end function
+
+        integer(c_int) function pk_sparse_matvec(queue, y, A, x, params) bind(c)
+            import
+            type(c_ptr), value :: queue, y, A, x
+            type(pk_matvec_params), intent(in), optional :: params
+        end function
+    end interface
+
     interface ! program.h and launch.h
         integer(c_int) function pk_program_create(program, source, params) bind(c)
             import
@@ -517,6 +664,66 @@ module polykern
             integer(c_int), value :: count
             type(c_ptr), intent(in) :: operands(*)
             type(pk_einsum_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_sparse_matvec_prepare(plan, queue, y, A, x, params) bind(c)
+            import
+            type(c_ptr), intent(out) :: plan
+            type(c_ptr), value :: queue, y, A, x
+            type(pk_matvec_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_scan_prepare(plan, queue, out, op, in, axis, params) bind(c)
+            import
+            type(c_ptr), intent(out) :: plan
+            type(c_ptr), value :: queue, out, in
+            integer(c_int), value :: op, axis
+            type(pk_scan_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_select_prepare(plan, queue, indices, found, condition, count, operands, params) &
+            bind(c)
+            import
+            type(c_ptr), intent(out) :: plan
+            type(c_ptr), value :: queue, indices, found
+            character(kind=c_char), intent(in) :: condition(*)
+            integer(c_int), value :: count
+            type(pk_arg), intent(in) :: operands(*)
+            type(pk_select_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_sort_prepare(plan, queue, out, keys, axis, params) bind(c)
+            import
+            type(c_ptr), intent(out) :: plan
+            type(c_ptr), value :: queue, out, keys
+            integer(c_int), value :: axis
+            type(pk_sort_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_argsort_prepare(plan, queue, out, keys, axis, params) bind(c)
+            import
+            type(c_ptr), intent(out) :: plan
+            type(c_ptr), value :: queue, out, keys
+            integer(c_int), value :: axis
+            type(pk_sort_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_sort_by_key_prepare(plan, queue, out_keys, out_values, keys, values, axis, params) &
+            bind(c)
+            import
+            type(c_ptr), intent(out) :: plan
+            type(c_ptr), value :: queue, out_keys, out_values, keys, values
+            integer(c_int), value :: axis
+            type(pk_sort_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_random_prepare(plan, queue, out, distribution, seed, params) bind(c)
+            import
+            type(c_ptr), intent(out) :: plan
+            type(c_ptr), value :: queue, out
+            integer(c_int), value :: distribution
+            type(pk_value), value :: seed
+            type(pk_random_params), intent(in), optional :: params
         end function
 
         integer(c_int) function pk_launch_prepare(plan, queue, program, kernel, rank, range, count, args, params) &

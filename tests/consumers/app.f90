@@ -18,6 +18,7 @@ program app
     call check(pk_queue_create(queue))
     call multiply_by_lists()
     call multiply_by_active_set()
+    call multiply_by_compressed_rows()
     call refuse_index_zero()
     call pk_array_release(matrix)
     call pk_queue_release(queue)
@@ -98,6 +99,43 @@ contains
         call pk_array_release(count)
         call pk_array_release(x_array)
         call pk_array_release(y_array)
+    end subroutine
+
+    ! y = A x for a sparse A in the 1-based arrays ia, ja and values, and then the rows where y is negative.
+    subroutine multiply_by_compressed_rows()
+        integer(c_int), target :: ia(4), ja(4), negative(3), found
+        real(c_double), target :: values(4), x(3), y(3)
+        type(c_ptr) :: ia_array, ja_array, values_array, x_array, y_array, sparse, list, count
+        ia = [1, 3, 3, 5]
+        ja = [1, 3, 2, 3]
+        values = [2, -1, 4, -5]
+        x = [1, 10, 100]
+        call check(pk_array_create(ia_array, queue, PK_I32, 1, shape(ia, c_int64_t), c_loc(ia)))
+        call check(pk_array_create(ja_array, queue, PK_I32, 1, shape(ja, c_int64_t), c_loc(ja)))
+        call check(pk_array_create(values_array, queue, PK_F64, 1, shape(values, c_int64_t), c_loc(values)))
+        call check(pk_array_create(x_array, queue, PK_F64, 1, shape(x, c_int64_t), c_loc(x)))
+        call check(pk_array_create(y_array, queue, PK_F64, 1, shape(y, c_int64_t), c_null_ptr))
+        call check(pk_sparse_wrap(sparse, queue, size(y, kind=c_int64_t), size(x, kind=c_int64_t), &
+                                  ia_array, ja_array, values_array, pk_sparse_params(base=1)))
+        call check(pk_sparse_matvec(queue, y_array, sparse, x_array))
+        call check(pk_array_read(queue, y_array, c_loc(y), c_sizeof(y)))
+        print '(a, *(1x, i0))', 'sparse:', nint(y)
+
+        call check(pk_array_create(list, queue, PK_I32, 1, shape(negative, c_int64_t), c_null_ptr))
+        call check(pk_array_create(count, queue, PK_I32, 0, no_axes, c_null_ptr))
+        call check(pk_select(queue, list, count, 'y < 0'//c_null_char, 1, &
+                             [pk_named('y'//c_null_char, pk_array_value(y_array))], pk_select_params(base=1)))
+        call check(pk_array_read(queue, list, c_loc(negative), c_sizeof(negative)))
+        call check(pk_array_read(queue, count, c_loc(found), c_sizeof(found)))
+        print '(a, *(1x, i0))', 'negative rows:', negative(:found)
+        call pk_sparse_release(sparse)
+        call pk_array_release(ia_array)
+        call pk_array_release(ja_array)
+        call pk_array_release(values_array)
+        call pk_array_release(x_array)
+        call pk_array_release(y_array)
+        call pk_array_release(list)
+        call pk_array_release(count)
     end subroutine
 
     subroutine refuse_index_zero()

@@ -9,10 +9,21 @@ import sys
 from pathlib import Path
 
 SCALARS = {
-    "int": ["int32_t", "pk_status", "pk_dtype", "pk_order", "pk_reduce_op", "pk_value_kind", "pk_index_kind"],
+    "int": [
+        "int32_t",
+        "pk_status",
+        "pk_dtype",
+        "pk_order",
+        "pk_reduce_op",
+        "pk_distribution",
+        "pk_value_kind",
+        "pk_index_kind",
+    ],
     "long": ["int64_t", "size_t"],
     "pointer": ["pk_log_function", "pk_release_function"],
 }
+# The module has a part of the other headers, but every function and struct whose name starts so.
+COVERED_IN_FULL = ("pk_scan", "pk_select", "pk_sort", "pk_argsort", "pk_random", "pk_sparse")
 
 
 def run(*command: str) -> str:
@@ -92,6 +103,7 @@ def main(module: Path, include_dir: str) -> int:
     differences = [
         f"{name} is {ours[name]}, but {theirs.get(name)} in C" for name in ours if ours[name] != theirs.get(name)
     ]
+    differences += [f"{name} is missing" for name in theirs if name.startswith(COVERED_IN_FULL) and name not in ours]
 
     source = module.read_text()
     constants = sorted(set(re.findall(r"\bPK_\w+", source)))

@@ -184,6 +184,8 @@ static void check_fortran_app(const char *program) {
                   "twice, plus 1: 10309 2229 6269\n"
                   "set of 1: 14 24 34 44 54\n"
                   "set of 2: 1114 2124 3134 4144 5154\n"
+                  "sparse: -98 0 -460\n"
+                  "negative rows: 1 3\n"
                   "pk_array_view: ");
 }
 
