@@ -2,7 +2,7 @@
  *
  * The problem of solve.c, with the rows of the matrix split over the ranks: conjugate gradients on
  * A[free, free] x = 1. Each rank's device holds only its own rows, and its own part of each vector. Rank 0 writes x
- * to the file SOLUTION, if one is named. */
+ * to the file SOLUTION, if one is named. The matrix is held densely, whatever its size. */
 #include <math.h>
 #include <polykern/mpi.h>
 #include <stdlib.h>
@@ -99,7 +99,7 @@ static int64_t place_of(int64_t k) {
 }
 
 /* `count` rows of A[free, free] from `first` on, as a view of the block of the matrix that they lie in. */
-static pk_array *load_rows(const dense_matrix *m, int64_t n, int64_t first, int64_t count) {
+static pk_array *load_rows(const host_matrix *m, int64_t n, int64_t first, int64_t count) {
     int64_t *places = malloc(sizeof *places * (size_t)(n + count));
     if (!places)
         give_up("out of memory");
@@ -116,7 +116,7 @@ static pk_array *load_rows(const dense_matrix *m, int64_t n, int64_t first, int6
     return rows;
 }
 
-static bool solve(const dense_matrix *m, const char *solution) {
+static bool solve(const host_matrix *m, const char *solution) {
     const int64_t n = m->rows - m->rows / FIXED_EVERY;
     const int64_t first = n * rank / rank_count, rows = n * (rank + 1) / rank_count - first;
     pk_array *A = load_rows(m, n, first, rows), *d;
@@ -154,14 +154,14 @@ int main(int argc, char **argv) {
     check(pk_queue_device(q, &device));
     printf("rank %d: %s (%s), %s\n", rank, device.selector, device.name,
            pk_mpi_uses_device_pointers(comm) ? "by device pointers" : "through the host");
-    dense_matrix m;
+    host_matrix m;
     char message[LINES_MESSAGE_BYTES];
-    if (!matrix_read(&m, argv[1], device.largest_allocation * rank_count, message))
+    if (!matrix_read_dense(&m, argv[1], device.largest_allocation * rank_count, message))
         give_up(message);
     if (m.rows != m.columns || m.rows == 0)
         give_up("the matrix must be square and not empty");
     const bool has_converged = solve(&m, argc == 3 ? argv[2] : NULL);
-    free(m.values);
+    matrix_free(&m);
 
     pk_mpi_comm_release(comm);
     pk_queue_release(q);

@@ -17,6 +17,7 @@ static const char help[] =
     "\n"
     "info     Lists the devices, says which would be chosen, and why any backend is missing.\n"
     "matvec   Multiplies a view of a Matrix Market file by a vector, and prints one value a line.\n"
+    "         A coordinate file that would take more than 128 MiB when dense is held as a sparse matrix.\n"
     "  --rows L, --cols L   The view: 0-based indices such as 0,3,4, or start:stop:step.\n"
     "  --transpose          Transposes the view.\n"
     "  --x FILE             A Matrix Market vector, or one value (or 're im') a line. Default: ones.\n"
@@ -33,6 +34,7 @@ static const char help[] =
     "selftest Tests the library on every device, or on POLYKERN_BACKEND, and prints a report for a bug ticket.\n"
     "\n"
     "POLYKERN_BACKEND chooses the device: cuda, hip, opencl, cuda:1, opencl:cpu, opencl:gpu, ...\n"
+    "POLYKERN_REPRODUCIBLE=1 makes sums and mat-vecs give the same bits on every backend and device.\n"
     "POLYKERN_CACHE_DIR names the cache's folder, and POLYKERN_CACHE_LIMIT its size: 500M, 2G, or 0 for none.\n";
 
 static void print_complaint(const char *format, va_list args) {

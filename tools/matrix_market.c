@@ -1,6 +1,7 @@
 #include "tools/matrix_market.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -8,17 +9,20 @@
 /* Up to here, a double tells whole numbers apart. */
 #define MAX_WHOLE (INT64_C(1) << 53)
 
+/* What the vectors and row starts of a product take, on the host and the device, for each row and each column. */
+enum { VECTOR_BYTES = 48 };
+
 typedef enum symmetry { GENERAL, SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN } symmetry;
 
 typedef struct reader {
     lines in;
-    dense_matrix *matrix;
+    host_matrix *matrix;
     int64_t most_bytes;
-    bool is_coordinate;
+    bool may_be_sparse, is_coordinate;
     int value_count; /* on each entry's line: 0 for a pattern, 2 for complex */
     symmetry symmetry;
     int64_t entry_count;
-    unsigned char *is_listed; /* a bit for each element, where entries are mirrored */
+    unsigned char *is_listed; /* a bit for each element, where the entries of a dense matrix are mirrored */
 } reader;
 
 static bool choose(const lines *in, int field, const char *what, const char *const *words, int *choice) {
@@ -56,16 +60,30 @@ static bool read_banner(reader *r) {
     return r->is_coordinate || r->value_count > 0 || lines_fail(in, "a pattern must be in coordinate format");
 }
 
+static bool check_room(const reader *r, double bytes, const char *purpose, bool is_on_host) {
+    const double room = is_on_host ? host_budget() : (double)r->most_bytes;
+    return bytes <= room ||
+           lines_fail(&r->in, "a %" PRId64 " x %" PRId64 " matrix needs %.3g GiB %s, but %s %.3g GiB%s",
+                      r->matrix->rows, r->matrix->columns, bytes * 0x1p-30, purpose,
+                      is_on_host ? "half of the host's memory is" : "the device allows", room * 0x1p-30,
+                      is_on_host ? "" : " in one array");
+}
+
+/* A sparse matrix gets nothing here: its list grows with the entries that the file turns out to have. */
 static bool allocate(reader *r) {
-    dense_matrix *m = r->matrix;
+    host_matrix *m = r->matrix;
     /* An empty side still needs the other's vector. */
-    const double bytes =
-        (m->is_complex ? 16.0 : 8.0) * (double)(m->rows ? m->rows : 1) * (double)(m->columns ? m->columns : 1);
-    if (bytes > (double)r->most_bytes)
-        return lines_fail(&r->in,
-                          "a %" PRId64 " x %" PRId64
-                          " matrix needs %.3g GiB when dense, but the device allows %.3g GiB in one array",
-                          m->rows, m->columns, bytes * 0x1p-30, (double)r->most_bytes * 0x1p-30);
+    const double rows = (double)(m->rows ? m->rows : 1), columns = (double)(m->columns ? m->columns : 1);
+    const double element_bytes = m->is_complex ? 16 : 8, bytes = element_bytes * rows * columns;
+    m->is_sparse = r->may_be_sparse && r->is_coordinate && bytes > MOST_DENSE_BYTES;
+    if (m->is_sparse)
+        return check_room(r, element_bytes * fmax(rows, columns), "for a vector", false) &&
+               check_room(r, VECTOR_BYTES * (rows + columns), "for its vectors", true);
+    if (!check_room(r, bytes, "when dense", false))
+        return false;
+    /* With an empty side, not even the length of the file bounds the other. */
+    if ((m->rows == 0 || m->columns == 0) && !check_room(r, VECTOR_BYTES * (rows + columns), "for its vectors", true))
+        return false;
     m->values = calloc((size_t)bytes, 1);
     r->is_listed = calloc((size_t)bytes / 64 + 1, 1);
     return (m->values && r->is_listed) || lines_fail(&r->in, "the host has no memory for %.3g GiB", bytes * 0x1p-30);
@@ -73,7 +91,7 @@ static bool allocate(reader *r) {
 
 static bool read_size(reader *r) {
     lines *in = &r->in;
-    dense_matrix *m = r->matrix;
+    host_matrix *m = r->matrix;
     if (!lines_next(in))
         return false;
     if (in->field_count != 2 + r->is_coordinate)
@@ -95,31 +113,48 @@ static bool read_size(reader *r) {
     return true;
 }
 
-static void add(dense_matrix *m, int64_t row, int64_t column, double real, double imag) {
-    double *element = m->values + (row * m->columns + column) * (1 + m->is_complex);
-    element[0] += real;
+static bool add(reader *r, entry e) {
+    host_matrix *m = r->matrix;
+    if (m->is_sparse)
+        return entries_add(&m->entries, e) || lines_fail(&r->in, "the host has no memory for so many entries");
+    double *element = m->values + (e.row * m->columns + e.column) * (1 + m->is_complex);
+    element[0] += e.value[0];
     if (m->is_complex)
-        element[1] += imag;
+        element[1] += e.value[1];
+    return true;
+}
+
+static bool refuse_both_triangles(reader *r, entry e) {
+    r->in.number = e.line;
+    return lines_fail(&r->in,
+                      "both (%" PRId64 ", %" PRId64 ") and its mirror image are listed; list one triangle, or "
+                      "make the banner say 'general'",
+                      e.row + 1, e.column + 1);
+}
+
+static bool mark_listed(reader *r, entry e) {
+    const int64_t own = e.row * r->matrix->columns + e.column, mirror = e.column * r->matrix->columns + e.row;
+    r->is_listed[own / 8] |= 1 << own % 8;
+    return !(r->is_listed[mirror / 8] >> mirror % 8 & 1) || refuse_both_triangles(r, e);
 }
 
 /* Entries that repeat add up. A mirrored one may be in either triangle, but not in both: that could mean a sum, or
- * a whole matrix under the wrong banner. */
+ * a whole matrix under the wrong banner. For a sparse matrix, both wait for `merge`. */
 static bool store(reader *r, int64_t row, int64_t column, const double value[2]) {
-    add(r->matrix, row, column, value[0], value[1]);
+    const entry listed = {row, column, {value[0], value[1]}, r->in.number, .is_image = false};
     if (r->symmetry == SKEW_SYMMETRIC && row == column && (value[0] != 0 || value[1] != 0))
         return lines_fail(&r->in, "a skew-symmetric matrix has only zeros on its diagonal");
     if (r->symmetry == GENERAL || row == column)
-        return true;
-    const int64_t own = row * r->matrix->columns + column, mirror = column * r->matrix->columns + row;
-    if (r->is_listed[mirror / 8] >> mirror % 8 & 1)
-        return lines_fail(&r->in,
-                          "both (%" PRId64 ", %" PRId64 ") and its mirror image are listed; list one triangle, or "
-                          "make the banner say 'general'",
-                          row + 1, column + 1);
-    r->is_listed[own / 8] |= 1 << own % 8;
-    add(r->matrix, column, row, r->symmetry == SKEW_SYMMETRIC ? -value[0] : value[0],
-        r->symmetry == SYMMETRIC ? value[1] : -value[1]);
-    return true;
+        return add(r, listed);
+    const double real = r->symmetry == SKEW_SYMMETRIC ? -value[0] : value[0];
+    const double imag = r->symmetry == SYMMETRIC ? value[1] : -value[1];
+    const entry image = {column, row, {real, imag}, r->in.number, .is_image = true};
+    return (r->matrix->is_sparse || mark_listed(r, listed)) && add(r, listed) && add(r, image);
+}
+
+static bool merge(reader *r) {
+    entry clash;
+    return entries_merge(&r->matrix->entries, &clash) || refuse_both_triangles(r, clash);
 }
 
 static bool read_values(const lines *in, int first, int count, double value[2]) {
@@ -150,13 +185,14 @@ static bool read_matrix(reader *r) {
     if (!read_banner(r) || !read_size(r))
         return false;
     const int64_t below = r->symmetry == SKEW_SYMMETRIC;
-    for (int64_t entry = 0, row = below, column = 0; lines_next(&r->in); entry++) {
-        if (r->in.field_count == 0)
-            return entry == r->entry_count ||
-                   lines_fail(&r->in, "the file ends after %" PRId64 " of its %" PRId64 " entries", entry,
+    for (int64_t count = 0, row = below, column = 0; lines_next(&r->in); count++) {
+        if (r->in.field_count == 0 && count < r->entry_count)
+            return lines_fail(&r->in, "the file ends after %" PRId64 " of its %" PRId64 " entries", count,
                               r->entry_count);
-        if (entry == r->entry_count)
-            return lines_fail(&r->in, "the size line promises %" PRId64 " entries, but here is another", entry);
+        if (r->in.field_count == 0)
+            return !r->matrix->is_sparse || merge(r);
+        if (count == r->entry_count)
+            return lines_fail(&r->in, "the size line promises %" PRId64 " entries, but here is another", count);
         if (!read_entry(r, row, column))
             return false;
         if (++row == r->matrix->rows) {
@@ -167,9 +203,14 @@ static bool read_matrix(reader *r) {
     return false;
 }
 
+static bool read_any_matrix(reader *r) {
+    r->may_be_sparse = true;
+    return read_matrix(r);
+}
+
 static bool read_plain_vector(reader *r) {
     lines *in = &r->in;
-    dense_matrix *m = r->matrix;
+    host_matrix *m = r->matrix;
     const int width = in->field_count == 2 ? 2 : 1;
     m->is_complex = width == 2;
     m->columns = 1;
@@ -193,7 +234,7 @@ static bool read_plain_vector(reader *r) {
 }
 
 static bool read_vector(reader *r) {
-    dense_matrix *m = r->matrix;
+    host_matrix *m = r->matrix;
     if (!is_banner(&r->in))
         return read_plain_vector(r);
     if (!read_matrix(r))
@@ -206,26 +247,34 @@ static bool read_vector(reader *r) {
     return true;
 }
 
-static bool read_file(dense_matrix *matrix, const char *path, int64_t most_bytes, char *message,
+static bool read_file(host_matrix *matrix, const char *path, int64_t most_bytes, char *message,
                       bool (*read_contents)(reader *)) {
-    *matrix = (dense_matrix){0};
+    *matrix = (host_matrix){0};
     reader r = {.matrix = matrix, .most_bytes = most_bytes};
     if (!lines_open(&r.in, path, message))
         return false;
     const bool succeeded = lines_next(&r.in) && read_contents(&r);
     lines_close(&r.in);
     free(r.is_listed);
-    if (!succeeded) {
-        free(matrix->values);
-        *matrix = (dense_matrix){0};
-    }
+    if (!succeeded)
+        matrix_free(matrix);
     return succeeded;
 }
 
-bool matrix_read(dense_matrix *matrix, const char *path, int64_t most_bytes, char *message) {
+bool matrix_read(host_matrix *matrix, const char *path, int64_t most_bytes, char *message) {
+    return read_file(matrix, path, most_bytes, message, read_any_matrix);
+}
+
+bool matrix_read_dense(host_matrix *matrix, const char *path, int64_t most_bytes, char *message) {
     return read_file(matrix, path, most_bytes, message, read_matrix);
 }
 
-bool vector_read(dense_matrix *vector, const char *path, int64_t most_bytes, char *message) {
+bool vector_read(host_matrix *vector, const char *path, int64_t most_bytes, char *message) {
     return read_file(vector, path, most_bytes, message, read_vector);
+}
+
+void matrix_free(host_matrix *matrix) {
+    free(matrix->values);
+    free(matrix->entries.items);
+    *matrix = (host_matrix){0};
 }

@@ -59,6 +59,7 @@ static void test_device(const char *selector, score *total) {
         printf("\n%s: %s (%s; %s)\n", blank.device.selector, blank.device.name, blank.device.architecture,
                blank.device.driver);
         run_checks(&blank, operation_check_name, run_operation_check, total);
+        run_checks(&blank, solver_check_name, run_solver_check, total);
         run_checks(&blank, kernel_check_name, run_kernel_check, total);
         run_checks(&blank, embedding_check_name, run_embedding_check, total);
     }

@@ -33,6 +33,8 @@ pk_array **trial_array(trial *t);
 /* Each gives the name of a check, or NULL beyond the last; and runs one. */
 const char *operation_check_name(int number);
 bool run_operation_check(trial *t);
+const char *solver_check_name(int number);
+bool run_solver_check(trial *t);
 const char *kernel_check_name(int number);
 bool run_kernel_check(trial *t);
 const char *embedding_check_name(int number);

@@ -44,10 +44,112 @@ static void matvec_names_what_is_wrong(void **state) {
           "has 2 values, but the view has 4 columns");
     ENDED(shell(POLYKERN " matvec %s >/dev/full", path), 1, "cannot write the output");
     ENDED(shell(POLYKERN " matvec %s", scratch_path("absent.mtx")), 1, "absent.mtx: No such file");
-    ENDED(
-        shell(POLYKERN " matvec %s",
-              scratch_file("huge.mtx", "%%MatrixMarket matrix coordinate real general\n%\n2000000 2000000 1\n1 1 1\n")),
-        1, "huge.mtx:3: a 2000000 x 2000000 matrix needs");
+    path = scratch_file("huge.mtx", "%%MatrixMarket matrix array real general\n%\n2000000 2000000\n1\n");
+    ENDED(shell(POLYKERN " matvec %s", path), 1, "huge.mtx:3: a 2000000 x 2000000 matrix needs");
+    path = scratch_file("huge.mtx", "%%MatrixMarket matrix coordinate real general\n%\n9000000000000 2 1\n1 1 1\n");
+    ENDED(shell(POLYKERN " matvec %s", path), 1, "huge.mtx:3: a 9000000000000 x 2 matrix needs");
+    path = scratch_file("wide.mtx", "%%MatrixMarket matrix coordinate real general\n3 9000000 1\n1 1 1\n");
+    ENDED(shell(POLYKERN " matvec %s --rows 0,3", path), 1,
+          "--rows, on a 3 x 9000000 matrix: position 1 of the list for axis 0 holds 3");
+    ENDED(shell(POLYKERN " matvec %s --cols :9000001", path), 1, "takes index 9000000, but axis 1 has size 9000000");
+    ENDED(shell(POLYKERN " matvec %s --transpose --x %s", path, scratch_file("x.txt", "1\n2\n")), 1,
+          "has 2 values, but the transposed view has 3 columns");
+}
+
+/* A five-point stencil on a grid of 400 x 500, which would take 298 GiB when dense. It is positive definite, and its
+ * numbers are whole, so that products are exact. */
+enum { GRID_WIDTH = 500, GRID = 400 * GRID_WIDTH };
+static const int stencil_offsets[] = {-GRID_WIDTH, -1, 0, 1, GRID_WIDTH};
+
+static number stencil(int i, int j, bool is_complex) {
+    if (j < 0 || j >= GRID || (abs(i - j) == 1 && i / GRID_WIDTH != j / GRID_WIDTH))
+        return 0;
+    return i == j ? 16 + i % 5 : CMPLX(-1 - (i + j) % 3, !is_complex ? 0 : i > j ? 1 : -1);
+}
+
+/* The lower triangle, from its last row up. */
+static const char *stencil_file(bool is_complex) {
+    const char *path = scratch_path("stencil.mtx");
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fprintf(file, "%%%%MatrixMarket matrix coordinate %s\n%d %d %d\n",
+            is_complex ? "complex hermitian" : "real symmetric", GRID, GRID, 3 * GRID - GRID_WIDTH - GRID / GRID_WIDTH);
+    for (int i = GRID - 1; i >= 0; i--) {
+        for (int k = 0; stencil_offsets[k] <= 0; k++) {
+            const int j = i + stencil_offsets[k];
+            const number value = stencil(i, j, is_complex);
+            if (value != 0 && is_complex)
+                fprintf(file, "%d %d %d %d\n", i + 1, j + 1, (int)creal(value), (int)cimag(value));
+            else if (value != 0)
+                fprintf(file, "%d %d %d\n", i + 1, j + 1, (int)creal(value));
+        }
+    }
+    assert_int_equal(fclose(file), 0);
+    return path;
+}
+
+static void check_next_line(char **at, int i, number wanted) {
+    number y = strtod(*at, at);
+    y += **at == ' ' ? strtod(*at, at) * I : 0;
+    if (*(*at)++ != '\n' || y != wanted)
+        FAIL("y[%d] is %g%+gi, not %g%+gi", i, creal(y), cimag(y), creal(wanted), cimag(wanted));
+}
+
+static void matvec_multiplies_a_stencil_that_is_too_large_to_be_dense(void **state) {
+    NEEDS_F64();
+    const outcome got = shell(POLYKERN " matvec - <%s", stencil_file(false));
+    ENDED(got, 0, "200000 x 200000 f64 in ");
+    CONTAINS(got.err, "The view is sparse; entries: 998200\n");
+    char *at = (char *)got.out;
+    for (int i = 0; i < GRID; i++) {
+        number sum = 0;
+        for (int k = 0; k < LENGTH(stencil_offsets); k++)
+            sum += stencil(i, i + stencil_offsets[k], false);
+        check_next_line(&at, i, sum);
+    }
+    assert_string_equal(at, "");
+}
+
+static void matvec_transposes_a_view_of_a_sparse_hermitian_matrix_without_conjugating(void **state) {
+    NEEDS_F64();
+    char *x_text = keep_memory((size_t)8 * GRID);
+    for (int k = 0, used = 0; k < GRID / 2; k++)
+        used += sprintf(x_text + used, "%d %d\n", k % 7, k % 3);
+    const outcome got = shell(POLYKERN " matvec %s --rows ::-2 --cols 5: --transpose --x %s", stencil_file(true),
+                              scratch_file("x.txt", x_text));
+    ENDED(got, 0, "199995 x 100000 c128 in ");
+    char *at = (char *)got.out;
+    for (int j = 5; j < GRID; j++) {
+        number sum = 0;
+        for (int k = 0; k < LENGTH(stencil_offsets); k++) {
+            const int i = j + stencil_offsets[k], place = (GRID - 1 - i) / 2;
+            if (i >= 0 && i < GRID && i % 2 == 1)
+                sum += stencil(i, j, true) * CMPLX(place % 7, place % 3);
+        }
+        check_next_line(&at, j - 5, sum);
+    }
+    assert_string_equal(at, "");
+}
+
+static void a_sparse_view_may_be_empty_and_its_absent_elements_are_zeros(void **state) {
+    NEEDS_F64();
+    const char *path = scratch_file("a.mtx", "%%MatrixMarket matrix coordinate real general\n9000 9000 4\n"
+                                             "1 1 2\n1 2 1\n2 2 3\n1 1 0.5\n");
+    const char *const cases[][2] = {
+        {"--rows 1,0,8999,1 --cols 0,1,0", "3\n6\n0\n3\n"},
+        {"--rows 5:7", "0\n0\n"},
+        {"--rows :2 --cols 2:2", "0\n0\n"},
+        {"--rows 2:2", ""},
+    };
+    for (int i = 0; i < LENGTH(cases); i++) {
+        const outcome got = shell(POLYKERN " matvec %s %s", path, cases[i][0]);
+        ENDED(got, 0, "The view is sparse");
+        assert_string_equal(got.out, cases[i][1]);
+    }
+    const outcome got =
+        shell(POLYKERN " matvec %s --rows :3 --cols :2 --x %s", path, scratch_file("x.txt", "inf\n1\n"));
+    ENDED(got, 0, "The view is sparse");
+    assert_string_equal(got.out, "inf\nnan\nnan\n");
 }
 
 static void info_lists_devices_the_choice_and_what_to_install(void **state) {
@@ -156,7 +258,16 @@ static void solve_stands_still_once_exact_and_admits_failure(void **state) {
                 "did not converge");
 }
 
+static void solve_converges_on_a_stencil_that_is_too_large_to_be_dense(void **state) {
+    NEEDS_F64();
+    check_solve(stencil_file(false), 0, "\nconverged after 20 iterations on 180000 free unknowns");
+}
+
 SUITE(command, TEST(matvec_takes_the_view_then_transposes_and_prints_every_digit), TEST(matvec_names_what_is_wrong),
+      TEST(matvec_multiplies_a_stencil_that_is_too_large_to_be_dense),
+      TEST(matvec_transposes_a_view_of_a_sparse_hermitian_matrix_without_conjugating),
+      TEST(a_sparse_view_may_be_empty_and_its_absent_elements_are_zeros),
       TEST(info_lists_devices_the_choice_and_what_to_install),
       TEST(real_matrices_give_the_right_products_through_views), TEST(solve_converges_on_494_bus),
-      TEST(solve_stands_still_once_exact_and_admits_failure));
+      TEST(solve_stands_still_once_exact_and_admits_failure),
+      TEST(solve_converges_on_a_stencil_that_is_too_large_to_be_dense));

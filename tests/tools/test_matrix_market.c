@@ -1,23 +1,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/support/numbers.h"
 #include "tests/support/shell.h"
 #include "tools/matrix_market.h"
+#include "tools/sparse_view.h"
 
 #define BANNER "%%MatrixMarket matrix "
 #define READS_AS(read, text, rows, ...) check_read((read), (text), (rows), PK_COUNTED(double, __VA_ARGS__))
 
-typedef bool (*reader)(dense_matrix *, const char *, int64_t, char *);
+typedef bool (*reader)(host_matrix *, const char *, int64_t, char *);
 
 static void check_read(reader read_file, const char *text, int64_t rows, int count, const double *values) {
-    dense_matrix m;
+    host_matrix m;
     char message[LINES_MESSAGE_BYTES];
     if (!read_file(&m, scratch_file("a.mtx", text), 1 << 20, message))
         FAIL("%s", message);
-    bool is_same = m.rows == rows && m.rows * m.columns * (1 + m.is_complex) == count;
+    bool is_same = !m.is_sparse && m.rows == rows && m.rows * m.columns * (1 + m.is_complex) == count;
     for (int i = 0; i < count && is_same; i++)
         is_same = m.values[i] == values[i];
-    free(m.values);
+    matrix_free(&m);
     if (!is_same)
         FAIL("this was misread:\n%s", text);
 }
@@ -56,6 +58,114 @@ static void vectors_are_matrix_market_or_plain(void **state) {
     READS_AS(vector_read, "1 2\n3 4\n", 2, 1, 2, 3, 4);
 }
 
+static bool is_held_sparsely(const char *text) {
+    host_matrix m;
+    char message[LINES_MESSAGE_BYTES];
+    if (!matrix_read(&m, scratch_file("a.mtx", text), 1 << 28, message))
+        FAIL("%s", message);
+    const bool is_sparse = m.is_sparse, has_dense_values = m.values != NULL;
+    matrix_free(&m);
+    assert_int_equal(has_dense_values, !is_sparse);
+    return is_sparse;
+}
+
+static void a_coordinate_file_is_sparse_above_128_mib(void **state) {
+    assert_false(is_held_sparsely(BANNER "coordinate real general\n4096 4096 0\n"));
+    assert_true(is_held_sparsely(BANNER "coordinate real general\n4096 4097 0\n"));
+    assert_false(is_held_sparsely(BANNER "coordinate complex general\n4096 2048 0\n"));
+    assert_true(is_held_sparsely(BANNER "coordinate complex general\n4096 2049 0\n"));
+}
+
+enum { SMALL = 7, LARGE = 100000 };
+
+/* The same entries for either size, some of them repeated. A mirrored pair is in the triangle that its sum picks. */
+static void read_random_entries(host_matrix *m, const char *field, const char *symmetry, int size) {
+    enum { ENTRIES = 40 };
+    char text[4096], message[LINES_MESSAGE_BYTES];
+    int used = sprintf(text, "%scoordinate %s %s\n%d %d %d\n", BANNER, field, symmetry, size, size, ENTRIES);
+    seed_random(1);
+    for (int k = 0; k < ENTRIES;) {
+        const int i = 1 + (int)random_below(SMALL), j = 1 + (int)random_below(SMALL);
+        if (i == j ? strcmp(symmetry, "skew-symmetric") == 0
+                   : strcmp(symmetry, "general") != 0 && (i < j) == (i + j) % 2)
+            continue;
+        used += sprintf(text + used, "%d %d", i, j);
+        for (int part = 0; part < (strcmp(field, "pattern") != 0) + (strcmp(field, "complex") == 0); part++)
+            used += sprintf(text + used, " %.17g", random_real());
+        used += sprintf(text + used, "\n");
+        k++;
+    }
+    if (!matrix_read(m, scratch_file("a.mtx", text), 1 << 28, message))
+        FAIL("%s", message);
+}
+
+typedef struct picking {
+    pk_index index;
+    int count;
+    int64_t sources[SMALL];
+} picking;
+
+static bool view_is_that_of(const host_matrix *dense, const host_matrix *sparse, const picking *rows,
+                            const picking *columns, bool is_transposed) {
+    const int parts = 1 + dense->is_complex;
+    double got[SMALL][SMALL][2] = {0};
+    sparse_view view;
+    bool is_same = sparse_view_take(&view, sparse, rows->index, columns->index, is_transposed) &&
+                   view.rows == (is_transposed ? columns : rows)->count &&
+                   view.columns == (is_transposed ? rows : columns)->count;
+    for (int64_t i = 0; is_same && i < view.rows; i++)
+        for (int64_t k = view.row_starts[i]; k < view.row_starts[i + 1]; k++)
+            memcpy(got[i][view.column_indices[k]], view.values + k * parts, sizeof(double) * (size_t)parts);
+    for (int i = 0; i < rows->count; i++)
+        for (int j = 0; j < columns->count; j++)
+            for (int part = 0; part < parts; part++)
+                is_same &= (is_transposed ? got[j][i] : got[i][j])[part] ==
+                           dense->values[(rows->sources[i] * SMALL + columns->sources[j]) * parts + part];
+    sparse_view_free(&view);
+    return is_same;
+}
+
+static void every_view_of_every_kind_is_the_same_sparse_as_dense(void **state) {
+    static const char *const fields[] = {"real", "complex", "pattern"};
+    static const char *const symmetries[] = {"general", "symmetric", "skew-symmetric", "hermitian"};
+    const picking pickings[] = {
+        {PK_RANGE(0, SMALL), SMALL, {0, 1, 2, 3, 4, 5, 6}},
+        {PK_RANGE_BY(1, 6, 2), 3, {1, 3, 5}},
+        {PK_RANGE_BY(6, -1, -3), 3, {6, 3, 0}},
+        {PK_RANGE_BY(5, 1, -2), 2, {5, 3}},
+        {PK_RANGE(3, 3), 0, {0}},
+        {PK_RANGE_BY(2, INT64_MAX, INT64_MAX), 1, {2}},
+        {PK_RANGE_BY(2, -1, INT64_MIN), 1, {2}},
+        {PK_LIST(4, 0, 4, 6, 4), 5, {4, 0, 4, 6, 4}},
+    };
+    for (int kind = 0; kind < LENGTH(fields) * LENGTH(symmetries); kind++) {
+        const char *field = fields[kind % LENGTH(fields)], *symmetry = symmetries[kind / LENGTH(fields)];
+        host_matrix dense, sparse;
+        read_random_entries(&dense, field, symmetry, SMALL);
+        read_random_entries(&sparse, field, symmetry, LARGE);
+        assert_true(sparse.is_sparse && !dense.is_sparse);
+        for (int rows = 0; rows < LENGTH(pickings); rows++)
+            for (int columns = 0; columns < LENGTH(pickings); columns++)
+                if (!view_is_that_of(&dense, &sparse, &pickings[rows], &pickings[columns], false) ||
+                    !view_is_that_of(&dense, &sparse, &pickings[rows], &pickings[columns], true))
+                    FAIL("%s %s differs for pickings %d and %d", field, symmetry, rows, columns);
+        matrix_free(&dense);
+        matrix_free(&sparse);
+    }
+}
+
+static void a_size_beyond_the_hosts_memory_is_refused_whatever_the_device_allows(void **state) {
+    static const char *const files[] = {BANNER "coordinate real general\n9000000000000 9000000000000 1\n1 1 1\n",
+                                        BANNER "array real general\n9000000000000 0\n"};
+    for (int i = 0; i < LENGTH(files); i++) {
+        host_matrix m;
+        char message[LINES_MESSAGE_BYTES];
+        assert_false(matrix_read(&m, scratch_file("huge.mtx", files[i]), INT64_MAX, message));
+        CONTAINS(message, "huge.mtx:2: a 9000000000000 x ");
+        CONTAINS(message, "for its vectors, but half of the host's memory is");
+    }
+}
+
 static void a_bad_file_gets_its_line_and_the_cause(void **state) {
     static const char *const cases[][2] = {
         {"", ":1: the file is empty"},
@@ -80,16 +190,25 @@ static void a_bad_file_gets_its_line_and_the_cause(void **state) {
         {BANNER "coordinate real general\n2 2 1\n1 1 1\n\n2 2 1\n", ":5: the size line promises 1 entries"},
         {BANNER "coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1\n", ":4: both (1, 2) and its mirror image"},
         {BANNER "coordinate real skew-symmetric\n2 2 1\n1 1 1\n", ":3: a skew-symmetric matrix has only zeros"},
+        {BANNER "array real general\n9000 9000\n", ":2: a 9000 x 9000 matrix needs 0.603 GiB when dense"},
+        {BANNER "coordinate real general\n9000 9000 9000000000000\n1 1 1\n", ":3: the file ends after 1 of its"},
+        {BANNER "coordinate real symmetric\n9000 9000 5\n2 1 1\n7 8 1\n8 7 1\n1 2 1\n8 7 1\n",
+         ":5: both (8, 7) and its mirror image"},
+        {BANNER "coordinate real skew-symmetric\n9000 9000 1\n1 1 1\n", ":3: a skew-symmetric matrix has only zeros"},
         {BANNER "array real general\n2 2\n1 2\n3 4\n", ":3: expected one value"},
     };
     for (int i = 0; i < LENGTH(cases); i++) {
-        dense_matrix m;
+        host_matrix m;
         char message[LINES_MESSAGE_BYTES] = "";
         if (matrix_read(&m, scratch_file("bad.mtx", cases[i][0]), 1 << 20, message) || !strstr(message, cases[i][1]))
             FAIL("expected \"%s\", but got \"%s\"", cases[i][1], message);
         assert_null(m.values);
+        assert_null(m.entries.items);
     }
 }
 
 SUITE(matrix_market, TEST(every_kind_is_read), TEST(files_are_read_as_people_save_them),
-      TEST(vectors_are_matrix_market_or_plain), TEST(a_bad_file_gets_its_line_and_the_cause));
+      TEST(vectors_are_matrix_market_or_plain), TEST(a_coordinate_file_is_sparse_above_128_mib),
+      TEST(every_view_of_every_kind_is_the_same_sparse_as_dense),
+      TEST(a_size_beyond_the_hosts_memory_is_refused_whatever_the_device_allows),
+      TEST(a_bad_file_gets_its_line_and_the_cause));
