@@ -18,6 +18,11 @@ INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uin
 DTYPES = ["bool", *INTEGERS, "float16", "float32", "float64", "complex64", "complex128"]
 
 
+def sweep(test):
+    """Marks a test that compiles kernels for many types or layouts."""
+    return pytest.mark.operators(pytest.mark.skipif(not IS_FULL, reason="the wide sweeps need --full")(test))
+
+
 def skip_without_tool(is_missing, reason):
     if is_missing:
         (pytest.fail if os.environ.get("PK_TEST_REQUIRE_TOOLS") else pytest.skip)(reason)
@@ -30,6 +35,15 @@ def whole_numbers(shape, dtype="float32", seed=0):
     if np.dtype(dtype).kind == "c":
         values = values + 1j * random.integers(-4, 5, shape)
     return np.asarray(values).astype(dtype)
+
+
+# Each takes a NumPy array or one of ours, with three axes of four elements or more.
+VIEWS = {
+    "whole": lambda A: A,
+    "turned": lambda A: A.transpose(2, 0, 1),
+    "strided": lambda A: A[::-1, 1::2, ::-3],
+    "gathered": lambda A: A[:, [3, 0, 2]],
+}
 
 
 def assert_same(got, expected):

@@ -34,6 +34,16 @@ bool py_call_add_array(py_call *call, const char *name, PyObject *object, bool i
            (call->args[call->count - 1].value.kind == PK_VALUE_ARRAY || py_refuse_type(name, object, "an array"));
 }
 
+bool py_call_add_option(py_call *call, int *place, const char *name, PyObject *object) {
+    *place = object == Py_None ? -1 : call->count;
+    return object == Py_None || py_call_add(call, name, object, false);
+}
+
+bool py_call_add_output(py_call *call, int *place, const char *name, PyObject *object) {
+    *place = object == Py_None ? -1 : call->count;
+    return object == Py_None || py_call_add_array(call, name, object, true);
+}
+
 Py_ssize_t py_keywords_count(const py_keywords *keywords) {
     return (keywords->names ? PyTuple_Size(keywords->names) : 0) +
            (keywords->dict && PyDict_Check(keywords->dict) ? PyDict_Size(keywords->dict) : 0);
@@ -104,6 +114,15 @@ static py_device *device_of_operands(const py_call *call) {
     return call->scratch ? call->scratch->device : NULL;
 }
 
+/* A captured call runs on the queue of the other library's stream, and would round as that one does. */
+static bool check_reproducible(const py_call *call, const py_queue *entered) {
+    if (!entered || !call->is_captured || call->stays_with_data || !entered->is_reproducible ||
+        call->queue->is_reproducible)
+        return true;
+    return py_refuse(PK_ERROR_CAPTURE,
+                     "a stream that is being captured is reproducible only with POLYKERN_REPRODUCIBLE=1");
+}
+
 static bool choose_queue_within(py_call *call, py_queue *entered) {
     py_device *device = device_of_operands(call);
     if (entered && device && device != entered->device && call->stays_with_data)
@@ -117,7 +136,7 @@ static bool choose_queue_within(py_call *call, py_queue *entered) {
     if (!chosen || !find_partners(call, chosen->device))
         return false;
     if (call->queue)
-        return true;
+        return check_reproducible(call, entered);
 
     /* The queue that wrote an array is the one that knows what went wrong on the way. */
     const py_array *first = call->stays_with_data ? call->operands[0].array : NULL;
@@ -315,15 +334,15 @@ static py_storage *storage_of_result(const py_call *call) {
     return NULL;
 }
 
-static PyObject *take_result(py_call *call, bool ok) {
-    if (!call->result)
+static PyObject *take_result(py_call *call, pk_array *made, bool ok) {
+    if (!made)
         return ok ? Py_NewRef(Py_None) : NULL;
     py_storage *storage = ok ? storage_of_result(call) : NULL;
     if (!storage) {
-        PY_WITHOUT_GIL(pk_array_release(call->result));
+        PY_WITHOUT_GIL(pk_array_release(made));
         return NULL;
     }
-    PyObject *result = py_array_adopt(call->result, storage, call->record, call->lists);
+    PyObject *result = py_array_adopt(made, storage, call->record, call->lists);
     py_storage_release(storage);
     if (result && call->queue->recording && !call->is_view && !call->is_import &&
         !py_recording_keep(call->queue->recording, result, true))
@@ -331,8 +350,12 @@ static PyObject *take_result(py_call *call, bool ok) {
     return result;
 }
 
+PyObject *py_call_adopt(py_call *call, pk_array *made) {
+    return take_result(call, made, true);
+}
+
 PyObject *py_call_end(py_call *call, bool ok) {
-    PyObject *result = take_result(call, ok);
+    PyObject *result = take_result(call, call->result, ok);
     for (int i = 0; i < call->count; i++)
         py_operand_clear(&call->operands[i]);
     PyMem_Free(call->operands);
@@ -344,4 +367,12 @@ PyObject *py_call_end(py_call *call, bool ok) {
     free(call->message);
     py_loans_return();
     return result;
+}
+
+PyObject *py_call_end_with_pair(py_call *call, bool ok, pk_array *second) {
+    PyObject *right = take_result(call, second, ok), *left = py_call_end(call, right != NULL);
+    PyObject *pair = left ? PyTuple_Pack(2, left, right) : NULL;
+    Py_XDECREF(left);
+    Py_XDECREF(right);
+    return pair;
 }

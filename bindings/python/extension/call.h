@@ -56,11 +56,21 @@ bool py_call_begin(py_call *call, Py_ssize_t capacity);
 /* Returns the result, or None, or NULL if the call is not `ok`. */
 PyObject *py_call_end(py_call *call, bool ok);
 
+/* The same for a step that may make a second array, which this takes over. Returns a tuple of the two. */
+PyObject *py_call_end_with_pair(py_call *call, bool ok, pk_array *second);
+
+/* Takes over a further array that the call has made, between running and ending it. */
+PyObject *py_call_adopt(py_call *call, pk_array *made);
+
 /* The name must last until the end; it is NULL for a kernel's argument that goes by position. */
 bool py_call_add(py_call *call, const char *name, PyObject *object, bool is_written);
 
 /* The same, and refuses a number. */
 bool py_call_add_array(py_call *call, const char *name, PyObject *object, bool is_written);
+
+/* These leave out None. They give the operand's place, or else -1. */
+bool py_call_add_option(py_call *call, int *place, const char *name, PyObject *object);
+bool py_call_add_output(py_call *call, int *place, const char *name, PyObject *object);
 
 /* Python's keywords, for the two calls that follow. */
 typedef struct py_keywords {
@@ -79,6 +89,11 @@ bool py_call_run(py_call *call, py_step *step, void *state);
 
 static inline pk_array *py_call_array(const py_call *call, int position) {
     return (pk_array *)call->args[position].value.array;
+}
+
+/* Unset for a place of -1. */
+static inline pk_value py_call_value(const py_call *call, int place) {
+    return place < 0 ? (pk_value){0} : call->args[place].value;
 }
 
 #endif

@@ -21,11 +21,6 @@ typedef struct contraction {
     int *path;
 } contraction;
 
-static bool add_optional(contraction *c, int *place, const char *name, PyObject *object) {
-    *place = object == Py_None ? -1 : c->call.count;
-    return object == Py_None || py_call_add(&c->call, name, object, false);
-}
-
 /* End it even if this fails. */
 static bool begin(contraction *c, PyObject *network, PyObject *alpha, PyObject *beta) {
     *c = (contraction){.params.size = sizeof c->params, .result = -1};
@@ -56,7 +51,8 @@ static bool begin(contraction *c, PyObject *network, PyObject *alpha, PyObject *
     for (int i = 0; i < c->count; i++)
         if (!py_call_add_array(&c->call, "an operand", PyTuple_GetItem(operands, i), false))
             return false;
-    return add_optional(c, &c->alpha, "alpha", alpha) && add_optional(c, &c->beta, "beta", beta);
+    return py_call_add_option(&c->call, &c->alpha, "alpha", alpha) &&
+           py_call_add_option(&c->call, &c->beta, "beta", beta);
 }
 
 static PyObject *end(contraction *c, bool ok) {
@@ -69,14 +65,10 @@ static bool add_result(contraction *c, const char *name, PyObject *object, bool 
     return py_call_add_array(&c->call, name, object, is_written);
 }
 
-static pk_value value_at(const contraction *c, int place) {
-    return place < 0 ? (pk_value){0} : c->call.args[place].value;
-}
-
 /* Once the call has wrapped its operands. */
 static pk_status collect(contraction *c) {
-    c->params.alpha = value_at(c, c->alpha);
-    c->params.beta = value_at(c, c->beta);
+    c->params.alpha = py_call_value(&c->call, c->alpha);
+    c->params.beta = py_call_value(&c->call, c->beta);
     for (int i = 0, next = c->result + 1; i < c->count; i++) {
         c->arrays[i] = py_call_array(&c->call, i);
         c->arrays[c->count + i] = c->is_wanted[i] ? py_call_array(&c->call, next++) : NULL;
@@ -128,10 +120,10 @@ static PyObject *einsum(PyObject *module, PyObject *const *given, Py_ssize_t cou
     if (!py_expect_arguments("einsum", count, 4, 4))
         return NULL;
     contraction c;
-    const bool ok =
-        begin(&c, given[0], given[1], given[2]) &&
-        (given[3] == Py_None ? py_check_no_beta(value_at(&c, c.beta)) : add_result(&c, "out", given[3], true)) &&
-        py_call_run(&c.call, run_einsum, &c);
+    const bool ok = begin(&c, given[0], given[1], given[2]) &&
+                    (given[3] == Py_None ? py_check_no_beta(py_call_value(&c.call, c.beta))
+                                         : add_result(&c, "out", given[3], true)) &&
+                    py_call_run(&c.call, run_einsum, &c);
     return end(&c, ok);
 }
 

@@ -40,3 +40,7 @@ pk_dtype py_formula_type(const py_formula *expression, pk_queue *queue) {
     pk_formula_facts facts;
     return look_up(expression, queue, false, &facts) ? facts.result : PK_F32;
 }
+
+bool py_is_reproducible(const pk_queue *queue) {
+    return queue->is_reproducible;
+}

@@ -1,5 +1,5 @@
-/* What a map's statements write, and the type of a reduction's expression. The public interface tells neither, so this
- * calls into the library's own functions. */
+/* What a map's statements write, the type of a reduction's expression, and how a queue rounds. The public interface
+ * tells none of these, so this calls into the library's own functions. */
 #ifndef PK_PYTHON_FORMULA_H
 #define PK_PYTHON_FORMULA_H
 
@@ -15,5 +15,7 @@ typedef struct py_formula {
 /* A bit for each operand. Where the formula is wrong, these give something harmless, and the operation says why. */
 uint64_t py_formula_writes(const py_formula *statements, pk_queue *queue);
 pk_dtype py_formula_type(const py_formula *expression, pk_queue *queue);
+
+bool py_is_reproducible(const pk_queue *queue);
 
 #endif

@@ -4,9 +4,13 @@
 #include "call.h"
 #include "contractions.h"
 #include "exchange.h"
+#include "lines.h"
 #include "operations.h"
 #include "program.h"
+#include "random.h"
 #include "recording.h"
+#include "selection.h"
+#include "sparse.h"
 #include "types.h"
 #include "views.h"
 
@@ -111,12 +115,19 @@ static PyObject *configure(PyObject *module, PyObject *hooks) {
         const char *name;
         PyObject **place;
     } wanted[] = {
-        {"Array", &py_layer.array_class}, {"Queue", &py_layer.queue_class},
-        {"BY_STATUS", &py_layer.errors},  {"ArgumentTypeError", &py_layer.type_error},
-        {"entered", &py_layer.entered},   {"kind_of", &py_layer.kind_of},
-        {"simplify", &py_layer.simplify}, {"type_code", &py_layer.type_code},
-        {"tidy", &py_layer.tidy},         {"check_apart", &py_layer.check_apart},
-        {"connect", &py_layer.connect},   {"export_tensor", &py_layer.export_tensor},
+        {"Array", &py_layer.array_class},
+        {"Queue", &py_layer.queue_class},
+        {"BY_STATUS", &py_layer.errors},
+        {"ArgumentTypeError", &py_layer.type_error},
+        {"entered", &py_layer.entered},
+        {"kind_of", &py_layer.kind_of},
+        {"simplify", &py_layer.simplify},
+        {"type_code", &py_layer.type_code},
+        {"tidy", &py_layer.tidy},
+        {"check_apart", &py_layer.check_apart},
+        {"connect", &py_layer.connect},
+        {"export_tensor", &py_layer.export_tensor},
+        {"read_sparse", &py_layer.read_sparse},
     };
     for (int i = 0; i < PY_LENGTH(wanted); i++) {
         PyObject *hook = PyObject_GetAttrString(hooks, wanted[i].name), *old = *wanted[i].place;
@@ -171,7 +182,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (module && intern_names() && PyModule_AddStringConstant(module, "version", pk_version()) == 0 &&
         py_add_types(module) && py_add_queues(module) && py_add_arrays(module) && py_add_views(module) &&
         py_add_operations(module) && py_add_contractions(module) && py_add_programs(module) &&
-        py_add_exchange(module) && py_add_recordings(module))
+        py_add_exchange(module) && py_add_recordings(module) && py_add_lines(module) && py_add_selection(module) &&
+        py_add_random(module) && py_add_sparse(module))
         return module;
     Py_XDECREF(module);
     return NULL;

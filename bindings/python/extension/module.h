@@ -13,7 +13,7 @@
 /* Given by polykern/_hooks.py, which describes each. */
 typedef struct py_hooks {
     PyObject *array_class, *queue_class, *errors, *type_error, *entered, *kind_of, *simplify, *type_code, *tidy,
-        *check_apart, *connect, *export_tensor;
+        *check_apart, *connect, *export_tensor, *read_sparse;
 } py_hooks;
 
 extern py_hooks py_layer;

@@ -8,7 +8,7 @@ _Static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "NumPy's shapes are read a
 enum { NUMPY_IS_NATIVE = 0x200, NUMPY_IS_WRITABLE = 0x400, WIDEST_ALIGNMENT = 16 };
 
 /* After the producers. These numbers are also in polykern/_hooks.py. */
-enum { KIND_NUMPY = PY_PRODUCER_COUNT, KIND_DLPACK, KIND_OTHER };
+enum { KIND_NUMPY = PY_PRODUCER_COUNT, KIND_DLPACK, KIND_SPARSE, KIND_OTHER };
 
 /* Negative after an error. */
 static long kind_of(PyObject *object) {
@@ -26,6 +26,12 @@ static long kind_of(PyObject *object) {
     const long number = kind ? PyLong_AsLong(kind) : -1;
     Py_XDECREF(kind);
     return number;
+}
+
+bool py_operand_is_sparse(PyObject *object, bool *is_sparse) {
+    const long kind = py_is_array(object) ? KIND_OTHER : kind_of(object);
+    *is_sparse = kind == KIND_SPARSE;
+    return kind >= 0;
 }
 
 static bool read_integer(const py_operand *operand, pk_value *value) {
@@ -178,6 +184,10 @@ bool py_operand_read(py_operand *operand, PyObject *object, bool is_for_kernel, 
     case PY_CUPY: return read_produced(operand, (py_producer)kind, value);
     case KIND_NUMPY: return read_numpy(operand);
     case KIND_DLPACK: return read_dlpack(operand);
+    case KIND_SPARSE:
+        PyErr_Format(py_layer.type_error, "%s is a sparse matrix, which can only be the A of a mat-vec",
+                     operand->label);
+        return false;
     case KIND_OTHER: return read_other(operand, is_for_kernel, value);
     default: return false;
     }

@@ -40,6 +40,9 @@ typedef struct py_operand {
 /* Sets the value, except for the array of one that has yet to be wrapped. Only a kernel takes types and structs. */
 bool py_operand_read(py_operand *operand, PyObject *object, bool is_for_kernel, pk_value *value);
 
+/* Whether it is a Sparse or a matrix of SciPy, which py_operand_read refuses. */
+bool py_operand_is_sparse(PyObject *object, bool *is_sparse);
+
 /* Has a foreign tensor's library order its work before the queue's, and lend the tensor. */
 bool py_operand_borrow(py_operand *operand, const py_queue *queue);
 

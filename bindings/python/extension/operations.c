@@ -3,34 +3,11 @@
 #include "call.h"
 #include "formula.h"
 #include "program.h"
+#include "shape.h"
+#include "sparse.h"
 #include "types.h"
 
-typedef struct shape {
-    int rank;
-    int64_t sizes[PK_MAX_RANK];
-} shape;
-
-/* Broadcasts with an array's axes, less its last `dropped`. What does not fit is left for the operation to refuse. */
-static void widen(shape *s, const pk_array *array, int dropped) {
-    const int rank = pk_array_rank(array) - dropped, missing = rank - s->rank;
-    if (missing > 0) {
-        memmove(s->sizes + missing, s->sizes, sizeof(int64_t) * (size_t)s->rank);
-        for (int i = 0; i < missing; i++)
-            s->sizes[i] = 1;
-        s->rank = rank;
-    }
-    for (int i = 0; i < rank; i++)
-        if (s->sizes[s->rank - rank + i] == 1)
-            s->sizes[s->rank - rank + i] = pk_array_extent(array, i);
-}
-
-static void broadcast_operands(shape *s, int count, const pk_arg *operands) {
-    s->rank = 0;
-    for (int i = 0; i < count; i++)
-        widen(s, operands[i].value.array, 0);
-}
-
-static pk_status create_result(py_call *call, pk_queue *queue, pk_dtype type, const shape *s) {
+static pk_status create_result(py_call *call, pk_queue *queue, pk_dtype type, const py_shape *s) {
     return pk_array_create(&call->result, queue, type, s->rank, s->sizes, NULL);
 }
 
@@ -83,8 +60,8 @@ typedef struct elementwise {
 
 static pk_status run_elementwise(py_call *call, pk_queue *queue, void *state) {
     elementwise *e = state;
-    shape s;
-    broadcast_operands(&s, call->count, call->args);
+    py_shape s;
+    py_shape_of_operands(&s, call->count, call->args);
     const pk_status status = create_result(call, queue, e->type, &s);
     call->args[e->formula.count++] = pk_named("out", pk_array_value(call->result));
     return status == PK_OK ? run_map(call, queue, &e->formula) : status;
@@ -128,8 +105,8 @@ static pk_dtype reduced_type(const reduction *r, pk_queue *queue) {
 
 static pk_status run_reduce(py_call *call, pk_queue *queue, void *state) {
     reduction *r = state;
-    shape whole, left;
-    broadcast_operands(&whole, r->formula.count, call->args);
+    py_shape whole, left;
+    py_shape_of_operands(&whole, r->formula.count, call->args);
     uint64_t reduced = r->params.axes ? 0 : UINT64_MAX;
     for (int *axis = r->axes; axis < r->axes + r->params.axis_count; axis++) {
         if (*axis < 0 && *axis >= -whole.rank)
@@ -169,21 +146,23 @@ static bool read_axes(reduction *r, PyObject *axis) {
 
 enum { AXIS, INIT, OUT, KEEPDIMS, COMBINE, PROGRAM, REDUCE_OPTION_COUNT };
 
-static bool read_reduction(reduction *r, py_call *call, PyObject *const *given, PyObject *const *options) {
+bool py_read_operator(PyObject *name, PyObject *combine, pk_reduce_op *op, const char **expression) {
     static const char *const operators[] = {"sum", "prod", "min", "max", "argmin", "argmax", "any", "all", "custom", 0};
-    int op;
-    if (!py_read_choice("the operator", given[0], operators, &op) ||
+    int position;
+    if (!py_read_choice("the operator", name, operators, &position))
+        return false;
+    *op = PK_SUM + position;
+    if ((*op == PK_CUSTOM) != (combine != NULL))
+        return py_refuse(PK_ERROR_ARGUMENT, "the operator 'custom' needs combine, and no other takes it");
+    *expression = combine ? py_read_text("combine", combine) : NULL;
+    return !combine || *expression;
+}
+
+static bool read_reduction(reduction *r, py_call *call, PyObject *const *given, PyObject *const *options) {
+    r->params = (pk_reduce_params){.size = sizeof r->params};
+    if (!py_read_operator(given[0], options[COMBINE], &r->op, &r->params.combine) ||
         !read_formula(&r->formula, call, "expression", given[1], options[PROGRAM]))
         return false;
-    r->op = PK_SUM + op;
-    r->params = (pk_reduce_params){.size = sizeof r->params};
-    if ((r->op == PK_CUSTOM) != (options[COMBINE] != NULL))
-        return py_refuse(PK_ERROR_ARGUMENT, "the operator 'custom' needs combine, and no other takes it");
-    if (options[COMBINE]) {
-        r->params.combine = py_read_text("combine", options[COMBINE]);
-        if (!r->params.combine)
-            return false;
-    }
     const int keeps_axes = options[KEEPDIMS] ? PyObject_IsTrue(options[KEEPDIMS]) : 0;
     r->keeps_axes = keeps_axes;
     for (int i = 0; i < call->count; i++)
@@ -218,20 +197,28 @@ typedef struct product {
     int right_axes;        /* beyond the batch */
     int places[STRUCTURE]; /* among the call's operands, or -1 */
     int structure;
+    const pk_sparse *sparse; /* or NULL; its values then have the place of A */
 } product;
 
 static pk_value value_of(const py_call *call, const product *p, int parameter) {
-    return p->places[parameter] < 0 ? (pk_value){0} : call->args[p->places[parameter]].value;
+    return py_call_value(call, p->places[parameter]);
+}
+
+static int64_t count_rows(const product *p, const pk_array *left) {
+    pk_sparse_info info = {.size = sizeof info};
+    if (!p->sparse)
+        return pk_array_extent(left, pk_array_rank(left) - 2);
+    return pk_sparse_query(p->sparse, &info) == PK_OK ? info.rows : 0;
 }
 
 /* An operand of too low a rank is left for the operation to refuse. */
 static pk_status create_product(py_call *call, pk_queue *queue, const product *p) {
     const pk_array *left = value_of(call, p, LEFT).array, *right = value_of(call, p, RIGHT).array;
-    shape s;
+    py_shape s;
     s.rank = 0;
-    widen(&s, left, 2);
-    widen(&s, right, p->right_axes);
-    s.sizes[s.rank++] = pk_array_extent(left, pk_array_rank(left) - 2);
+    py_shape_widen(&s, left, 2);
+    py_shape_widen(&s, right, p->right_axes);
+    s.sizes[s.rank++] = count_rows(p, left);
     if (p->right_axes == 2)
         s.sizes[s.rank++] = pk_array_extent(right, pk_array_rank(right) - 1);
     const pk_dtype type = py_promoted_type(pk_array_dtype(left), pk_array_dtype(right));
@@ -246,10 +233,11 @@ static pk_status run_product(py_call *call, pk_queue *queue, void *state) {
     pk_array *out = p->places[PRODUCT] < 0 ? call->result : py_call_array(call, p->places[PRODUCT]);
     const pk_array *left = value_of(call, p, LEFT).array, *right = value_of(call, p, RIGHT).array;
     const pk_value alpha = value_of(call, p, ALPHA), beta = value_of(call, p, BETA);
-    return p->right_axes == 2
-               ? pk_matmul(queue, out, left, right, PK_PARAMS(pk_matmul_params, .alpha = alpha, .beta = beta))
-               : pk_matvec(queue, out, left, right,
-                           PK_PARAMS(pk_matvec_params, .alpha = alpha, .beta = beta, .structure = p->structure));
+    if (p->right_axes == 2)
+        return pk_matmul(queue, out, left, right, PK_PARAMS(pk_matmul_params, .alpha = alpha, .beta = beta));
+    const pk_matvec_params params = {sizeof params, alpha, beta, p->structure};
+    return p->sparse ? pk_sparse_matvec(queue, out, p->sparse, right, &params)
+                     : pk_matvec(queue, out, left, right, &params);
 }
 
 /* Leaves out an option that is None. */
@@ -269,13 +257,21 @@ static bool match_product(PyObject **chosen, const product *p, PyObject *const *
            py_refuse(PK_ERROR_ARGUMENT, "%s needs A and %s", p->function, p->parameters[RIGHT]);
 }
 
+static bool add_parameter(product *p, py_call *call, PyObject *const *chosen, int k) {
+    bool is_sparse = false;
+    if (k == LEFT && p->right_axes == 1 && !py_operand_is_sparse(chosen[k], &is_sparse))
+        return false;
+    if (is_sparse)
+        return py_call_add_sparse(call, &p->sparse, chosen[k], chosen[RIGHT], chosen[PRODUCT]);
+    return (k < ALPHA ? py_call_add_array : py_call_add)(call, p->parameters[k], chosen[k], k == PRODUCT);
+}
+
 static bool read_product(product *p, py_call *call, PyObject *const *chosen) {
     static const char *const structures[] = {"general",         "symmetric_lower", "symmetric_upper",
                                              "hermitian_lower", "hermitian_upper", NULL};
     for (int k = 0; k < STRUCTURE; k++) {
         p->places[k] = chosen[k] ? call->count : -1;
-        if (chosen[k] &&
-            !(k < ALPHA ? py_call_add_array : py_call_add)(call, p->parameters[k], chosen[k], k == PRODUCT))
+        if (chosen[k] && !add_parameter(p, call, chosen, k))
             return false;
     }
     return (chosen[PRODUCT] || py_check_no_beta(value_of(call, p, BETA))) &&
@@ -290,8 +286,9 @@ bool py_check_no_beta(pk_value beta) {
 static PyObject *multiply(product *p, PyObject *const *given, Py_ssize_t count, PyObject *names) {
     PyObject *chosen[PRODUCT_PARAMETER_COUNT] = {0};
     py_call call;
-    const bool ok = py_call_begin(&call, STRUCTURE) && match_product(chosen, p, given, count, names) &&
-                    read_product(p, &call, chosen) && py_call_run(&call, run_product, p);
+    const bool ok = py_call_begin(&call, STRUCTURE - 1 + PY_SPARSE_PARTS) &&
+                    match_product(chosen, p, given, count, names) && read_product(p, &call, chosen) &&
+                    py_call_run(&call, run_product, p);
     return end_with_out(&call, ok, chosen[PRODUCT]);
 }
 
@@ -331,7 +328,7 @@ static PyObject *scatter_add(PyObject *module, PyObject *const *given, Py_ssize_
 }
 
 typedef struct creation {
-    shape shape;
+    py_shape shape;
     pk_dtype type;
     const void *data;
 } creation;
@@ -390,7 +387,8 @@ static PyMethodDef functions[] = {
      "matvec(A, x, out=None, alpha=1, beta=0, *, structure=None)\n--\n\n"
      "out = alpha * A x + beta * out, for any views. Returns `out` or a new array.\n\n"
      "Leading axes are a batch. Alpha and beta are numbers or 0-d arrays. With a structure of symmetric_lower,\n"
-     "symmetric_upper, hermitian_lower or hermitian_upper, only that triangle of A counts."},
+     "symmetric_upper, hermitian_lower or hermitian_upper, only that triangle of A counts.\n\n"
+     "A may also be a Sparse, or a sparse matrix of SciPy, which each call then copies to the device."},
     {"matmul", PY_FAST(matmul), METH_FASTCALL | METH_KEYWORDS,
      "matmul(A, B, out=None, alpha=1, beta=0)\n--\n\n"
      "out = alpha * A B + beta * out, for any views. Returns `out` or a new array.\n\n"

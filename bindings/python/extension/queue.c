@@ -1,5 +1,6 @@
 #include "queue.h"
 
+#include "formula.h"
 #include "regulars.h"
 
 /* PyTorch draws its streams from a pool smaller than this, and CuPy makes as many as it is asked for. */
@@ -77,6 +78,7 @@ static py_queue *adopt(PyObject *type, pk_queue *handle, bool is_profiled) {
         return NULL;
     }
     queue->handle = handle;
+    queue->is_reproducible = py_is_reproducible(handle);
     pthread_mutex_init(&queue->lock, NULL);
     queue->is_profiled = is_profiled || getenv("POLYKERN_PROFILE");
     if (queue->is_profiled) {
@@ -177,12 +179,14 @@ bool py_queue_is_capturing(py_queue *queue, bool *is_capturing) {
 
 static PyObject *queue_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
     pk_queue_params params = {.size = sizeof params};
-    long long check, pool_limit, blas;
-    if (!PyArg_ParseTuple(arguments, "zLzLL", &params.backend, &check, &params.profile, &pool_limit, &blas))
+    long long check, pool_limit, blas, reproducible;
+    if (!PyArg_ParseTuple(arguments, "zLzLLL", &params.backend, &check, &params.profile, &pool_limit, &blas,
+                          &reproducible))
         return NULL;
     params.check = check;
     params.pool_limit = pool_limit;
     params.blas = blas;
+    params.reproducible = reproducible;
     return (PyObject *)create((PyObject *)type, &params);
 }
 

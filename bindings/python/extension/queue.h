@@ -27,7 +27,7 @@ struct py_queue {
     py_device *device;
     void *stream;
     struct py_recording *recording; /* that it is making; borrowed */
-    bool is_profiled;
+    bool is_reproducible, is_profiled;
     py_queue *next_profiled;
 };
 

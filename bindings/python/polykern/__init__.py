@@ -24,8 +24,12 @@ from ._errors import (
     UnavailableError,
     UnsupportedError,
 )
+from ._lines import argsort, scan, sort, sort_by_key
 from ._program import Program
 from ._queue import Device, Memory, Queue, Recording, current_queue, devices
+from ._random import random
+from ._selection import select
+from ._sparse import Sparse
 
 __all__ = [
     "ArgumentError",
@@ -49,8 +53,10 @@ __all__ = [
     "Queue",
     "Recording",
     "SourceError",
+    "Sparse",
     "UnavailableError",
     "UnsupportedError",
+    "argsort",
     "array",
     "current_queue",
     "devices",
@@ -63,8 +69,13 @@ __all__ = [
     "matmul",
     "matvec",
     "matvec_grad",
+    "random",
     "reduce",
+    "scan",
     "scatter_add",
+    "select",
+    "sort",
+    "sort_by_key",
     "zeros",
 ]
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, cast
 import numpy as np
 
 from . import _core, _indexing, _operators
-from ._errors import ArgumentError, ArgumentTypeError, ExportError, UnsupportedError
+from ._errors import ArgumentError, ArgumentTypeError, BoundsError, ExportError, UnsupportedError
 from ._queue import ENTERED, Device, device_of
 from ._types import BF16, NUMPY_NAMES, OPAQUE_BF16, dtype_of, read_dtype
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Shape = SupportsIndex | Sequence[SupportsIndex]
 
 _DLPACK_CPU = (1, 0)
+_DLPACK_HOSTS = (1, 3, 11)  # also memory that CUDA or ROCm has pinned
 
 
 def _operator(ufunc: np.ufunc) -> Callable[[Array, Any], Array]:
@@ -51,7 +52,7 @@ def _unary(ufunc: np.ufunc) -> Callable[[Array], Array]:
     return lambda self: _operators.unary(ufunc, self)
 
 
-def _integers(name: str, given: tuple[Any, ...]) -> list[int]:
+def read_integers(name: str, given: tuple[Any, ...]) -> list[int]:
     """Takes both f(2, 3) and f((2, 3))."""
     try:
         return [operator.index(n) for n in (given[0] if len(given) == 1 and _is_sequence(given[0]) else given)]
@@ -135,7 +136,7 @@ class Array(_core.Array):
         """Axis k of the view is axes[k]. With none given, their order is reversed."""
         if len(axes) == 0 or (len(axes) == 1 and axes[0] is None):
             return self.T
-        return _core.view(self, "permute", [self._axis(axis) for axis in _integers("the axes", axes)])
+        return _core.view(self, "permute", [self._axis(axis) for axis in read_integers("the axes", axes)])
 
     @property
     def T(self) -> Array:
@@ -178,15 +179,15 @@ class Array(_core.Array):
 
     def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
         """The elements [i, i + offset] of two axes, as a new last axis."""
-        pair = [self._axis(axis) for axis in _integers("the axes", (axis1, axis2))]
+        pair = [self._axis(axis) for axis in read_integers("the axes", (axis1, axis2))]
         if pair[0] == pair[1]:
             raise ArgumentError(f"a diagonal needs two axes, but both are {pair[0]}")
         others = (axis for axis in range(self.ndim) if axis not in pair)
-        return _core.view(self.transpose(*others, *pair), "diagonal", _integers("the offset", (offset,)))
+        return _core.view(self.transpose(*others, *pair), "diagonal", read_integers("the offset", (offset,)))
 
     def reshape(self, *shape: Shape) -> Array:
         """A view of the same elements in row-major order; one extent may be -1. Refused if it would need a copy."""
-        sizes = _integers("the shape", shape)
+        sizes = read_integers("the shape", shape)
         if -1 in sizes:
             known = -math.prod(sizes)
             if sizes.count(-1) > 1 or known <= 0 or self.size % known:
@@ -195,7 +196,7 @@ class Array(_core.Array):
         return _core.view(self, "reshape", sizes)
 
     def broadcast_to(self, *shape: Shape) -> Array:
-        return _core.view(self, "broadcast", _integers("the shape", shape))
+        return _core.view(self, "broadcast", read_integers("the shape", shape))
 
     # Operators
 
@@ -374,16 +375,41 @@ class IndexSet(_core.IndexSet):
     no index repeats.
     """
 
-    __slots__ = ()
+    __slots__ = ("_count", "_indices")
+    _indices: Array
+    _count: Array | None
 
     def __new__(cls, indices: Any, count: Any = None, *, distinct: bool = False) -> Self:
-        return super().__new__(
-            cls, _borrow("indices", indices), None if count is None else _borrow("count", count), distinct
-        )
+        indices, count = _borrow("indices", indices), None if count is None else _borrow("count", count)
+        made = super().__new__(cls, indices, count, distinct)
+        made._indices, made._count = indices, count
+        return made
+
+    @property
+    def indices(self) -> Array:
+        """The whole list, of which only the first `count` entries mean anything."""
+        return self._indices
+
+    @property
+    def count(self) -> Array | None:
+        """The 0-d array that says how many entries are in use, or None if all are."""
+        return self._count
+
+    def numpy(self) -> NDArray[Any]:
+        """A copy on the host of the entries that are in use. It waits."""
+        room = self._indices.size
+        count = room if self._count is None else int(self._count)
+        if not 0 <= count <= room:
+            raise BoundsError(f"the set's count is {count}, but it has room for {room} indices")
+        return (self._indices if count == room else self._indices[:count]).numpy()
+
+
+def is_on_device(given: Any) -> bool:
+    return hasattr(given, "__dlpack_device__") and given.__dlpack_device__()[0] not in _DLPACK_HOSTS
 
 
 def _borrow(name: str, given: Any) -> Array:
-    if not hasattr(given, "__dlpack_device__") or tuple(given.__dlpack_device__()) == _DLPACK_CPU:
+    if not is_on_device(given):
         raise ArgumentTypeError(f"{name} must be an array on a device; a list on the host is a subscript by itself")
     return from_dlpack(given)
 
@@ -405,9 +431,16 @@ def to_numpy(given: Any, dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
         raise kind(f"the elements do not make an array: {error}") from None
 
 
+def upload(host: NDArray[Any], name: str, beside: Array | None) -> Array:
+    """A copy of a row-major array, on the device of `beside` if there is one."""
+    if not host.dtype.isnative:
+        host = host.astype(host.dtype.newbyteorder("="))
+    return _core.create(host.shape, *read_dtype(host.dtype, name), _address(host), beside)
+
+
 def empty(shape: Shape, dtype: DTypeLike = "float64") -> Array:
     """A row-major array whose elements are unset."""
-    return _core.create(_integers("the shape", (shape,)), *read_dtype(dtype), 0, None)
+    return _core.create(read_integers("the shape", (shape,)), *read_dtype(dtype), 0, None)
 
 
 def zeros(shape: Shape, dtype: DTypeLike = "float64") -> Array:
@@ -434,10 +467,7 @@ def array(elements: Any, dtype: DTypeLike | None = None) -> Array:
         wanted = dtype_of(code) if record is None else record
     if wanted is OPAQUE_BF16:
         return array(elements).astype(wanted)
-    host = to_numpy(elements, wanted)
-    if not host.dtype.isnative:
-        host = host.astype(host.dtype.newbyteorder("="))
-    return _core.create(host.shape, *read_dtype(host.dtype, "the array"), _address(host), None)
+    return upload(to_numpy(elements, wanted), "the array", None)
 
 
 class _NumpyTensor:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _array, _errors, _queue
+from . import _array, _errors, _queue, _sparse
 from ._errors import ArgumentError, ArgumentTypeError
 from ._types import read_dtype
 
@@ -15,9 +15,10 @@ Array = _array.Array
 Queue = _queue.Queue
 BY_STATUS = _errors.BY_STATUS
 entered = _queue.ENTERED.get
+read_sparse = _sparse.read_sparse
 
 # As in extension/producer.h and extension/operand.c.
-TORCH, CUPY, NUMPY, DLPACK, OTHER = range(5)
+TORCH, CUPY, NUMPY, DLPACK, SPARSE, OTHER = range(6)
 _DLPACK_CUDA, _DLPACK_ROCM = 2, 10
 
 
@@ -28,6 +29,8 @@ def kind_of(cls: type) -> int:
     for kind, module, name in ((TORCH, "torch", "Tensor"), (CUPY, "cupy", "ndarray")):
         if issubclass(cls, getattr(sys.modules.get(module), name, ())):
             return kind
+    if issubclass(cls, _sparse.Sparse) or hasattr(cls, "tocsr"):
+        return SPARSE
     return DLPACK if hasattr(cls, "__dlpack__") and hasattr(cls, "__dlpack_device__") else OTHER
 
 

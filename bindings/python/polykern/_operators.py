@@ -203,14 +203,19 @@ def power(base: Array, exponent: object, out: Array | None = None) -> Any:
     return binary(np.power, base, exponent, out)
 
 
-def matmul(first: object, second: object) -> Any:
-    left, right = _read(first), _read(second)
-    if left is None or right is None:
-        return NotImplemented
-    a, b = left[0], right[0]
-    ranks = getattr(a, "ndim", 0), getattr(b, "ndim", 0)
-    if 0 in ranks:
+def read_factor(operand: object) -> Any:
+    """An operand of @ as an array, or None if it is no business of ours."""
+    read = _read(operand)
+    if read is not None and getattr(read[0], "ndim", 0) == 0:
         raise ArgumentError("@ needs operands with one axis or more; * multiplies by a number")
+    return read and read[0]
+
+
+def matmul(first: object, second: object) -> Any:
+    a, b = read_factor(first), read_factor(second)
+    if a is None or b is None:
+        return NotImplemented
+    ranks = a.ndim, b.ndim
     if min(ranks) > 1:
         return _core.matmul(a, b)
     if ranks == (1, 1):

@@ -52,17 +52,23 @@ def devices() -> list[Device]:
     return [device_of(f"{backend}:{i}") for backend, count in _core.count_devices().items() for i in range(count)]
 
 
+def _switch(is_on: bool | None) -> int:
+    return 0 if is_on is None else 1 if is_on else -1
+
+
 class Queue(_core.Queue):
     """A device and an in-order stream of work. Calls inside `with queue:` go to it. Threads may share one.
 
     `device` is a Device or a selector such as "cuda:1" or "opencl:cpu". `check` checks every index in its kernels.
     `profile` is True for a table of times on stderr when the queue is freed, or the name of a trace file. `blas` says
-    whether large matrix products may go to cuBLAS, and whether that may round to TF32. The defaults come from
-    POLYKERN_BACKEND, POLYKERN_CHECK, POLYKERN_PROFILE and POLYKERN_BLAS. `pool_limit` is the bytes kept for reuse.
+    whether large matrix products may go to cuBLAS, and whether that may round to TF32. `reproducible` makes sums,
+    mat-vecs and contractions give the same bits on every device. The defaults come from POLYKERN_BACKEND,
+    POLYKERN_CHECK, POLYKERN_PROFILE, POLYKERN_BLAS and POLYKERN_REPRODUCIBLE. `pool_limit` is the bytes kept for reuse.
     """
 
     _check: bool | None = None
     _blas: Blas | None = None
+    _reproducible: bool | None = None
     _is_recording = False
 
     def __new__(
@@ -73,6 +79,7 @@ class Queue(_core.Queue):
         profile: bool | str | os.PathLike[str] | None = None,
         pool_limit: int | None = None,
         blas: Blas | None = None,
+        reproducible: bool | None = None,
     ) -> Self:
         if not isinstance(blas, str | None) or blas not in _BLAS_NUMBERS:
             raise ArgumentError(f"blas is {blas!r}, but must be 'off', 'on' or 'tf32'")
@@ -81,12 +88,13 @@ class Queue(_core.Queue):
         queue = super().__new__(
             cls,
             device.selector if isinstance(device, Device) else device,
-            0 if check is None else 1 if check else -1,
+            _switch(check),
             None if profile is None else str(int(profile)) if isinstance(profile, int) else os.fspath(profile),
             0 if pool_limit is None else pool_limit or -1,
             _BLAS_NUMBERS[blas],
+            _switch(reproducible),
         )
-        queue._check, queue._blas = check, blas
+        queue._check, queue._blas, queue._reproducible = check, blas, reproducible
         return queue
 
     @property
@@ -131,7 +139,9 @@ class Recording:
             raise CaptureError("this Recording has been made already")
         # On a queue that other threads share, their calls would be recorded too.
         outer = current_queue()
-        self._queue = Queue(outer.device, check=outer._check, profile=False, blas=outer._blas)
+        self._queue = Queue(
+            outer.device, check=outer._check, profile=False, blas=outer._blas, reproducible=outer._reproducible
+        )
         self._queue._is_recording = True
         recording = _core.Recording(self._queue)
         self._queue.__enter__()
