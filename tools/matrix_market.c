@@ -41,6 +41,8 @@ static bool is_banner(const lines *in) {
 
 static bool read_banner(reader *r) {
     const lines *in = &r->in;
+    if (is_banner(in) && in->field_count > 5)
+        return lines_fail(in, "'%.40s' follows the banner's five words; put %% before a comment", in->fields[5]);
     if (!is_banner(in) || in->field_count != 5)
         return lines_fail(in, "%s a line like '%%%%MatrixMarket matrix coordinate real general'",
                           in->field_count ? "expected" : "the file is empty, but must start with");

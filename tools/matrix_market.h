@@ -5,7 +5,7 @@
 #include "tools/entries.h"
 #include "tools/lines.h"
 
-/* Every device allows an array of this size, so which way a file is held does not depend on the device. */
+/* Fixed, so that how a file is held does not depend on the device; and small enough to allocate on a header's word. */
 enum { MOST_DENSE_BYTES = 128 << 20 };
 
 typedef struct host_matrix {

@@ -172,6 +172,7 @@ static void a_bad_file_gets_its_line_and_the_cause(void **state) {
         {"2 2 1\n1 1 1\n", ":1: expected a line like '%%MatrixMarket"},
         {"\x1f\x8b\x08\n", ":1: the file is compressed"},
         {BANNER "coordinate quaternion general\n", ":1: the field is 'quaternion'"},
+        {BANNER "coordinate real general by Ann\n", ":1: 'by' follows the banner's five words"},
         {BANNER "array pattern general\n", ":1: a pattern must be in coordinate format"},
         {BANNER "coordinate real general\n% only this\n",
          ":2: expected the numbers of rows, columns and entries, but the file ends"},
