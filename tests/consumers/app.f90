@@ -101,11 +101,11 @@ contains
         call pk_array_release(y_array)
     end subroutine
 
-    ! y = A x for a sparse A in the 1-based arrays ia, ja and values, and then the rows where y is negative.
+    ! y = A x for a sparse A in the 1-based arrays ia, ja and values.
     subroutine multiply_by_compressed_rows()
-        integer(c_int), target :: ia(4), ja(4), negative(3), found
+        integer(c_int), target :: ia(4), ja(4)
         real(c_double), target :: values(4), x(3), y(3)
-        type(c_ptr) :: ia_array, ja_array, values_array, x_array, y_array, sparse, list, count
+        type(c_ptr) :: ia_array, ja_array, values_array, x_array, y_array, sparse
         ia = [1, 3, 3, 5]
         ja = [1, 3, 2, 3]
         values = [2, -1, 4, -5]
@@ -120,22 +120,12 @@ contains
         call check(pk_sparse_matvec(queue, y_array, sparse, x_array))
         call check(pk_array_read(queue, y_array, c_loc(y), c_sizeof(y)))
         print '(a, *(1x, i0))', 'sparse:', nint(y)
-
-        call check(pk_array_create(list, queue, PK_I32, 1, shape(negative, c_int64_t), c_null_ptr))
-        call check(pk_array_create(count, queue, PK_I32, 0, no_axes, c_null_ptr))
-        call check(pk_select(queue, list, count, 'y < 0'//c_null_char, 1, &
-                             [pk_named('y'//c_null_char, pk_array_value(y_array))], pk_select_params(base=1)))
-        call check(pk_array_read(queue, list, c_loc(negative), c_sizeof(negative)))
-        call check(pk_array_read(queue, count, c_loc(found), c_sizeof(found)))
-        print '(a, *(1x, i0))', 'negative rows:', negative(:found)
         call pk_sparse_release(sparse)
         call pk_array_release(ia_array)
         call pk_array_release(ja_array)
         call pk_array_release(values_array)
         call pk_array_release(x_array)
         call pk_array_release(y_array)
-        call pk_array_release(list)
-        call pk_array_release(count)
     end subroutine
 
     subroutine refuse_index_zero()

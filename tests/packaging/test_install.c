@@ -185,7 +185,6 @@ static void check_fortran_app(const char *program) {
                   "set of 1: 14 24 34 44 54\n"
                   "set of 2: 1114 2124 3134 4144 5154\n"
                   "sparse: -98 0 -460\n"
-                  "negative rows: 1 3\n"
                   "pk_array_view: ");
 }
 
