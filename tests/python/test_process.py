@@ -15,7 +15,7 @@ def test_importing_opens_no_device_and_imports_no_other_library():
     run_script(
         """
         import sys, polykern as pk
-        assert not {"torch", "cupy", "jax", "ml_dtypes"} & set(sys.modules)
+        assert not {"torch", "cupy", "jax", "ml_dtypes", "scipy"} & set(sys.modules)
         assert not any(name in open("/proc/self/maps").read() for name in ("libOpenCL", "libcuda", "libamdhip"))
         try:
             pk.empty(1)

@@ -225,3 +225,26 @@ def test_a_product_follows_a_write_to_the_values_on_another_queue():
         copy_late(A.data, data)
     with reader:
         assert_same(transposed @ y, Y @ DENSE)
+
+
+class Tensor:
+    """Of a library that Polykern knows only through DLPack."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+def test_tensors_on_the_device_are_shared_and_those_on_the_host_are_copied():
+    data, indices, out = pk.array(DATA), INDICES.copy(), Tensor(pk.empty(3))
+    A = pk.Sparse.from_csr(Tensor(data), Tensor(indices), INDPTR, (3, 4))
+    indices[:] = 0
+    data += data
+    pk.current_queue().wait()
+    assert pk.matvec(A, Tensor(pk.array(X)), out) is out
+    assert_same(out.array, 2 * DENSE @ X)
