@@ -103,6 +103,15 @@ static void nan_spreads_onward_and_integers_are_widened(void **state) {
     OK(pk_scan(q, array_of(PK_F32, PK_SHAPE(3, 0), NULL), PK_MIN, array_of(PK_F32, PK_SHAPE(3, 0), NULL), 1, NULL));
 }
 
+static void any_and_all_ask_whether_either_part_of_a_complex_term_is_set(void **state) {
+    pk_array *z = array_of(PK_C64, PK_SHAPE(4), NULL), *out = VECTOR(PK_BOOL, 0, 0, 0, 0);
+    OK(pk_map(q, "z = complex(0, y)", PK_ARGS(PK_ARG("z", z), PK_ARG("y", VECTOR(PK_F32, 0, 0.5, 0, 2))), NULL));
+    OK(pk_scan(q, out, PK_ANY, z, 0, NULL));
+    HOLDS(out, 0, 1, 1, 1);
+    OK(pk_scan(q, out, PK_ALL, view_of(z, PK_INDEX(PK_REVERSED)), 0, NULL));
+    HOLDS(out, 1, 0, 0, 0);
+}
+
 static void an_output_that_overlaps_is_as_with_a_copy(void **state) {
     pk_array *x = VECTOR(PK_F32, 1, 2, 3, 4);
     OK(pk_scan(q, view_of(x, PK_INDEX(PK_REVERSED)), PK_SUM, x, 0,
@@ -151,5 +160,6 @@ static void mistakes_are_named(void **state) {
 
 SUITE(scan, TEST(matches_the_host_on_random_views), TEST(long_lines_keep_their_order_in_both_orientations),
       TEST(init_counts_once_and_long_sums_do_not_stall), TEST(nan_spreads_onward_and_integers_are_widened),
+      TEST(any_and_all_ask_whether_either_part_of_a_complex_term_is_set),
       TEST(an_output_that_overlaps_is_as_with_a_copy), TEST(what_an_index_set_leaves_out_is_not_counted_or_written),
       TEST(plans_run_with_other_and_smaller_arrays), TEST(mistakes_are_named));
