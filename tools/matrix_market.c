@@ -77,14 +77,17 @@ static bool allocate(reader *r) {
     /* An empty side still needs the other's vector. */
     const double rows = (double)(m->rows ? m->rows : 1), columns = (double)(m->columns ? m->columns : 1);
     const double element_bytes = m->is_complex ? 16 : 8, bytes = element_bytes * rows * columns;
-    m->is_sparse = r->may_be_sparse && r->is_coordinate && bytes > MOST_DENSE_BYTES;
+    const double vector_bytes = VECTOR_BYTES * (rows + columns);
+    /* A thin matrix has no row starts when dense. */
+    const bool fits_only_dense = vector_bytes > host_budget() && bytes <= (double)r->most_bytes;
+    m->is_sparse = r->may_be_sparse && r->is_coordinate && bytes > MOST_DENSE_BYTES && !fits_only_dense;
     if (m->is_sparse)
         return check_room(r, element_bytes * fmax(rows, columns), "for a vector", false) &&
-               check_room(r, VECTOR_BYTES * (rows + columns), "for its vectors", true);
+               check_room(r, vector_bytes, "for its vectors", true);
     if (!check_room(r, bytes, "when dense", false))
         return false;
     /* With an empty side, not even the length of the file bounds the other. */
-    if ((m->rows == 0 || m->columns == 0) && !check_room(r, VECTOR_BYTES * (rows + columns), "for its vectors", true))
+    if ((m->rows == 0 || m->columns == 0) && !check_room(r, bytes, "for its vectors", true))
         return false;
     m->values = calloc((size_t)bytes, 1);
     r->is_listed = calloc((size_t)bytes / 64 + 1, 1);

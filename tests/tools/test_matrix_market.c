@@ -166,6 +166,16 @@ static void a_size_beyond_the_hosts_memory_is_refused_whatever_the_device_allows
     }
 }
 
+static void a_thin_matrix_whose_row_starts_do_not_fit_is_held_densely(void **state) {
+    const long long rows = (long long)(host_budget() / 40);
+    char text[128], message[LINES_MESSAGE_BYTES];
+    snprintf(text, sizeof text, "%scoordinate real general\n%lld 1 1\n%lld 1 7\n", BANNER, rows, rows);
+    host_matrix m;
+    assert_true(matrix_read(&m, scratch_file("thin.mtx", text), 8 * rows, message));
+    assert_true(!m.is_sparse && m.values[rows - 1] == 7);
+    matrix_free(&m);
+}
+
 static void a_bad_file_gets_its_line_and_the_cause(void **state) {
     static const char *const cases[][2] = {
         {"", ":1: the file is empty"},
@@ -212,4 +222,4 @@ SUITE(matrix_market, TEST(every_kind_is_read), TEST(files_are_read_as_people_sav
       TEST(vectors_are_matrix_market_or_plain), TEST(a_coordinate_file_is_sparse_above_128_mib),
       TEST(every_view_of_every_kind_is_the_same_sparse_as_dense),
       TEST(a_size_beyond_the_hosts_memory_is_refused_whatever_the_device_allows),
-      TEST(a_bad_file_gets_its_line_and_the_cause));
+      TEST(a_thin_matrix_whose_row_starts_do_not_fit_is_held_densely), TEST(a_bad_file_gets_its_line_and_the_cause));
