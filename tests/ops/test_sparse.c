@@ -105,6 +105,26 @@ static void values_are_shared_and_only_stored_entries_count(void **state) {
     HOLDS(info.order, 1, 0, 2);
 }
 
+/* Row i has i % 7 + 1 in columns 0 to 3. */
+static void millions_of_entries_make_short_rows_and_very_long_ones(void **state) {
+    const int64_t rows = 7 * 150000;
+    pk_array *starts = array_of(PK_I64, PK_SHAPE(rows + 1), NULL), *columns = array_of(PK_I32, PK_SHAPE(4 * rows), NULL),
+             *values = array_of(PK_F32, PK_SHAPE(4 * rows), NULL), *x = VECTOR(PK_F32, 1, 10, 100, 1000),
+             *y = array_of(PK_F32, PK_SHAPE(rows), NULL);
+    OK(pk_map(q, "s = 4 * position(0)", PK_ARGS(PK_ARG("s", starts)), NULL));
+    OK(pk_map(q, "c = position(0) % 4; v = position(0) / 4 % 7 + 1", PK_ARGS(PK_ARG("c", columns), PK_ARG("v", values)),
+              NULL));
+    const pk_sparse *A = MADE(pk_sparse_wrap(&made, q, rows, 4, starts, columns, values, NULL));
+    OK(pk_sparse_matvec(q, y, A, x, NULL));
+    const float *products = contents_of(y);
+    for (int64_t i = 0; i < rows; i++)
+        if (products[i] != (float)(1111 * (i % 7 + 1)))
+            FAIL("row %lld gives %g", (long long)i, products[i]);
+    OK(pk_fill(q, y, pk_integer(1)));
+    OK(pk_sparse_matvec(q, x, MADE(pk_sparse_transpose(&made, q, A)), y, NULL));
+    HOLDS(x, 4200000, 4200000, 4200000, 4200000);
+}
+
 static void a_plan_keeps_its_matrix(void **state) {
     seed_random(5);
     const triplets t = random_triplets(300, 200);
@@ -150,4 +170,4 @@ static void bad_structure_is_refused_by_name(void **state) {
 
 SUITE(sparse, TEST(matches_the_host_on_random_structures_and_views),
       TEST(triplets_transposes_and_copies_match_the_host), TEST(values_are_shared_and_only_stored_entries_count),
-      TEST(a_plan_keeps_its_matrix), TEST(bad_structure_is_refused_by_name));
+      TEST(millions_of_entries_make_short_rows_and_very_long_ones), TEST(a_plan_keeps_its_matrix), TEST(bad_structure_is_refused_by_name));

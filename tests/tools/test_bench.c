@@ -28,15 +28,27 @@ static void a_run_writes_results_a_table_and_a_chart(void **state) {
     ENDED(shell(DRIVER " --only nothing --size 256 --out %s opencl:cpu", folder), 1, "No workload's name contains");
 }
 
+static void the_solvers_benchmark_checks_and_reports_a_case(void **state) {
+    const outcome got = shell(BUILD_ROOT "/bench/polykern-bench-solvers --only 'sum along short' --shrink 12");
+    ENDED(got, 0, "");
+    CONTAINS(got.out, "| prefix sum along short rows | 2^12 x 2^4 |");
+    ENDED(shell(BUILD_ROOT "/bench/polykern-bench-solvers --only nothing"), 1, "No workload's name contains");
+    ENDED(shell(BUILD_ROOT "/bench/polykern-bench-solvers --shrink 13"), 2, "usage");
+}
+
 /* A product of a 10000 x 10000 matrix of f32. Reading 400 MB takes 400 us at the floor, and copying them 500. */
 typedef struct made_up {
     const char *name, *family;
     double read, written, extra_bytes;
     struct {
-        const char *contender; /* ours have a colon */
+        const char *contender;
         double microseconds;
     } times[4];
 } made_up;
+
+static bool is_ours(const char *contender) {
+    return strchr(contender, ':') || strstr(contender, "Without") || strstr(contender, "Reproducible");
+}
 
 static const char *report_on(bool is_cpu, const made_up *rows, int count) {
     const char *path = scratch_path("made_up.json"), *folder = scratch_path("made_up");
@@ -60,8 +72,7 @@ static const char *report_on(bool is_cpu, const made_up *rows, int count) {
                     "%s{\"workload\": \"%s\", \"contender\": \"%s\", \"is_ours\": %s, \"seconds\": %g, "
                     "\"extra_bytes\": %.0f}",
                     row > rows || i ? ", " : "", row->name, row->times[i].contender,
-                    strchr(row->times[i].contender, ':') || strstr(row->times[i].contender, "Without") ? "true"
-                                                                                                       : "false",
+                    is_ours(row->times[i].contender) ? "true" : "false",
                     row->times[i].microseconds * 1e-6, row->extra_bytes);
     fputs("]}", file);
     fclose(file);
@@ -105,6 +116,13 @@ static void contractions_have_targets_of_their_own(void **state) {
     assert_null(strstr(report, "90% of the floor"));
 }
 
+static void reproducible_mode_is_judged_against_the_default(void **state) {
+    NEED_PYTHON();
+    const made_up rows[] = {{"near", "dense", 4e8, 0, 0, {{"cuda:0", 500}, {"Reproducible", 625}}},
+                            {"far", "dense", 4e8, 0, 0, {{"cuda:0", 500}, {"Reproducible", 1250}}}};
+    CONTAINS(report_on(false, rows, LENGTH(rows)), "half the default speed | worst 0.400×; 1 of 2 pass | missed |");
+}
+
 static void a_cpu_has_targets_of_its_own(void **state) {
     NEED_PYTHON();
     const made_up row = {"large", "dense", 4e8, 0, 12080000, {{"opencl:0", 500}, {"OpenBLAS", 450}, {"CLBlast", 1500}}};
@@ -128,4 +146,4 @@ static void a_sweep_is_judged_by_its_worst(void **state) {
 
 SUITE(bench, TEST(a_run_writes_results_a_table_and_a_chart), TEST(the_targets_on_a_gpu_follow_from_the_times),
       TEST(contractions_have_targets_of_their_own), TEST(a_cpu_has_targets_of_its_own),
-      TEST(a_sweep_is_judged_by_its_worst));
+      TEST(reproducible_mode_is_judged_against_the_default), TEST(the_solvers_benchmark_checks_and_reports_a_case), TEST(a_sweep_is_judged_by_its_worst));
