@@ -51,3 +51,115 @@ PK_FUNCTION pk_f64 pk_multiply_f64(pk_f64 a, pk_f64 b) {
     asm("mul.rn.f64 %0, %1, %2;" : "=d"(product) : "d"(a), "d"(b));
     return product;
 }
+
+//@ pk_load_once1_i32
+PK_FUNCTION pk_i32 pk_load_once1_i32(PK_GLOBAL const pk_i32 *address) {
+    pk_i32 x;
+    asm("ld.global.cs.s32 %0, [%1];" : "=r"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once1_i64
+PK_FUNCTION pk_i64 pk_load_once1_i64(PK_GLOBAL const pk_i64 *address) {
+    pk_i64 x;
+    asm("ld.global.cs.s64 %0, [%1];" : "=l"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once1_f32
+PK_FUNCTION pk_f32 pk_load_once1_f32(PK_GLOBAL const pk_f32 *address) {
+    pk_f32 x;
+    asm("ld.global.cs.f32 %0, [%1];" : "=f"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once1_f64
+PK_FUNCTION pk_f64 pk_load_once1_f64(PK_GLOBAL const pk_f64 *address) {
+    pk_f64 x;
+    asm("ld.global.cs.f64 %0, [%1];" : "=d"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once2_i32
+PK_FUNCTION pk_i32 pk_load_once2_i32(PK_GLOBAL const pk_i32 *address) {
+    pk_i32 x;
+    asm("{ .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p, 1.0; ld.global.nc.L1::no_allocate.L2::cache_hint.s32 %0, [%1], p; }" : "=r"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once2_i64
+PK_FUNCTION pk_i64 pk_load_once2_i64(PK_GLOBAL const pk_i64 *address) {
+    pk_i64 x;
+    asm("{ .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p, 1.0; ld.global.nc.L1::no_allocate.L2::cache_hint.s64 %0, [%1], p; }" : "=l"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once2_f32
+PK_FUNCTION pk_f32 pk_load_once2_f32(PK_GLOBAL const pk_f32 *address) {
+    pk_f32 x;
+    asm("{ .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p, 1.0; ld.global.nc.L1::no_allocate.L2::cache_hint.f32 %0, [%1], p; }" : "=f"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once2_f64
+PK_FUNCTION pk_f64 pk_load_once2_f64(PK_GLOBAL const pk_f64 *address) {
+    pk_f64 x;
+    asm("{ .reg .b64 p; createpolicy.fractional.L2::evict_first.b64 p, 1.0; ld.global.nc.L1::no_allocate.L2::cache_hint.f64 %0, [%1], p; }" : "=d"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once3_i32
+PK_FUNCTION pk_i32 pk_load_once3_i32(PK_GLOBAL const pk_i32 *address) {
+    pk_i32 x;
+    asm("ld.global.nc.L1::no_allocate.s32 %0, [%1];" : "=r"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once3_i64
+PK_FUNCTION pk_i64 pk_load_once3_i64(PK_GLOBAL const pk_i64 *address) {
+    pk_i64 x;
+    asm("ld.global.nc.L1::no_allocate.s64 %0, [%1];" : "=l"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once3_f32
+PK_FUNCTION pk_f32 pk_load_once3_f32(PK_GLOBAL const pk_f32 *address) {
+    pk_f32 x;
+    asm("ld.global.nc.L1::no_allocate.f32 %0, [%1];" : "=f"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once3_f64
+PK_FUNCTION pk_f64 pk_load_once3_f64(PK_GLOBAL const pk_f64 *address) {
+    pk_f64 x;
+    asm("ld.global.nc.L1::no_allocate.f64 %0, [%1];" : "=d"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once4_i32
+PK_FUNCTION pk_i32 pk_load_once4_i32(PK_GLOBAL const pk_i32 *address) {
+    pk_i32 x;
+    asm("ld.global.cs.nc.s32 %0, [%1];" : "=r"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once4_i64
+PK_FUNCTION pk_i64 pk_load_once4_i64(PK_GLOBAL const pk_i64 *address) {
+    pk_i64 x;
+    asm("ld.global.cs.nc.s64 %0, [%1];" : "=l"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once4_f32
+PK_FUNCTION pk_f32 pk_load_once4_f32(PK_GLOBAL const pk_f32 *address) {
+    pk_f32 x;
+    asm("ld.global.cs.nc.f32 %0, [%1];" : "=f"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once4_f64
+PK_FUNCTION pk_f64 pk_load_once4_f64(PK_GLOBAL const pk_f64 *address) {
+    pk_f64 x;
+    asm("ld.global.cs.nc.f64 %0, [%1];" : "=d"(x) : "l"(address));
+    return x;
+}

@@ -13,10 +13,7 @@ enum {
     SLAB_OF_ITEM = 16 << 10
 };
 
-static int lab(const char *name, int usual) { /* LAB */
-    const char *text = getenv(name);
-    return text ? atoi(text) : usual;
-}
+#include "core/ops/lab.h" /* LAB */
 
 static void cut(pk_sort_plan *plan, int64_t length, int64_t slab_length) {
     plan->slab_length = slab_length;
@@ -38,10 +35,11 @@ void pk_plan_sort(pk_sort_plan *plan, int64_t lines, int64_t length, int64_t key
         cut(plan, length, traits->is_cpu ? SLAB_OF_ITEM : SLAB_OF_ITEM / 8);
     } else {
         const int64_t room = pk_min(TILE_BYTES, traits->local_memory / 2) / (group * (key_bytes + value_bytes));
-        const int rounds = lab("LAB_ROUNDS", (int)pk_min(pk_power_of_two_below(room), MOST_ROUNDS));
-        const int g = lab("LAB_GROUP", group);
-        *plan = (pk_sort_plan){PK_SORT_TILES, (int)key_bytes, g, lab("LAB_RESIDENT", 768), g * rounds, .slabs = 0};
+        const int rounds = lab("LAB_ROUNDS", 10 * key_bytes + value_bytes, (int)pk_min(pk_power_of_two_below(room), MOST_ROUNDS));
+        const int g = lab("LAB_GROUP", 10 * key_bytes + value_bytes, group);
+        *plan = (pk_sort_plan){PK_SORT_TILES, (int)key_bytes, g, lab("LAB_RESIDENT", 10 * key_bytes + value_bytes, 768), g * rounds, .slabs = 0};
+        plan->ahead = lab("LAB_AHEAD", 10 * key_bytes + value_bytes, 0);
         const int64_t tiles_for_unit = lines * pk_divide_up(length, plan->tile) / traits->compute_units;
-        cut(plan, length, plan->tile * pk_clamp(tiles_for_unit / 16, 1, lab("LAB_TILES", TILES_IN_SLAB)));
+        cut(plan, length, plan->tile * pk_clamp(tiles_for_unit / 8, 1, lab("LAB_TILES", 10 * key_bytes + value_bytes, TILES_IN_SLAB)));
     }
 }
