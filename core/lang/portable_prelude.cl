@@ -57,24 +57,6 @@ PK_FUNCTION pk_c128_parts pk_c128_split(pk_c128 z) {
 //@ pk_shuffle_alone
 #define pk_shuffle_alone(x, mask) (x)
 
-//@ pk_load_once1_i32 pk_load_once1_i64 pk_load_once1_f32 pk_load_once1_f64 pk_load_once2_i32 pk_load_once2_i64 pk_load_once2_f32 pk_load_once2_f64 pk_load_once3_i32 pk_load_once3_i64 pk_load_once3_f32 pk_load_once3_f64 pk_load_once4_i32 pk_load_once4_i64 pk_load_once4_f32 pk_load_once4_f64
-#define pk_load_once1_i32(address) (*(address))
-#define pk_load_once1_i64(address) (*(address))
-#define pk_load_once1_f32(address) (*(address))
-#define pk_load_once1_f64(address) (*(address))
-#define pk_load_once2_i32(address) (*(address))
-#define pk_load_once2_i64(address) (*(address))
-#define pk_load_once2_f32(address) (*(address))
-#define pk_load_once2_f64(address) (*(address))
-#define pk_load_once3_i32(address) (*(address))
-#define pk_load_once3_i64(address) (*(address))
-#define pk_load_once3_f32(address) (*(address))
-#define pk_load_once3_f64(address) (*(address))
-#define pk_load_once4_i32(address) (*(address))
-#define pk_load_once4_i64(address) (*(address))
-#define pk_load_once4_f32(address) (*(address))
-#define pk_load_once4_f64(address) (*(address))
-
 //@ pk_funnel
 PK_FUNCTION pk_u32 pk_funnel(pk_u32 low, pk_u32 high, pk_u32 bytes) {
     return (pk_u32)(((pk_u64)high << 32 | low) >> (bytes * 8 & 31));

@@ -3,8 +3,6 @@
 #include "core/base/dtype.h"
 #include "core/ops/gather_plan.h"
 #include "core/ops/tuning.h"
-#include <stdlib.h> /* LAB */
-#include "core/ops/lab.h" /* LAB */
 
 enum {
     LONGEST_CHAIN = 1024, /* of sums, each of which rounds the one before */
@@ -64,7 +62,7 @@ static void choose_slabs(pk_line_plan *plan, const pk_line_problem *problem, int
     const int levels = plan->is_across ? PK_TREE_LEVELS_ACROSS : PK_TREE_LEVELS_ALONG;
     cut(plan, length, problem->work == PK_LINES_TREE ? step << (levels - 1) : round * LONGEST_CHAIN);
     const int64_t busy = (int64_t)traits->compute_units * (traits->is_cpu ? CPU_GROUP : BUSY_ITEMS),
-                  plenty = traits->is_cpu ? 4 * busy : (int64_t)traits->compute_units * lab("LAB_PLENTY", problem->work * 100 + problem->widest, PLENTY_OF_ITEMS);
+                  plenty = traits->is_cpu ? 4 * busy : (int64_t)traits->compute_units * PLENTY_OF_ITEMS;
     const bool is_enough = pk_line_items(plan, plan->lines) >= (problem->work == PK_LINES_TREE ? 8 * busy : busy);
     if (plan->slabs == 1 && (is_enough || length <= (traits->is_cpu ? plan->slab_length : FEW_STEPS * step)))
         return;
@@ -72,35 +70,11 @@ static void choose_slabs(pk_line_plan *plan, const pk_line_problem *problem, int
         cut(plan, length, plan->slab_length / 2);
 }
 
-/* A line that is gathered out of order comes back to each sector of memory many times. That costs little only if all its
- * parts are read at the same time, and in one place. */
+/* A line that is gathered out of order comes back to each sector of memory many times. That costs little only if all
+ * its parts are read at the same time, and in one place. */
 static bool is_shuffled(const pk_line_problem *problem, int64_t lines) {
     const pk_axis *along = innermost(problem->layout, problem->along);
     return along && along->list && !along->list->is_increasing && pk_worth_rearranging(problem->layout, lines);
-}
-
-/* A tree with little work waits on memory once for each step, so it has more items, and takes fewer steps. */
-static bool is_small_tree(const pk_line_problem *problem, const pk_line_plan *plan, int64_t length,
-                          const pk_traits *traits) {
-    const int64_t items = pk_divide_up(plan->lines, plan->width) * pk_divide_up(length, SHORTEST_SLAB);
-    return problem->work == PK_LINES_TREE && !traits->is_cpu && items < (int64_t)traits->compute_units * lab("LAB_SMALL", 0, BUSY_ITEMS);
-}
-
-static int choose_unroll(const pk_line_problem *problem, const pk_line_plan *plan, const pk_traits *traits) {
-    const int loads = traits->is_cpu ? 1 + (problem->work == PK_LINES_TREE) : plan->width > 1 ? 4 : 8;
-    return pk_affordable(lab("LAB_LOADS", problem->work * 100 + problem->widest, loads), 2 * plan->width * problem->cost);
-}
-
-static void choose_team(pk_line_plan *plan, const pk_line_problem *problem, int64_t length, const pk_traits *traits) {
-    const int64_t chunks = pk_power_of_two_above(pk_divide_up(length, plan->width));
-    /* A team that stores covers a sector each time, even where the lines are short. */
-    const int64_t least =
-        problem->work == PK_LINES_TREE ? lab("LAB_LEAST", 0, 1) : length <= plan->width ? 1 : PK_SECTOR_BYTES / (plan->width * problem->widest);
-    const int64_t team = pk_min(pk_max(pk_divide_up(chunks, plan->unroll), pk_min(least, pk_power_of_two_above(length))),
-                                pk_min(traits->subgroup_size, plan->group));
-    plan->team_bits = __builtin_ctzll((uint64_t)team);
-    if (!traits->is_cpu && problem->work == PK_LINES_TREE)
-        plan->unroll = (int)pk_min(plan->unroll, pk_divide_up(chunks, team));
 }
 
 void pk_plan_lines(pk_line_plan *plan, const pk_line_problem *problem, const pk_traits *traits) {
@@ -110,14 +84,14 @@ void pk_plan_lines(pk_line_plan *plan, const pk_line_problem *problem, const pk_
     const bool is_in_order = problem->work == PK_LINES_SCAN_IN_ORDER, is_across = runs_across(problem, plan->lines);
     plan->is_across = is_across || is_in_order;
     plan->width = plan->is_across == is_across ? choose_width(problem, is_across, traits) : 1;
-    if (problem->layout->type == PK_BOOL && problem->widest == 2) plan->width = lab("LAB_WIDTH", 0, plan->width);
-    plan->unroll = choose_unroll(problem, plan, traits);
+    const int loads = traits->is_cpu ? 1 + (problem->work == PK_LINES_TREE) : plan->width > 1 ? 4 : 8;
+    plan->unroll = pk_affordable(loads, 2 * plan->width * problem->cost);
     if (!plan->is_across) {
-        choose_team(plan, problem, length, traits);
-    } else if (is_small_tree(problem, plan, length, traits)) {
-        plan->width = 1;
-        plan->unroll = pk_affordable((int)pk_clamp(pk_power_of_two_above(length), 8, lab("LAB_STEP", 0, 128) / problem->widest), problem->cost);
-        plan->group = lab("LAB_SMALL_GROUP", 0, plan->group);
+        const int64_t team = pk_power_of_two_above(pk_divide_up(length, (int64_t)plan->width * plan->unroll));
+        /* Where the lines are short, a team still covers a sector in each load. */
+        const int64_t least = length > plan->width ? PK_SECTOR_BYTES / (plan->width * problem->widest) : 1;
+        plan->team_bits = __builtin_ctzll((uint64_t)pk_min(pk_max(team, pk_min(least, pk_power_of_two_above(length))),
+                                                           pk_min(traits->subgroup_size, plan->group)));
     }
     const int64_t step = (int64_t)plan->width * plan->unroll << plan->team_bits;
     if (is_in_order) {
@@ -125,7 +99,7 @@ void pk_plan_lines(pk_line_plan *plan, const pk_line_problem *problem, const pk_
     } else if (problem->work == PK_LINES_TREE && !plan->is_across && step >= SHORTEST_SLAB &&
                is_shuffled(problem, plan->lines)) {
         plan->has_slabs_first = true;
-        plan->group = pk_group_up_to(lab("LAB_SHARING", 0, SHARING_GROUP), traits);
+        plan->group = pk_group_up_to(SHARING_GROUP, traits);
         cut(plan, length, step);
     } else {
         choose_slabs(plan, problem, length, traits);

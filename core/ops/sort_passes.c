@@ -84,7 +84,6 @@ static pk_status launch_radix(const pk_passes *p, const pk_sorted *to, const pk_
     pk_pass_array(&one.arguments, moves ? "starts" : "counts", counts, !moves);
     pk_pass_constant(&one.arguments, "ROUNDS", plan->tile / plan->group);
     pk_pass_constant(&one.arguments, "RESIDENT", plan->resident);
-    pk_pass_constant(&one.arguments, "AHEAD", moves ? plan->ahead : 0);
     pk_pass_index(&one.arguments, "shift", shift);
     pk_pass_index(&one.arguments, "slab_length", plan->slab_length);
     const pk_recipe recipe = {.sources = {&pk_source_sort_keys, &pk_source_sort_radix}};

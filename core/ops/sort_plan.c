@@ -1,19 +1,16 @@
 #include "core/ops/sort_plan.h"
 
-#include <stdlib.h>
-
 #include "core/ops/tuning.h"
 
 enum {
     LONGEST_SHORT_LINE = 2048, /* beyond which a network makes more comparisons than a radix sort is worth */
     LONGEST_ON_CPU = 64,
     TILE_BYTES = 32 << 10,
-    MOST_ROUNDS = 16,  /* an item keeps a key and its place in registers for each */
-    TILES_IN_SLAB = 4, /* makes the counts few, and still lets neighbouring groups write neighbouring memory */
+    RESIDENT_ITEMS = 768, /* leaves an item the registers for all its rounds */
+    MOST_ROUNDS = 16,     /* an item keeps a key and its place in registers for each */
+    TILES_IN_SLAB = 4,    /* makes the counts few, and still lets neighbouring groups write neighbouring memory */
     SLAB_OF_ITEM = 16 << 10
 };
-
-#include "core/ops/lab.h" /* LAB */
 
 static void cut(pk_sort_plan *plan, int64_t length, int64_t slab_length) {
     plan->slab_length = slab_length;
@@ -35,11 +32,9 @@ void pk_plan_sort(pk_sort_plan *plan, int64_t lines, int64_t length, int64_t key
         cut(plan, length, traits->is_cpu ? SLAB_OF_ITEM : SLAB_OF_ITEM / 8);
     } else {
         const int64_t room = pk_min(TILE_BYTES, traits->local_memory / 2) / (group * (key_bytes + value_bytes));
-        const int rounds = lab("LAB_ROUNDS", 10 * key_bytes + value_bytes, (int)pk_min(pk_power_of_two_below(room), MOST_ROUNDS));
-        const int g = lab("LAB_GROUP", 10 * key_bytes + value_bytes, group);
-        *plan = (pk_sort_plan){PK_SORT_TILES, (int)key_bytes, g, lab("LAB_RESIDENT", 10 * key_bytes + value_bytes, 768), g * rounds, .slabs = 0};
-        plan->ahead = lab("LAB_AHEAD", 10 * key_bytes + value_bytes, 0);
+        const int rounds = (int)pk_min(pk_power_of_two_below(room), MOST_ROUNDS);
+        *plan = (pk_sort_plan){PK_SORT_TILES, (int)key_bytes, group, RESIDENT_ITEMS, group * rounds, .slabs = 0};
         const int64_t tiles_for_unit = lines * pk_divide_up(length, plan->tile) / traits->compute_units;
-        cut(plan, length, plan->tile * pk_clamp(tiles_for_unit / 8, 1, lab("LAB_TILES", 10 * key_bytes + value_bytes, TILES_IN_SLAB)));
+        cut(plan, length, plan->tile * pk_clamp(tiles_for_unit / 16, 1, TILES_IN_SLAB));
     }
 }

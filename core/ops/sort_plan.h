@@ -16,7 +16,7 @@ typedef struct pk_sort_plan {
     pk_sort_strategy strategy;
     int passes, group, resident;
     int tile; /* keys that a group holds at once */
-    int64_t slabs, slab_length, ahead;
+    int64_t slabs, slab_length;
 } pk_sort_plan;
 
 /* `value_bytes` is 0 where there are no values. */

@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "core/base/dtype.h"
 #include "core/base/value.h"
@@ -12,13 +11,11 @@
 #include "core/runtime/script.h"
 
 enum {
-    TEAM = 32,               /* the largest, as in kernels/sparse.pk */
-    CACHED_ENTRIES = 4 << 20 /* a matrix with more does not stay in a GPU's cache from one product to the next */
+    TEAM = 32,                   /* the largest, as in kernels/sparse.pk */
+    NARROW_RESIDENT_ITEMS = 1536 /* sums of 4 bytes need so few registers that more loads can be under way */
 };
 
 static const char *const part_names[] = {"row_starts", "columns", "values", "order", "tiles", "long_rows"};
-
-#include "core/ops/lab.h" /* LAB */
 
 typedef struct sparse_product {
     pk_queue *queue;
@@ -71,24 +68,12 @@ static void fold_vectors(sparse_product *p) {
     pk_layout_fold(&p->y.layout, &y, (const pk_axis_set[]){2 * last - 1}, 1);
 }
 
-static bool is_streamed(const pk_sparse *A, pk_sparse_part part) {
-    const bool is_in_order = part == PK_COLUMN_INDICES || part == (A->parts[PK_ORDER] ? PK_ORDER : PK_VALUES);
-    return is_in_order && pk_layout_count(&A->parts[PK_COLUMN_INDICES]->layout) > lab("LAB_CACHED", 0, CACHED_ENTRIES);
-}
-
 static void pass_operands(pk_arguments *arguments, const sparse_product *p) {
     const pk_sparse *A = p->A;
-    const long bytes = pk_element_bytes(p->scaling.total);
-    for (int i = 0; i < PK_SPARSE_PARTS; i++) {
-        const pk_array *part = i == PK_VALUES ? &p->values : A->parts[i];
-        if (part && is_streamed(A, i)) {
-            pk_pass_stream(arguments, part_names[i], part);
-            arguments->items[arguments->count - 1].is_streamed = lab("LAB_STREAM", bytes, 1);
-        } else if (part)
-            pk_pass_array(arguments, part_names[i], part, false);
-    }
+    for (int i = 0; i < PK_SPARSE_PARTS; i++)
+        if (A->parts[i])
+            pk_pass_array(arguments, part_names[i], i == PK_VALUES ? &p->values : A->parts[i], false);
     pk_pass_array(arguments, "x", &p->x, false);
-    arguments->items[arguments->count - 1].is_streamed = lab("LAB_X", bytes, 0);
     pk_pass_array(arguments, "out", &p->y, true);
     pk_pass_array(arguments, "pieces", &p->pieces, true);
     pk_pass_constant(arguments, "HAS_ORDER", A->parts[PK_ORDER] != NULL);
@@ -105,7 +90,7 @@ static void pass_operands(pk_arguments *arguments, const sparse_product *p) {
 static pk_status launch(const sparse_product *p) {
     const pk_traits *traits = pk_queue_traits(p->queue);
     const bool is_alone = traits->subgroup_size < TEAM;
-    const int group = is_alone ? 1 : lab("LAB_SPARSE_GROUP", pk_element_bytes(p->scaling.total), pk_builtin_group(traits));
+    const int group = is_alone ? 1 : pk_builtin_group(traits);
     const int64_t tiles = pk_array_extent(p->A->parts[PK_TILES], 0) - 1,
                   long_rows = pk_array_extent(p->A->parts[PK_LONG_ROWS], 0) - 1;
     pk_arguments arguments;
@@ -113,7 +98,7 @@ static pk_status launch(const sparse_product *p) {
     pass_operands(&arguments, p);
     pk_pass_constant(&arguments, "GROUP", group);
     pk_pass_constant(&arguments, "RESIDENT",
-                     lab("LAB_SPARSE_RESIDENT", pk_element_bytes(p->scaling.total), pk_element_bytes(p->scaling.total) <= 4 ? 1536 : PK_RESIDENT_ITEMS));
+                     pk_element_bytes(p->scaling.total) <= 4 ? NARROW_RESIDENT_ITEMS : PK_RESIDENT_ITEMS);
     pk_pass_constant(&arguments, "TILE", PK_SPARSE_TILE);
     pk_pass_constant(&arguments, "MOST_ROWS", PK_SPARSE_ROWS);
     pk_pass_constant(&arguments, "IS_REPRODUCIBLE", p->queue->is_reproducible);
