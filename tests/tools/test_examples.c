@@ -11,6 +11,8 @@ static void every_example_gives_the_right_results(void **state) {
         {"views", "ours: 3430 400 2420\nbuilt in: 3430 400 2420\ntransposed: 2030 2232 2434\n"},
         {"embed",
          "host: 6 15\nactive: 301 604\nplan: -1 -4\nrecording: 2246 4574\npinned: 2246 4574\ntensor: 2246 4574\n"},
+        {"sparse", "product: 102 0 -30 5\nsums before: 0 102 102 72\nlargest first: 0 3 1 2\npositive: 0 3\n"
+                   "dice: 1 3 1 2\n"},
         /* These compare every number with the host themselves. */
         {"histogram", "match the host"},
         {"dot", "match the host"},
@@ -42,7 +44,8 @@ static void every_listing_in_the_manual_is_part_of_an_example(void **state) {
     const char *all = shell("cd " SOURCE_ROOT "/examples && cat *.c *.h *.pk mistakes/*").out;
     const char *pages =
         shell("cd " SOURCE_ROOT "/docs && cat tutorial.md language.md launches.md porting.md embedding.md plans.md "
-              "einsum.md && sed -n '/^## Index sets/,/^## Map/p' operations.md")
+              "einsum.md sparse.md random.md reproducible.md && "
+              "sed -n '/^## Index sets/,/^## Map/p; /^## Scan/,/^## Numbers/p' operations.md")
             .out;
     all = squeezed(all, all + strlen(all));
     int count = 0;
