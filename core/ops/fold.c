@@ -369,7 +369,8 @@ static pk_status run_level(pk_queue *queue, pk_fold *fold, bool is_first) {
     if (is_first && l.walk.runs_along_reduced)
         PK_TRY(sort_reduced_gather(&l));
     else if (is_first)
-        PK_TRY(pk_tidy_kept_gather(queue, fold, l.principal, l.principal->layout.rank - 1, l.problem.length, &l.way_back));
+        PK_TRY(
+            pk_tidy_kept_gather(queue, fold, l.principal, l.principal->layout.rank - 1, l.problem.length, &l.way_back));
     if (fold->skips) {
         PK_TRY(find_count(&l, l.walk.kept, &l.in_use[0]));
         PK_TRY(find_count(&l, fold->reduced, &l.in_use[1]));

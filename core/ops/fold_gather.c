@@ -24,7 +24,8 @@ pk_status pk_tidy_kept_gather(pk_queue *queue, const pk_fold *fold, pk_array *pr
         *gathered = (pk_axis){.size = pk_span_length(gathered->list), .stride = 1};
     } else {
         PK_TRY(pk_list_derive(queue, list, PK_LIST_DISTINCT, &distinct));
-        *gathered = (pk_axis){.size = distinct->positions.count, .stride = gathered->stride, .list = &distinct->positions};
+        *gathered =
+            (pk_axis){.size = distinct->positions.count, .stride = gathered->stride, .list = &distinct->positions};
     }
     for (int i = 0; i < fold->input_count; i++)
         fold->inputs[i].array->layout.axes[axis].size = gathered->size;

@@ -14,16 +14,16 @@ bool pk_fold_needs_tree(const pk_queue *queue, const pk_fold *fold) {
 
 /* The first of the largest inputs, or NULL. */
 static pk_array *principal_of(const pk_fold *fold) {
-    pk_array *principal = NULL;
-    for (int i = 0; i < fold->input_count; i++)
-        if (!principal || pk_footprint(fold->inputs[i].array) > pk_footprint(principal))
+    pk_array *principal = fold->input_count ? fold->inputs[0].array : NULL;
+    for (int i = 1; i < fold->input_count; i++)
+        if (pk_footprint(fold->inputs[i].array) > pk_footprint(principal))
             principal = fold->inputs[i].array;
     return principal;
 }
 
 /* The principal input comes first, and so has its way with the order of the axes. */
 static pk_status plan(pk_lines *lines, pk_queue *queue, const pk_fold *fold, bool has_out) {
-    const pk_layout *layouts[PK_MAX_STREAMS + 2] = {fold->input_count ? &principal_of(fold)->layout : &fold->out.layout};
+    const pk_layout *layouts[PK_MAX_STREAMS + 2];
     pk_line_problem problem = {PK_LINES_TREE, .along = fold->reduced, .cost = fold->cost + 2 * fold->input_count,
                                .widest = pk_element_bytes(fold->value_type) / 2};
     for (int i = 0; i < fold->input_count; i++) {
@@ -31,6 +31,8 @@ static pk_status plan(pk_lines *lines, pk_queue *queue, const pk_fold *fold, boo
         layouts[i + 1] = &input->layout;
         problem.widest = pk_max(problem.widest, input->buffer ? pk_element_bytes(input->layout.type) : 0);
     }
+    const pk_array *principal = principal_of(fold);
+    layouts[0] = principal ? &principal->layout : &fold->out.layout;
     layouts[fold->input_count + 1] = &fold->out.layout;
     return pk_lines_plan(lines, queue, problem, layouts, fold->input_count + 1 + has_out);
 }

@@ -170,7 +170,7 @@ static void a_plan_and_a_recording_draw_afresh(void **state) {
     for (int round = 0; round < ROUNDS; round++) {
         sample part = another(PK_F32, shrunk(full, round), (arrangement){0}, round);
         run(draw, PK_ARGS(PK_ARG("out", part.view), PK_ARG("seed", SEED), PK_ARG("stream", round),
-                          PK_ARG("offset", 3 * round)));
+                          PK_ARG("offset", INT64_C(3) * round)));
         check_drawn(&part, (uint64_t)round, 3 * (uint64_t)round);
     }
     pk_recording *step;

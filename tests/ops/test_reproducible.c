@@ -144,7 +144,8 @@ static void gathered_products_have_them_in_both_orientations(void **state) {
     working = PK_F32;
     seed_random(8);
     multiply(PK_F32, (shape){2, {70, 2100}}, (arrangement){.kinds = {AXIS_DENSE, AXIS_SHUFFLED}}, true);
-    multiply(PK_F32, (shape){2, {700, 210}}, (arrangement){.order = {1, 0}, .kinds = {AXIS_SHUFFLED, AXIS_DENSE}}, true);
+    multiply(PK_F32, (shape){2, {700, 210}}, (arrangement){.order = {1, 0}, .kinds = {AXIS_SHUFFLED, AXIS_DENSE}},
+             true);
 }
 
 static void multiply_triangle(pk_dtype type, pk_structure structure, arrangement a) {
@@ -251,6 +252,7 @@ static void the_environment_is_the_default(void **state) {
 
 SUITE(reproducible, TEST(matvecs_have_the_bits_of_a_pairwise_sum_in_any_view),
       TEST(split_and_misaligned_products_have_them_in_both_orientations), TEST(a_plan_has_them_in_both_its_forms),
-      TEST(sums_dots_and_contractions_have_them_with_nothing_fused), TEST(gathered_products_have_them_in_both_orientations), TEST(a_triangle_gives_the_bits_of_the_whole_matrix),
+      TEST(sums_dots_and_contractions_have_them_with_nothing_fused),
+      TEST(gathered_products_have_them_in_both_orientations), TEST(a_triangle_gives_the_bits_of_the_whole_matrix),
       TEST(scans_add_in_fixed_runs), TEST(sparse_rows_are_added_in_teams_that_the_matrix_decides),
       TEST(the_environment_is_the_default));

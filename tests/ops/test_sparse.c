@@ -107,8 +107,9 @@ static void values_are_shared_and_only_stored_entries_count(void **state) {
 
 /* Row i has i % 7 + 1 in columns 0 to 3. */
 static void millions_of_entries_make_short_rows_and_very_long_ones(void **state) {
-    const int64_t rows = 7 * 150000;
-    pk_array *starts = array_of(PK_I64, PK_SHAPE(rows + 1), NULL), *columns = array_of(PK_I32, PK_SHAPE(4 * rows), NULL),
+    const int64_t rows = 1050000;
+    pk_array *starts = array_of(PK_I64, PK_SHAPE(rows + 1), NULL),
+             *columns = array_of(PK_I32, PK_SHAPE(4 * rows), NULL),
              *values = array_of(PK_F32, PK_SHAPE(4 * rows), NULL), *x = VECTOR(PK_F32, 1, 10, 100, 1000),
              *y = array_of(PK_F32, PK_SHAPE(rows), NULL);
     OK(pk_map(q, "s = 4 * position(0)", PK_ARGS(PK_ARG("s", starts)), NULL));
@@ -170,4 +171,5 @@ static void bad_structure_is_refused_by_name(void **state) {
 
 SUITE(sparse, TEST(matches_the_host_on_random_structures_and_views),
       TEST(triplets_transposes_and_copies_match_the_host), TEST(values_are_shared_and_only_stored_entries_count),
-      TEST(millions_of_entries_make_short_rows_and_very_long_ones), TEST(a_plan_keeps_its_matrix), TEST(bad_structure_is_refused_by_name));
+      TEST(millions_of_entries_make_short_rows_and_very_long_ones), TEST(a_plan_keeps_its_matrix),
+      TEST(bad_structure_is_refused_by_name));

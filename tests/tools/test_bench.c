@@ -72,8 +72,8 @@ static const char *report_on(bool is_cpu, const made_up *rows, int count) {
                     "%s{\"workload\": \"%s\", \"contender\": \"%s\", \"is_ours\": %s, \"seconds\": %g, "
                     "\"extra_bytes\": %.0f}",
                     row > rows || i ? ", " : "", row->name, row->times[i].contender,
-                    is_ours(row->times[i].contender) ? "true" : "false",
-                    row->times[i].microseconds * 1e-6, row->extra_bytes);
+                    is_ours(row->times[i].contender) ? "true" : "false", row->times[i].microseconds * 1e-6,
+                    row->extra_bytes);
     fputs("]}", file);
     fclose(file);
     ENDED(shell(DRIVER " --from %s --out %s", path, folder), 0, "");
@@ -146,4 +146,5 @@ static void a_sweep_is_judged_by_its_worst(void **state) {
 
 SUITE(bench, TEST(a_run_writes_results_a_table_and_a_chart), TEST(the_targets_on_a_gpu_follow_from_the_times),
       TEST(contractions_have_targets_of_their_own), TEST(a_cpu_has_targets_of_its_own),
-      TEST(reproducible_mode_is_judged_against_the_default), TEST(the_solvers_benchmark_checks_and_reports_a_case), TEST(a_sweep_is_judged_by_its_worst));
+      TEST(reproducible_mode_is_judged_against_the_default), TEST(the_solvers_benchmark_checks_and_reports_a_case),
+      TEST(a_sweep_is_judged_by_its_worst));
