@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/base/dtype.h"
+#include "core/base/value.h"
 #include "core/ops/transfer.h"
 #include "core/runtime/cache.h"
 #include "core/runtime/program.h"
@@ -34,6 +35,13 @@ pk_status pk_operator_check(pk_reduce_op op, const char *combine) {
     if ((op == PK_CUSTOM) != (combine != NULL))
         return pk_fail(PK_ERROR_ARGUMENT, "PK_CUSTOM needs params.combine, and no other operator takes it");
     return PK_OK;
+}
+
+pk_status pk_operator_check_init(pk_reduce_op op, pk_value init, pk_dtype init_type, pk_dtype out, bool is_result) {
+    if ((op != PK_MIN && op != PK_MAX) || !pk_is_number(init) || !pk_is_integer(init_type) || out == PK_BOOL)
+        return PK_OK;
+    const bool may_win = (op == PK_MIN) == (pk_real_part(init) < 0);
+    return is_result || may_win ? pk_number_check("init", init, out) : PK_OK;
 }
 
 const char *pk_operator_name(pk_reduce_op op) {

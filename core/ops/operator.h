@@ -37,6 +37,10 @@ pk_formula pk_combine_formula(pk_source expression);
 pk_status pk_operator_read(pk_operator *made, pk_queue *queue, pk_reduce_op op, const char *combine,
                            const pk_program *program, const char *what, pk_dtype term, const pk_array *out);
 
+/* A min or max of integers would wrap an init that `out` cannot hold. That is refused if it is sure to be a result:
+ * because `is_result` says so, or because it beats all that does fit. */
+pk_status pk_operator_check_init(pk_reduce_op op, pk_value init, pk_dtype init_type, pk_dtype out, bool is_result);
+
 /* The type in which values of `type` meet init, alpha or beta on their way into `out`: it holds either. */
 pk_dtype pk_result_type(pk_dtype type, pk_dtype out);
 

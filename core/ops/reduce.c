@@ -114,6 +114,7 @@ static pk_status set_up_result(reduction *r, const pk_array *out) {
     if (!has_init)
         return PK_OK;
     PK_TRY(pk_scalar_read(&r->params.init, r->queue, "init", r->init_type, out, &r->init));
+    PK_TRY(pk_operator_check_init(r->op, r->params.init, r->init_type, out->layout.type, r->length == 0));
     pk_pass_type(&fold->result_arguments, "Result", r->init_type);
     pk_pass_number(&fold->result_arguments, "init", r->params.init);
     return PK_OK;

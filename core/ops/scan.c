@@ -93,6 +93,7 @@ static pk_status set_up_init(pk_scanning *s, pk_queue *queue, pk_reduce_op op, p
     if (!has_init)
         return PK_OK;
     PK_TRY(pk_scalar_read(&init, queue, "init", s->chosen.init_type, s->out, storage));
+    PK_TRY(pk_operator_check_init(op, init, s->chosen.init_type, s->out->layout.type, s->is_exclusive));
     pk_pass_number(&s->result_arguments, "init", init);
     return PK_OK;
 }

@@ -112,6 +112,24 @@ static void any_and_all_ask_whether_either_part_of_a_complex_term_is_set(void **
     HOLDS(out, 1, 0, 0, 0);
 }
 
+static void an_init_that_would_wrap_is_refused_by_scans_and_reductions(void **state) {
+    pk_array *x = VECTOR(PK_I8, 1, 3, 2), *best = SCALAR(PK_I8, 0);
+    const pk_status wrong = PK_ERROR_ARGUMENT;
+    const pk_value low = pk_integer(-1000), high = pk_integer(200);
+    REFUSED(pk_scan(q, x, PK_MAX, x, 0, WITH(.init = high)), wrong, "init is 200, which does not fit i8");
+    REFUSED(pk_scan(q, x, PK_MIN, x, 0, WITH(.init = low)), wrong, "init is -1000");
+    REFUSED(pk_scan(q, x, PK_MAX, x, 0, WITH(.init = low, .is_exclusive = 1)), wrong, "init is -1000");
+    OK(pk_scan(q, x, PK_MAX, x, 0, WITH(.init = low)));
+    HOLDS(x, 1, 3, 3);
+
+    const pk_arg some = PK_ARG("x", x), none = PK_ARG("x", array_of(PK_I8, PK_SHAPE(0), NULL));
+    const pk_reduce_params *from_high = PK_PARAMS(pk_reduce_params, .init = high);
+    REFUSED(pk_reduce(q, best, PK_MAX, "x", PK_ARGS(some), from_high), wrong, "init is 200");
+    REFUSED(pk_reduce(q, best, PK_MIN, "x", PK_ARGS(none), from_high), wrong, "init is 200");
+    OK(pk_reduce(q, best, PK_MIN, "x", PK_ARGS(some), from_high));
+    HOLDS(best, 1);
+}
+
 static void an_output_that_overlaps_is_as_with_a_copy(void **state) {
     pk_array *x = VECTOR(PK_F32, 1, 2, 3, 4);
     OK(pk_scan(q, view_of(x, PK_INDEX(PK_REVERSED)), PK_SUM, x, 0,
@@ -161,5 +179,6 @@ static void mistakes_are_named(void **state) {
 SUITE(scan, TEST(matches_the_host_on_random_views), TEST(long_lines_keep_their_order_in_both_orientations),
       TEST(init_counts_once_and_long_sums_do_not_stall), TEST(nan_spreads_onward_and_integers_are_widened),
       TEST(any_and_all_ask_whether_either_part_of_a_complex_term_is_set),
-      TEST(an_output_that_overlaps_is_as_with_a_copy), TEST(what_an_index_set_leaves_out_is_not_counted_or_written),
-      TEST(plans_run_with_other_and_smaller_arrays), TEST(mistakes_are_named));
+      TEST(an_init_that_would_wrap_is_refused_by_scans_and_reductions), TEST(an_output_that_overlaps_is_as_with_a_copy),
+      TEST(what_an_index_set_leaves_out_is_not_counted_or_written), TEST(plans_run_with_other_and_smaller_arrays),
+      TEST(mistakes_are_named));
