@@ -31,8 +31,7 @@ static pk_status plan(pk_lines *lines, pk_queue *queue, const pk_fold *fold, boo
         layouts[i + 1] = &input->layout;
         problem.widest = pk_max(problem.widest, input->buffer ? pk_element_bytes(input->layout.type) : 0);
     }
-    const pk_array *principal = principal_of(fold);
-    layouts[0] = principal ? &principal->layout : &fold->out.layout;
+    layouts[0] = fold->input_count ? &principal_of(fold)->layout : &fold->out.layout;
     layouts[fold->input_count + 1] = &fold->out.layout;
     return pk_lines_plan(lines, queue, problem, layouts, fold->input_count + 1 + has_out);
 }
@@ -112,7 +111,7 @@ static pk_status run_and_pick(pk_queue *queue, pk_fold *fold, int axis, pk_list 
 
 pk_status pk_fold_by_tree(pk_queue *queue, pk_fold *fold) {
     pk_array *principal = principal_of(fold);
-    for (int axis = 0; principal && !pk_is_general(queue) && axis < principal->layout.rank; axis++) {
+    for (int axis = 0; fold->input_count && !pk_is_general(queue) && axis < principal->layout.rank; axis++) {
         pk_list *way_back = NULL;
         if (!pk_has_axis(fold->reduced, axis))
             PK_TRY(pk_tidy_kept_gather(queue, fold, principal, axis,

@@ -6,7 +6,8 @@
 
 pk_status pk_check_axis(const char *name, const pk_array *array, int axis) {
     if (axis < 0 || axis >= array->layout.rank)
-        return pk_fail(PK_ERROR_ARGUMENT, "axis is %d, but %s has rank %d", axis, name, array->layout.rank);
+        return pk_fail(PK_ERROR_ARGUMENT, "axis is %d, but %s has rank %d%s", axis, name, array->layout.rank,
+                       axis < 0 ? ", and axes count from 0" : "");
     return PK_OK;
 }
 

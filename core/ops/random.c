@@ -8,6 +8,7 @@
 #include "core/base/value.h"
 #include "core/layout/arrange.h"
 #include "core/ops/operands.h"
+#include "core/runtime/index_set.h"
 #include "core/runtime/memo.h"
 #include "core/runtime/script.h"
 
@@ -126,6 +127,8 @@ static pk_status pass_counters(drawing *d, pk_value seed) {
     static const char *const names[] = {"seed", "stream", "offset"};
     pk_value values[] = {seed, or_else(d->params.stream, 0), or_else(d->params.offset, 0)};
     for (int i = 0; i < 3; i++) {
+        if (values[i].kind == PK_VALUE_ARRAY)
+            PK_TRY(pk_check_integers(d->queue, names[i], values[i].array, 0));
         PK_TRY(pk_scalar_read(&values[i], d->queue, names[i], PK_U64, d->out, &d->copies[i]));
         pk_pass_number(&d->arguments, names[i], values[i]);
     }

@@ -40,8 +40,7 @@ static pk_status check(const pk_queue *queue, const pk_array *y, const pk_sparse
     PK_TRY(check_vector(queue, "y", y, A->sizes.rows, "rows"));
     PK_TRY(check_vector(queue, "x", x, A->sizes.columns, "columns"));
     if (structure != PK_GENERAL)
-        return pk_fail(PK_ERROR_ARGUMENT, "structure is %" PRId64 ", but a sparse matrix stores both triangles",
-                       structure);
+        return pk_fail(PK_ERROR_ARGUMENT, "structure must be general, since a sparse matrix stores both triangles");
     pk_shape batch = pk_shape_of(&y->layout);
     batch.rank--;
     PK_TRY(pk_check_batch("x", x, 1, "y", &batch));

@@ -193,6 +193,7 @@ static void mistakes_are_named(void **state) {
     REFUSED(DRAW(VECTOR(PK_C64, 1), PK_RANDOM_NORMAL, 1, .low = {0}), wrong, "from two streams");
     REFUSED(DRAW(real, (pk_distribution)0, 1, .low = {0}), wrong, "no pk_distribution");
     REFUSED(DRAW(real, PK_RANDOM_UNIFORM, -1, .low = {0}), wrong, "seed is -1");
+    REFUSED(DRAW(real, PK_RANDOM_UNIFORM, SCALAR(PK_F32, 1), .low = {0}), wrong, "seed holds f32, but must");
     REFUSED(DRAW(real, PK_RANDOM_UNIFORM, (pk_value){0}, .low = {0}), wrong, "seed must be a number");
     REFUSED(DRAW(real, PK_RANDOM_UNIFORM, 1, .mean = pk_real(1)), wrong, "PK_RANDOM_UNIFORM takes no mean");
     REFUSED(DRAW(real, PK_RANDOM_UNIFORM, 1, .low = pk_real(2)), wrong, "below the 2 of low");

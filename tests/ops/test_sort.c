@@ -145,7 +145,7 @@ static void plans_run_with_other_and_smaller_arrays(void **state) {
 static void mistakes_are_named(void **state) {
     pk_array *x = VECTOR(PK_F32, 2, 1), *i = VECTOR(PK_I32, 2, 1), *z = VECTOR(PK_C64, 2, 1);
     const pk_status wrong = PK_ERROR_ARGUMENT;
-    REFUSED(pk_sort(q, x, x, -1, NULL), wrong, "pk_sort: axis is -1, but keys has rank 1");
+    REFUSED(pk_sort(q, x, x, -1, NULL), wrong, "pk_sort: axis is -1, but keys has rank 1, and axes count from 0");
     REFUSED(pk_sort(q, i, x, 0, NULL), wrong, "out holds i32, but keys holds f32");
     REFUSED(pk_sort(q, NULL, x, 0, NULL), wrong, "out is NULL");
     REFUSED(pk_sort(q, z, z, 0, NULL), wrong, "has no order");

@@ -155,7 +155,9 @@ def test_bad_structure_is_refused_by_name():
 def test_a_wrong_product_is_refused():
     A = pk.Sparse.from_csr(DATA, INDICES, INDPTR, (3, 4))
     for wrong, message in [
-        (lambda: A @ Y, "x has 3 elements, but A has 4 columns"),
+        (lambda: pk.matvec(A, Y), "x has 3 elements, but A has 4 columns"),
+        (lambda: A @ Y, r"matrix of shape \(3, 4\) by an array of shape \(3,\)"),
+        (lambda: DENSE @ A, r"array of shape \(3, 4\) by a sparse matrix of shape \(3, 4\)"),
         (lambda: A @ 2, "one axis or more"),
         (lambda: pk.matvec(A, X, beta=1), "out, which is not given"),
         (lambda: pk.matvec(A, X, structure="symmetric_lower"), "both triangles"),

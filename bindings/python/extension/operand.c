@@ -43,7 +43,9 @@ static bool read_integer(const py_operand *operand, pk_value *value) {
     if (!PyErr_Occurred())
         return true;
     PyErr_Clear();
-    return py_refuse(PK_ERROR_ARGUMENT, "%s is an integer of more than 64 bits; pass it as a float", operand->label);
+    return py_refuse(PK_ERROR_ARGUMENT,
+                     "%s is an integer of more than 64 bits; if it stands for a real, pass it as a float",
+                     operand->label);
 }
 
 /* Whether the library can take the elements where they are. */

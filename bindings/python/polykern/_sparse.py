@@ -191,11 +191,17 @@ class Sparse:
         x = _operators.read_factor(other)
         if x is None:
             return NotImplemented
+        if x.ndim and x.shape[-min(x.ndim, 2)] != self.shape[1]:
+            raise ArgumentError(f"cannot multiply a sparse matrix of shape {self.shape} by an array of shape {x.shape}")
         return _core.matvec(self, x) if x.ndim == 1 else _core.matvec(self, x.mT).mT
 
     def __rmatmul__(self, other: Any) -> Array:
         x = _operators.read_factor(other)
-        return NotImplemented if x is None else _core.matvec(self.T, x)
+        if x is None:
+            return NotImplemented
+        if x.ndim and x.shape[-1] != self.shape[0]:
+            raise ArgumentError(f"cannot multiply an array of shape {x.shape} by a sparse matrix of shape {self.shape}")
+        return _core.matvec(self.T, x)
 
     def __copy__(self) -> Sparse:
         return self.copy()
