@@ -28,7 +28,6 @@ static pk_status launch(const level *l, bool finds_totals) {
     pk_pass_constant(&arguments, "TOTALS", finds_totals);
     pk_pass_constant(&arguments, "HAS_CARRIES", has_slabs && !finds_totals);
     pk_pass_constant(&arguments, "IS_EXCLUSIVE", s->is_exclusive && !finds_totals);
-    pk_pass_constant(&arguments, "IS_LOGICAL", s->chosen.value_type == PK_BOOL);
     if (has_neutral)
         pk_pass_number(&arguments, "neutral", s->chosen.neutral);
     if (has_slabs)

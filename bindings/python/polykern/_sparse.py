@@ -191,7 +191,7 @@ class Sparse:
         x = _operators.read_factor(other)
         if x is None:
             return NotImplemented
-        if x.ndim and x.shape[-min(x.ndim, 2)] != self.shape[1]:
+        if x.shape[-min(x.ndim, 2)] != self.shape[1]:
             raise ArgumentError(f"cannot multiply a sparse matrix of shape {self.shape} by an array of shape {x.shape}")
         return _core.matvec(self, x) if x.ndim == 1 else _core.matvec(self, x.mT).mT
 
@@ -199,7 +199,7 @@ class Sparse:
         x = _operators.read_factor(other)
         if x is None:
             return NotImplemented
-        if x.ndim and x.shape[-1] != self.shape[0]:
+        if x.shape[-1] != self.shape[0]:
             raise ArgumentError(f"cannot multiply an array of shape {x.shape} by a sparse matrix of shape {self.shape}")
         return _core.matvec(self.T, x)
 
