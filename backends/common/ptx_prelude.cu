@@ -51,3 +51,31 @@ PK_FUNCTION pk_f64 pk_multiply_f64(pk_f64 a, pk_f64 b) {
     asm("mul.rn.f64 %0, %1, %2;" : "=d"(product) : "d"(a), "d"(b));
     return product;
 }
+
+//@ pk_load_once_i32
+PK_FUNCTION pk_i32 pk_load_once_i32(PK_GLOBAL const pk_i32 *address) {
+    pk_i32 x;
+    asm("ld.global.cs.s32 %0, [%1];" : "=r"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once_i64
+PK_FUNCTION pk_i64 pk_load_once_i64(PK_GLOBAL const pk_i64 *address) {
+    pk_i64 x;
+    asm("ld.global.cs.s64 %0, [%1];" : "=l"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once_f32
+PK_FUNCTION pk_f32 pk_load_once_f32(PK_GLOBAL const pk_f32 *address) {
+    pk_f32 x;
+    asm("ld.global.cs.f32 %0, [%1];" : "=f"(x) : "l"(address));
+    return x;
+}
+
+//@ pk_load_once_f64
+PK_FUNCTION pk_f64 pk_load_once_f64(PK_GLOBAL const pk_f64 *address) {
+    pk_f64 x;
+    asm("ld.global.cs.f64 %0, [%1];" : "=d"(x) : "l"(address));
+    return x;
+}

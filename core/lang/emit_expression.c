@@ -133,7 +133,20 @@ bool pk_is_held_as_parts(ir_value place) {
     return ir_is_part(place) && pk_is_complex(place->type.dtype);
 }
 
+/* The preludes have such a load for these types. */
+static bool is_loaded_once(ir_value place) {
+    const pk_dtype type = place->type.dtype;
+    return place->kind == IR_ELEMENT && place->array->space == IR_GLOBAL && place->array->spec->is_streamed &&
+           !place->array->spec->is_counter && (type == PK_I32 || type == PK_I64 || type == PK_F32 || type == PK_F64);
+}
+
 static void emit_read(pk_emitter *e, ir_value place) {
+    if (is_loaded_once(place)) {
+        pk_emit(e, "pk_load_once_%s(&", pk_ir_type_name(place->type));
+        pk_emit_place(e, place, PK_ACCESS_READ);
+        pk_emit(e, ")");
+        return;
+    }
     if (pk_is_held_as_parts(place))
         pk_emit(e, "pk_%s_join(", pk_ir_type_name(place->type));
     pk_emit_place(e, place, PK_ACCESS_READ);

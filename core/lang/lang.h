@@ -90,6 +90,7 @@ typedef struct pk_spec {
     uint8_t is_counter;                /* has no memory: an element's value is its own offset */
     uint8_t is_unaliased;              /* no other argument writes to its memory */
     uint8_t is_padded;                 /* the aligned 16 bytes around any element can be read */
+    uint8_t is_streamed;               /* see pk_pass_stream */
     uint8_t even_chunk, aligned_chunk; /* see core/layout/arrange.h */
     uint8_t part_count;
     uint8_t parts[PK_MAX_PARTS];

@@ -57,6 +57,12 @@ PK_FUNCTION pk_c128_parts pk_c128_split(pk_c128 z) {
 //@ pk_shuffle_alone
 #define pk_shuffle_alone(x, mask) (x)
 
+//@ pk_load_once_i32 pk_load_once_i64 pk_load_once_f32 pk_load_once_f64
+#define pk_load_once_i32(address) (*(address))
+#define pk_load_once_i64(address) (*(address))
+#define pk_load_once_f32(address) (*(address))
+#define pk_load_once_f64(address) (*(address))
+
 //@ pk_funnel
 PK_FUNCTION pk_u32 pk_funnel(pk_u32 low, pk_u32 high, pk_u32 bytes) {
     return (pk_u32)(((pk_u64)high << 32 | low) >> (bytes * 8 & 31));

@@ -11,6 +11,7 @@ enum {
     /* Items for a GPU's compute unit: enough to keep memory busy, and so many that the last ones hardly matter. */
     BUSY_ITEMS = 256,
     PLENTY_OF_ITEMS = 8192,
+    SMALL_STEP_BYTES = 128, /* that an item loads at once, where nothing else hides the wait */
     CPU_GROUP = 16,
     SHARING_GROUP = 512 /* whose items then have few lines between them in a compute unit's cache */
 };
@@ -77,6 +78,48 @@ static bool is_shuffled(const pk_line_problem *problem, int64_t lines) {
     return along && along->list && !along->list->is_increasing && pk_worth_rearranging(problem->layout, lines);
 }
 
+static int64_t step_length(const pk_line_plan *plan) {
+    return (int64_t)plan->width * plan->unroll << plan->team_bits;
+}
+
+/* Each team takes one step, which is so short that a group has about one line. */
+static void share_lines(pk_line_plan *plan, int64_t length, const pk_traits *traits) {
+    plan->has_slabs_first = true;
+    plan->group = pk_group_up_to(SHARING_GROUP, traits);
+    while (step_length(plan) > SHORTEST_SLAB && plan->group * plan->width * plan->unroll >= 2 * length &&
+           plan->width * plan->unroll > 1)
+        *(plan->width > 1 ? &plan->width : &plan->unroll) /= 2;
+    cut(plan, length, step_length(plan));
+}
+
+/* A tree with little work waits on memory once for each step, so it has more items, and takes fewer steps. */
+static bool is_small_tree(const pk_line_problem *problem, const pk_line_plan *plan, int64_t length,
+                          const pk_traits *traits) {
+    const int64_t items = pk_divide_up(plan->lines, plan->width) * pk_divide_up(length, SHORTEST_SLAB);
+    return problem->work == PK_LINES_TREE && !traits->is_cpu && items < (int64_t)traits->compute_units * BUSY_ITEMS;
+}
+
+static int choose_unroll(const pk_line_problem *problem, const pk_line_plan *plan, const pk_traits *traits) {
+    /* To scan a chunk of 8-byte terms along a line takes so many registers that more loads would leave too few items.
+     */
+    const bool is_crowded = problem->work == PK_LINES_SCAN && !plan->is_across && problem->widest >= 8;
+    const int loads = traits->is_cpu ? 1 + (problem->work == PK_LINES_TREE) : plan->width == 1 ? 8 : is_crowded ? 2 : 4;
+    return pk_affordable(loads, 2 * plan->width * problem->cost);
+}
+
+static void choose_team(pk_line_plan *plan, const pk_line_problem *problem, int64_t length, const pk_traits *traits) {
+    const int64_t chunks = pk_power_of_two_above(pk_divide_up(length, plan->width));
+    /* A team that stores covers a sector each time, even where the lines are short. */
+    const int64_t least =
+        problem->work == PK_LINES_TREE || length <= plan->width ? 1 : PK_SECTOR_BYTES / (plan->width * problem->widest);
+    const int64_t team =
+        pk_min(pk_max(pk_divide_up(chunks, plan->unroll), pk_min(least, pk_power_of_two_above(length))),
+               pk_min(traits->subgroup_size, plan->group));
+    plan->team_bits = __builtin_ctzll((uint64_t)team);
+    if (!traits->is_cpu && problem->work == PK_LINES_TREE)
+        plan->unroll = (int)pk_min(plan->unroll, pk_divide_up(chunks, team));
+}
+
 void pk_plan_lines(pk_line_plan *plan, const pk_line_problem *problem, const pk_traits *traits) {
     const int64_t length = pk_layout_count_along(problem->layout, problem->along);
     *plan = (pk_line_plan){.group = traits->is_cpu && traits->subgroup_size == 1 ? CPU_GROUP : pk_builtin_group(traits),
@@ -84,23 +127,19 @@ void pk_plan_lines(pk_line_plan *plan, const pk_line_problem *problem, const pk_
     const bool is_in_order = problem->work == PK_LINES_SCAN_IN_ORDER, is_across = runs_across(problem, plan->lines);
     plan->is_across = is_across || is_in_order;
     plan->width = plan->is_across == is_across ? choose_width(problem, is_across, traits) : 1;
-    const int loads = traits->is_cpu ? 1 + (problem->work == PK_LINES_TREE) : plan->width > 1 ? 4 : 8;
-    plan->unroll = pk_affordable(loads, 2 * plan->width * problem->cost);
+    plan->unroll = choose_unroll(problem, plan, traits);
     if (!plan->is_across) {
-        const int64_t team = pk_power_of_two_above(pk_divide_up(length, (int64_t)plan->width * plan->unroll));
-        /* Where the lines are short, a team still covers a sector in each load. */
-        const int64_t least = length > plan->width ? PK_SECTOR_BYTES / (plan->width * problem->widest) : 1;
-        plan->team_bits = __builtin_ctzll((uint64_t)pk_min(pk_max(team, pk_min(least, pk_power_of_two_above(length))),
-                                                           pk_min(traits->subgroup_size, plan->group)));
+        choose_team(plan, problem, length, traits);
+    } else if (is_small_tree(problem, plan, length, traits)) {
+        plan->width = 1;
+        plan->unroll = pk_affordable(
+            (int)pk_clamp(pk_power_of_two_above(length), 8, SMALL_STEP_BYTES / problem->widest), problem->cost);
     }
-    const int64_t step = (int64_t)plan->width * plan->unroll << plan->team_bits;
     if (is_in_order) {
         cut(plan, length, SHORTEST_SLAB);
-    } else if (problem->work == PK_LINES_TREE && !plan->is_across && step >= SHORTEST_SLAB &&
+    } else if (problem->work == PK_LINES_TREE && !plan->is_across && step_length(plan) >= SHORTEST_SLAB &&
                is_shuffled(problem, plan->lines)) {
-        plan->has_slabs_first = true;
-        plan->group = pk_group_up_to(SHARING_GROUP, traits);
-        cut(plan, length, step);
+        share_lines(plan, length, traits);
     } else {
         choose_slabs(plan, problem, length, traits);
     }

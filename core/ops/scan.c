@@ -57,11 +57,11 @@ pk_status pk_scanning_run(pk_queue *queue, const pk_scanning *s, const pk_array 
     level l = {.scanning = s, .x = *terms, .out = s->out ? *s->out : *terms};
     l.skips = pk_layout_has_holes(&terms->layout);
     const pk_dtype type = s->chosen.value_type;
+    const int64_t stored_bytes = pk_element_bytes(s->out ? s->out->layout.type : type);
     const pk_line_problem problem = {
         .work = queue->is_reproducible && !pk_is_integer(type) ? PK_LINES_SCAN_IN_ORDER : PK_LINES_SCAN,
         .along = (pk_axis_set)1 << axis,
-        .widest = pk_max(pk_max(pk_element_bytes(terms->layout.type), pk_element_bytes(l.out.layout.type)),
-                         pk_element_bytes(type) / 2),
+        .widest = pk_max(pk_max(pk_element_bytes(terms->layout.type), stored_bytes), pk_element_bytes(type) / 2),
         .cost = 4 + 3 * s->chosen.cost};
     PK_TRY(pk_lines_plan(&l.lines, queue, problem, (const pk_layout *const[]){&l.out.layout, &l.x.layout}, 2));
     pk_lines_fold(&l.lines, &l.x);

@@ -11,8 +11,13 @@
 #include "core/runtime/script.h"
 
 enum {
-    TEAM = 32,                   /* the largest, as in kernels/sparse.pk */
-    NARROW_RESIDENT_ITEMS = 1536 /* sums of 4 bytes need so few registers that more loads can be under way */
+    TEAM = 32,                /* the largest, as in kernels/sparse.pk */
+    CACHED_ENTRIES = 4 << 20, /* a matrix with more does not stay in a GPU's cache from one product to the next */
+    /* Where a term and its column are this small, an item has the registers for more of them. Groups are then smaller
+     * and more, so that some load while others add. */
+    NARROW_BYTES = 12,
+    NARROW_GROUP = 128,
+    NARROW_RESIDENT_ITEMS = 768
 };
 
 static const char *const part_names[] = {"row_starts", "columns", "values", "order", "tiles", "long_rows"};
@@ -67,11 +72,20 @@ static void fold_vectors(sparse_product *p) {
     pk_layout_fold(&p->y.layout, &y, (const pk_axis_set[]){2 * last - 1}, 1);
 }
 
+static bool is_streamed(const pk_sparse *A, pk_sparse_part part) {
+    const bool is_in_order = part == PK_COLUMN_INDICES || part == (A->parts[PK_ORDER] ? PK_ORDER : PK_VALUES);
+    return is_in_order && pk_layout_count(&A->parts[PK_COLUMN_INDICES]->layout) > CACHED_ENTRIES;
+}
+
 static void pass_operands(pk_arguments *arguments, const sparse_product *p) {
     const pk_sparse *A = p->A;
-    for (int i = 0; i < PK_SPARSE_PARTS; i++)
-        if (A->parts[i])
-            pk_pass_array(arguments, part_names[i], i == PK_VALUES ? &p->values : A->parts[i], false);
+    for (int i = 0; i < PK_SPARSE_PARTS; i++) {
+        const pk_array *part = i == PK_VALUES ? &p->values : A->parts[i];
+        if (part && is_streamed(A, i))
+            pk_pass_stream(arguments, part_names[i], part);
+        else if (part)
+            pk_pass_array(arguments, part_names[i], part, false);
+    }
     pk_pass_array(arguments, "x", &p->x, false);
     pk_pass_array(arguments, "out", &p->y, true);
     pk_pass_array(arguments, "pieces", &p->pieces, true);
@@ -89,15 +103,17 @@ static void pass_operands(pk_arguments *arguments, const sparse_product *p) {
 static pk_status launch(const sparse_product *p) {
     const pk_traits *traits = pk_queue_traits(p->queue);
     const bool is_alone = traits->subgroup_size < TEAM;
-    const int group = is_alone ? 1 : pk_builtin_group(traits);
+    const bool is_narrow =
+        pk_element_bytes(p->scaling.total) + pk_element_bytes(p->A->parts[PK_COLUMN_INDICES]->layout.type) <=
+        NARROW_BYTES;
+    const int group = is_alone ? 1 : is_narrow ? pk_group_up_to(NARROW_GROUP, traits) : pk_builtin_group(traits);
     const int64_t tiles = pk_array_extent(p->A->parts[PK_TILES], 0) - 1,
                   long_rows = pk_array_extent(p->A->parts[PK_LONG_ROWS], 0) - 1;
     pk_arguments arguments;
     arguments.count = 0;
     pass_operands(&arguments, p);
     pk_pass_constant(&arguments, "GROUP", group);
-    pk_pass_constant(&arguments, "RESIDENT",
-                     pk_element_bytes(p->scaling.total) <= 4 ? NARROW_RESIDENT_ITEMS : PK_RESIDENT_ITEMS);
+    pk_pass_constant(&arguments, "RESIDENT", is_narrow ? NARROW_RESIDENT_ITEMS : PK_RESIDENT_ITEMS);
     pk_pass_constant(&arguments, "TILE", PK_SPARSE_TILE);
     pk_pass_constant(&arguments, "MOST_ROWS", PK_SPARSE_ROWS);
     pk_pass_constant(&arguments, "IS_REPRODUCIBLE", p->queue->is_reproducible);

@@ -13,6 +13,10 @@ void pk_pass_array(pk_arguments *arguments, const char *name, const pk_array *ar
     pass(arguments, name, PK_ROLE_ARRAY, pk_array_value(array))->is_written = is_written;
 }
 
+void pk_pass_stream(pk_arguments *arguments, const char *name, const pk_array *array) {
+    pass(arguments, name, PK_ROLE_ARRAY, pk_array_value(array))->is_streamed = true;
+}
+
 void pk_pass_number(pk_arguments *arguments, const char *name, pk_value value) {
     pass(arguments, name, value.kind == PK_VALUE_ARRAY ? PK_ROLE_ARRAY : PK_ROLE_NUMBER, value);
 }

@@ -12,7 +12,7 @@ enum { PK_MAX_ARGUMENTS = 128, PK_MAX_SOURCES = 8 };
 typedef struct pk_argument {
     const char *name; /* compared by address, so it must outlive the cache, or the program */
     pk_role role;
-    bool is_written, is_index;
+    bool is_written, is_index, is_streamed;
     pk_value value; /* a number on the device has the role of an array */
 } pk_argument;
 
@@ -23,6 +23,8 @@ typedef struct pk_arguments {
 
 /* Arrays are borrowed, and must last until the launch. */
 void pk_pass_array(pk_arguments *arguments, const char *name, const pk_array *array, bool is_written);
+/* An array that is read once, and so should not push others out of the caches. That is only a hint. */
+void pk_pass_stream(pk_arguments *arguments, const char *name, const pk_array *array);
 void pk_pass_number(pk_arguments *arguments, const char *name, pk_value value);
 void pk_pass_index(pk_arguments *arguments, const char *name, int64_t value);
 void pk_pass_constant(pk_arguments *arguments, const char *name, int64_t value);

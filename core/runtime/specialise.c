@@ -54,6 +54,7 @@ void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argum
         spec->is_counter = !array->buffer;
         spec->is_unaliased = !call->is_general && is_unaliased(call->arguments, array);
         spec->is_padded = chunk > 1 && !traits->is_cpu && pk_is_padded(array);
+        spec->is_streamed = given->is_streamed;
         spec->even_chunk = (uint8_t)pk_layout_even_chunk(layout, chunk);
         spec->aligned_chunk = (uint8_t)(traits->is_cpu ? 1 : pk_layout_aligned_chunk(layout, chunk));
         spec->part_count = (uint8_t)layout->rank;

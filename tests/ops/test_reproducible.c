@@ -144,6 +144,7 @@ static void gathered_products_have_them_in_both_orientations(void **state) {
     working = PK_F32;
     seed_random(8);
     multiply(PK_F32, (shape){2, {70, 2100}}, (arrangement){.kinds = {AXIS_DENSE, AXIS_SHUFFLED}}, true);
+    multiply(PK_F32, (shape){2, {300, 900}}, (arrangement){.kinds = {AXIS_DENSE, AXIS_SHUFFLED}}, true);
     multiply(PK_F32, (shape){2, {700, 210}}, (arrangement){.order = {1, 0}, .kinds = {AXIS_SHUFFLED, AXIS_DENSE}},
              true);
 }
