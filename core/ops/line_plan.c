@@ -11,6 +11,7 @@ enum {
     /* Items for a GPU's compute unit: enough to keep memory busy, and so many that the last ones hardly matter. */
     BUSY_ITEMS = 256,
     PLENTY_OF_ITEMS = 8192,
+    STORING_ITEMS = 65536, /* so that the teams of a scan, which run at one time, store near to one another */
     SMALL_STEP_BYTES = 128, /* that an item loads at once, where nothing else hides the wait */
     CPU_GROUP = 16,
     SHARING_GROUP = 512 /* whose items then have few lines between them in a compute unit's cache */
@@ -62,8 +63,9 @@ static void choose_slabs(pk_line_plan *plan, const pk_line_problem *problem, int
     const int64_t round = plan->is_across ? 1 : plan->width << plan->team_bits, step = round * plan->unroll;
     const int levels = plan->is_across ? PK_TREE_LEVELS_ACROSS : PK_TREE_LEVELS_ALONG;
     cut(plan, length, problem->work == PK_LINES_TREE ? step << (levels - 1) : round * LONGEST_CHAIN);
+    const int64_t on_gpu = problem->work == PK_LINES_SCAN && !plan->is_across ? STORING_ITEMS : PLENTY_OF_ITEMS;
     const int64_t busy = (int64_t)traits->compute_units * (traits->is_cpu ? CPU_GROUP : BUSY_ITEMS),
-                  plenty = traits->is_cpu ? 4 * busy : (int64_t)traits->compute_units * PLENTY_OF_ITEMS;
+                  plenty = traits->is_cpu ? 4 * busy : traits->compute_units * on_gpu;
     const bool is_enough = pk_line_items(plan, plan->lines) >= (problem->work == PK_LINES_TREE ? 8 * busy : busy);
     if (plan->slabs == 1 && (is_enough || length <= (traits->is_cpu ? plan->slab_length : FEW_STEPS * step)))
         return;
