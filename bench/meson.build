@@ -30,6 +30,8 @@ executable('polykern-bench-kernels', 'kernels/cases.c', 'kernels/main.c', 'timin
 executable('polykern-bench-embedding', 'embedding/arrays.c', 'embedding/bare_launch.c', 'embedding/main.c',
            'embedding/tiny_calls.c', 'timing.c', include_directories: internal_includes,
            dependencies: [polykern_dep, system_libraries])
+executable('polykern-bench-growth', 'growth/main.c', 'growth/others.c', 'growth/sources.c', 'timing.c',
+           include_directories: internal_includes, link_with: matrix_market, dependencies: [polykern_dep, libm])
 
 cusparse_peer = []
 if cuda_peers.length() > 0 and fs.exists(toolkit / 'include/cusparse.h')

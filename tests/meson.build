@@ -1,4 +1,5 @@
 # The tests reach into the library, so they take its objects rather than its exported interface.
+library_objects = polykern.extract_all_objects(recursive: true)
 executable('polykern-tests', embedded[1], 'main.c',
   'base/test_values.c',
   'lang/random_kernel.c',
@@ -18,6 +19,7 @@ executable('polykern-tests', embedded[1], 'main.c',
   'ops/test_gemm.c',
   'ops/test_host_arrays.c',
   'ops/test_index_sets.c',
+  'ops/test_known_mistakes.c',
   'ops/test_large.c',
   'ops/test_map.c',
   'ops/test_matvec.c',
@@ -34,9 +36,13 @@ executable('polykern-tests', embedded[1], 'main.c',
   'packaging/consumer.c',
   'packaging/test_fresh_builds.c',
   'packaging/test_install.c',
+  'runtime/fault_scenes.c',
   'runtime/test_cached_kernels.c',
   'runtime/test_checked.c',
   'runtime/test_disk_cache.c',
+  'runtime/test_faults.c',
+  'runtime/test_escapes.c',
+  'runtime/test_limits.c',
   'runtime/test_graphs.c',
   'runtime/test_group_size.c',
   'runtime/test_launch.c',
@@ -47,9 +53,12 @@ executable('polykern-tests', embedded[1], 'main.c',
   'runtime/test_programs.c',
   'runtime/test_queue.c',
   'runtime/test_sharing.c',
+  'runtime/test_threads.c',
   'runtime/test_tuning.c',
   'runtime/test_views.c',
   'support/blas.c',
+  'support/faults_backend.c',
+  'support/faults_host.c',
   'support/harness.c',
   'support/numbers.c',
   'support/pretend.c',
@@ -75,9 +84,13 @@ executable('polykern-tests', embedded[1], 'main.c',
   'vendor/test_language.c',
   c_args: ['-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
            '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()), '-Wno-missing-field-initializers'],
-  objects: polykern.extract_all_objects(recursive: true), link_with: matrix_market,
+  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free', # see support/faults.h
+  objects: library_objects, link_with: matrix_market,
   include_directories: internal_includes, dependencies: [cmocka, system_libraries])
 executable('leave-early', 'runtime/leave_early.c', dependencies: polykern_dep)
+if get_option('c_args').contains('-fsanitize=fuzzer-no-link')
+  subdir('fuzz')
+endif
 if mpi.found()
   subdir('mpi')
 endif

@@ -4,7 +4,10 @@
 #include "core/lang/checker.h"
 
 /* Helpers are inlined, so a few lines can stand for more code than any compiler finishes. */
-enum { MAX_COST = 1 << 24 };
+enum {
+    MAX_COST = 1 << 24,
+    MAX_INSTANCES = 1 << 15 /* beyond one for each helper; generics can double their number with each line */
+};
 
 pk_frame pk_new_frame(pk_checker *c, const pk_declaration *declaration) {
     ir_function *function = PK_NEW(c->arena, ir_function);
@@ -214,6 +217,9 @@ ir_function *pk_instantiate(pk_checker *c, pk_frame *frame, pk_passed *arguments
     if (!function) {
         const pk_declaration *helper = frame->declaration;
         const pk_caller call = {place, helper->name, !helper->is_formula && !helper->is_library, c->arena->callers};
+        if (++c->instance_count > MAX_INSTANCES + c->module->slot_count)
+            pk_fail_at(c->arena, PK_ERROR_LIMIT, place, "this is beyond the limit of %d instances of generic helpers",
+                       MAX_INSTANCES);
         function = frame->function;
         c->arena->callers = &call;
         pk_check_body(c);

@@ -134,11 +134,13 @@ static const pk_binding *bind_global(pk_checker *c, const pk_declaration *declar
         c->globals[declaration->slot] = binding;
         return &c->globals[declaration->slot];
     }
-    pk_own_copy *copy = PK_NEW(c->arena, pk_own_copy);
-    *copy = (pk_own_copy){declaration, binding, frame->copies};
-    frame->copies = copy;
+    const void *const key[] = {frame, declaration};
+    pk_binding *copy = PK_NEW(c->arena, pk_binding);
+    *copy = binding;
+    if (!pk_table_put(&c->instances, key, sizeof key, copy))
+        pk_give_up(c->arena, pk_out_of_memory());
     frame->copy_uses++;
-    return &copy->binding;
+    return copy;
 }
 
 /* Names at file scope are bound on first use, so only what a kernel uses is checked and compiled. */
@@ -148,11 +150,11 @@ const pk_binding *pk_binding_of(pk_checker *c, const pk_declaration *declaration
         return binding;
     if (!declaration->is_global)
         pk_type_error(c, "'%s' is not known yet here", declaration->name);
-    for (const pk_own_copy *copy = c->frame->copies; copy; copy = copy->next) {
-        if (copy->declaration == declaration) {
-            c->frame->copy_uses++;
-            return &copy->binding;
-        }
+    const void *const key[] = {c->frame, declaration};
+    const pk_binding *copy = pk_table_find(&c->instances, key, sizeof key);
+    if (copy) {
+        c->frame->copy_uses++;
+        return copy;
     }
     const pk_place place = c->place;
     pk_descend(c);

@@ -15,13 +15,6 @@ typedef struct pk_binding {
     ir_type type;
 } pk_binding;
 
-/* A name at file scope whose value takes statements to make. Each function that uses it makes its own. */
-typedef struct pk_own_copy {
-    const pk_declaration *declaration;
-    pk_binding binding;
-    struct pk_own_copy *next;
-} pk_own_copy;
-
 /* The function being checked. */
 typedef struct pk_frame {
     const pk_declaration *declaration;
@@ -32,7 +25,7 @@ typedef struct pk_frame {
     int64_t callee_private_bytes, large_value_bytes;
     ir_value continues;       /* directly inside a switch: the flag that hands `continue` on to the loop around it */
     const pk_node *operation; /* in the library: what combine() stands for */
-    pk_own_copy *copies;
+    /* A name at file scope whose value takes statements to make has a copy in each function that uses it. */
     ir_statement *prologue; /* makes the copies */
     int copy_uses;
 } pk_frame;
@@ -45,7 +38,8 @@ typedef struct pk_checker {
     const pk_declaration *kernel; /* NULL while a formula is checked on its own */
     pk_binding *globals;
     pk_frame *frame;
-    pk_table instances;
+    int instance_count;
+    pk_table instances; /* of helpers; and under keys of their own, copies of constants and labels of switches */
     ir_function **last_function;
     ir_record **last_record;
     int next_id, depth;

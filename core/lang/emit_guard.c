@@ -47,8 +47,31 @@ bool pk_needs_guard(const pk_emitter *e, ir_value place) {
            (ir_is_part(place) && pk_needs_guard(e, place->operands[0]));
 }
 
+typedef struct ir_marked_source {
+    const pk_source *source;
+    pk_place_mark *marks; /* one for every MARK_SPACING bytes */
+    struct ir_marked_source *next;
+} marked_source;
+
+static pk_place_mark mark_before(ir_program *program, pk_place place) {
+    enum { MARK_SPACING = 256 };
+    marked_source *m = program->marked_sources;
+    while (m && m->source != place.source)
+        m = m->next;
+    if (!m) {
+        const int count = (int)(strlen(place.source->text) / MARK_SPACING) + 1;
+        m = PK_NEW(program->arena, marked_source);
+        *m = (marked_source){place.source, PK_NEW_ARRAY(program->arena, pk_place_mark, count), program->marked_sources};
+        program->marked_sources = m;
+        m->marks[0] = pk_place_start(place.source);
+        for (int i = 1; i < count; i++)
+            m->marks[i] = pk_place_advance(m->marks[i - 1], (pk_place){place.source, i * MARK_SPACING});
+    }
+    return m->marks[place.offset / MARK_SPACING];
+}
+
 static int add_site(ir_program *program, ir_value place) {
-    const pk_place_text shown = pk_place_show(place->place);
+    const pk_place_text shown = pk_place_show_from(mark_before(program, place->place), place->place);
     const char *name = place->label ? place->label : place->array ? place->array->name : "the vector";
     pk_text_print(program->sites, "%s%c%.*s%c%s%c", shown.where, 0, LONGEST_NAME, name, 0, shown.excerpt, 0);
     return program->site_count++;

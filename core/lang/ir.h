@@ -141,6 +141,7 @@ typedef struct ir_statement {
     struct ir_statement *before, *body, *other, *next;
     ir_variation exits; /* of a loop: what decides which items go round again */
     pk_place culprit;   /* and a condition that makes those differ */
+    struct ir_statement *earlier_assignment;
 } ir_statement;
 
 typedef struct ir_function {
@@ -175,6 +176,7 @@ typedef struct ir_program {
     int site_count;
     int64_t local_bytes;
     pk_text *sites;
+    struct ir_marked_source *marked_sources; /* in which those lie */
 } ir_program;
 
 /* Checks the requested kernel, filling in the program. Unless the outcome is PK_GENERATED, there is no kernel. */

@@ -57,11 +57,15 @@ typedef struct pk_parameter {
 /* A kernel's own parameters in order, then its generics, then the externs and generics declared before it. */
 typedef struct pk_signature {
     const char *name;
-    const pk_parameter *parameters;
-    int count, positional_count;
+    const pk_parameter *own, *shared;
+    int count, own_count, positional_count;
     int group_rank;   /* 0 unless it declares its group */
     bool uses_chunks; /* whether alignment matters to it */
 } pk_signature;
+
+static inline const pk_parameter *pk_parameter_at(const pk_signature *signature, int k) {
+    return k < signature->own_count ? &signature->own[k] : &signature->shared[k - signature->own_count];
+}
 
 pk_status pk_module_signature(const pk_module *module, const char *kernel, pk_signature *signature);
 

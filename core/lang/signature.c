@@ -28,24 +28,32 @@ static bool is_module_parameter(const pk_declaration *declaration) {
     return declaration->is_extern || declaration->kind == DECLARED_CONSTANT || declaration->kind == DECLARED_GENERIC;
 }
 
+static pk_parameter *describe_all(pk_module *module, const pk_declaration *kernel, const pk_declaration *list,
+                                  pk_parameter *next) {
+    for (const pk_declaration *d = list; d; d = d->next) {
+        if (d->shadowed && is_module_parameter(d->shadowed))
+            pk_error_at(&module->arena, kernel->place,
+                        "'%s' names both a parameter of this kernel and one of the whole program", d->name);
+        *next++ = describe(d);
+    }
+    return next;
+}
+
 /* `shared` holds the externs and generics declared so far. */
 static pk_signature make_signature(pk_module *module, const pk_declaration *kernel, const pk_parameter *shared,
                                    int shared_count) {
-    const int own = pk_declaration_count(kernel->members), generics = pk_declaration_count(kernel->generics);
-    pk_parameter *list = PK_NEW_ARRAY(&module->arena, pk_parameter, own + generics + shared_count);
-    int count = 0;
-    for (const pk_declaration *d = kernel->members; d; d = d->next)
-        list[count++] = describe(d);
-    for (const pk_declaration *d = kernel->generics; d; d = d->next)
-        list[count++] = describe(d);
-    for (int i = 0; i < shared_count; i++) {
-        for (int k = 0; k < own + generics; k++)
-            if (strcmp(list[k].name, shared[i].name) == 0)
-                pk_error_at(&module->arena, kernel->place,
-                            "'%s' names both a parameter of this kernel and one of the whole program", shared[i].name);
-        list[count++] = shared[i];
-    }
-    return (pk_signature){kernel->name, list, count, own, pk_node_count(kernel->group), module->uses_chunks};
+    const int positional = pk_declaration_count(kernel->members),
+              count = positional + pk_declaration_count(kernel->generics);
+    pk_parameter *own = PK_NEW_ARRAY(&module->arena, pk_parameter, count);
+    describe_all(module, kernel, kernel->generics, describe_all(module, kernel, kernel->members, own));
+    return (pk_signature){.name = kernel->name,
+                          .own = own,
+                          .shared = shared,
+                          .count = count + shared_count,
+                          .own_count = count,
+                          .positional_count = positional,
+                          .group_rank = pk_node_count(kernel->group),
+                          .uses_chunks = module->uses_chunks};
 }
 
 void pk_make_signatures(pk_module *module) {

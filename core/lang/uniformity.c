@@ -5,12 +5,14 @@
  * summarised in terms of its parameters, and judged at each call. */
 #include "core/lang/ir.h"
 
+enum { USUAL_PASSES = 8 };
+
 typedef struct analysis {
     pk_arena *arena;
     ir_function *function;
     ir_variation returns; /* what decides which items have returned so far */
     ir_variation skips;   /* the same for `continue`, in this turn of the innermost loop */
-    ir_statement *loop;
+    ir_statement *loop, *last_assignment;
     pk_place culprit; /* the latest condition that differs between items, and still has a hold on them */
     bool changed, is_settled;
 } analysis;
@@ -158,7 +160,11 @@ static void visit_statements(analysis *a, ir_statement *list, ir_variation outer
         switch (s->kind) {
         case IR_DECLARE:
         case IR_LOAD: widen(a, &s->variable->variation, variation); break;
-        case IR_ASSIGN: visit_assignment(a, s->target, variation); break;
+        case IR_ASSIGN:
+            visit_assignment(a, s->target, variation);
+            s->earlier_assignment = a->last_assignment;
+            a->last_assignment = s;
+            break;
         case IR_IF: visit_if(a, s, control, variation); break;
         case IR_BREAK: widen(a, a->loop ? &a->loop->exits : &a->returns, control); break;
         case IR_CONTINUE: a->skips |= control; break;
@@ -175,9 +181,13 @@ void pk_check_uniformity(pk_arena *arena, ir_function *function) {
     int position = 0;
     for (ir_variable *p = function->parameters; p; p = p->next)
         p->variation = (ir_variation)1 << parameter_bit(position++);
-    for (analysis a = {.changed = true}; a.changed;) {
-        a = (analysis){.arena = arena, .function = function};
+    for (int pass = 0, changed = true; changed; pass++) {
+        analysis a = {.arena = arena, .function = function};
         visit_statements(&a, function->body, 0);
+        /* Values that move up a chain, as in a shift register, would otherwise take a pass for each link. */
+        for (const ir_statement *s = a.last_assignment; s && pass >= USUAL_PASSES; s = s->earlier_assignment)
+            visit_assignment(&a, s->target, visit_value(&a, s->value, 0));
+        changed = a.changed;
     }
     visit_statements(&(analysis){.arena = arena, .function = function, .is_settled = true}, function->body, 0);
 }

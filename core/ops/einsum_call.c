@@ -239,15 +239,15 @@ static pk_status check_fit(const pk_einsum_call *call, double device_limit, bool
     if (call->params.memory_limit > 0 && schedule->bytes > (double)call->params.memory_limit)
         return pk_fail(PK_ERROR_LIMIT, "%s needs %.0f bytes of intermediates, but memory_limit is %" PRId64, order,
                        schedule->bytes, call->params.memory_limit);
-    if (!is_query && schedule->bytes > device_limit)
-        return pk_fail(PK_ERROR_DEVICE_MEMORY, "%s needs %.0f bytes of intermediates, but %s allows %.0f at once",
-                       order, schedule->bytes, pk_queue_traits(call->queue)->name, device_limit);
     if (!is_query && schedule->largest_rank > PK_MAX_RANK)
         return pk_fail(PK_ERROR_LIMIT, "%s has an intermediate of %d axes, but the limit is %d", order,
                        schedule->largest_rank, PK_MAX_RANK);
     for (int node = 0; node < call->tree.count && !is_query; node++)
         if (call->tree.nodes[node].terms > PK_MOST_TERMS)
             return pk_fail(PK_ERROR_LIMIT, "%s has a step of more than 2^58 terms", order);
+    if (!is_query && schedule->bytes > device_limit)
+        return pk_fail(PK_ERROR_DEVICE_MEMORY, "%s needs %.0f bytes of intermediates, but %s allows %.0f at once",
+                       order, schedule->bytes, pk_queue_traits(call->queue)->name, device_limit);
     return PK_OK;
 }
 

@@ -232,7 +232,7 @@ static pk_status prepare_launch(pk_plan **plan, pk_queue *queue, const pk_progra
     i.launch.size = sizeof i.launch;
     memcpy(i.range, range, sizeof *range * (size_t)rank);
     for (int k = 0; k < signature.count; k++) {
-        const pk_parameter *parameter = &signature.parameters[k];
+        const pk_parameter *parameter = pk_parameter_at(&signature, k);
         args[k] = (pk_arg){parameter->name, values[k] ? *values[k] : (pk_value){0}};
         i.is_fixed[k] = parameter->role == PK_ROLE_CONSTANT || parameter->role == PK_ROLE_TYPE;
     }

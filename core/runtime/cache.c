@@ -29,12 +29,12 @@ static void key_add_formula(pk_text *key, const pk_formula *formula) {
 static void *remember(pk_device *device, pk_table *table, const pk_text *key, void *value) {
     pthread_mutex_lock(&device->lock);
     void *dropped = pk_table_find(table, key->data, key->length);
-    if (!dropped && table->count >= MAX_ENTRIES)
+    if (!pk_table_put(table, key->data, key->length, value))
+        dropped = value;
+    else if (table->count > MAX_ENTRIES)
         dropped = pk_table_take_oldest(table);
-    const bool is_kept = pk_table_put(table, key->data, key->length, value);
     pthread_mutex_unlock(&device->lock);
-    /* Out of memory, the new entry is the one that goes. An old one that went too is lost, but harmless. */
-    return is_kept ? dropped : value;
+    return dropped;
 }
 
 /* Takes the device's lock, and retains what it finds: variants and binaries both start with their count. */

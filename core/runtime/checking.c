@@ -19,7 +19,7 @@ static pk_status clear_record(pk_queue *queue) {
     const pk_device *device = queue->device;
     static const pk_fault none;
     PK_TRY(device->backend->write(device->context, queue->stream, queue->checking->record, 0, &none, sizeof none));
-    return device->backend->stream_wait(device->context, queue->stream);
+    return pk_device_wait(queue->device, queue->stream);
 }
 
 static void forget_variants(pk_queue *queue) {
@@ -73,7 +73,7 @@ pk_status pk_checking_report(pk_queue *queue) {
         return PK_OK;
     pk_fault fault;
     PK_TRY(device->backend->read(device->context, queue->stream, checking->record, 0, &fault, sizeof fault));
-    PK_TRY(device->backend->stream_wait(device->context, queue->stream));
+    PK_TRY(pk_device_wait(queue->device, queue->stream));
     pk_status status = fault.is_taken ? clear_record(queue) : PK_OK;
     const watched *w = pk_table_find(&checking->watched, &fault.variant, sizeof fault.variant);
     if (status == PK_OK && w)

@@ -16,7 +16,7 @@ enum {
 typedef struct backend_state {
     bool is_loaded;
     pk_device *devices;
-    int count;
+    int listed, count; /* the second is 0 until all are described */
     char reason[1024]; /* why there are none */
 } backend_state;
 
@@ -55,6 +55,18 @@ pk_status pk_device_note(pk_device *device, pk_status status) {
     if (status == PK_ERROR_DEVICE_LOST)
         device->is_lost = true;
     return status;
+}
+
+static pk_status note_wait(pk_device *device, pk_status status) {
+    return status == PK_OK || status == PK_ERROR_CAPTURE ? status : pk_device_note(device, PK_ERROR_DEVICE_LOST);
+}
+
+pk_status pk_device_wait(pk_device *device, void *stream) {
+    return note_wait(device, device->backend->stream_wait(device->context, stream));
+}
+
+pk_status pk_device_wait_event(pk_device *device, void *event) {
+    return note_wait(device, device->backend->event_wait(device->context, event));
 }
 
 pk_status pk_device_init(pk_device *device, const pk_backend *backend, int ordinal) {
@@ -155,14 +167,15 @@ pk_status pk_check_same_device(const char *name, const pk_device *its, const pk_
 }
 
 static pk_status load(const pk_backend *backend, backend_state *state) {
-    int count = 0;
-    PK_TRY(backend->count_devices(&count));
-    state->devices = calloc((size_t)count, sizeof *state->devices);
-    if (!state->devices)
+    int listed = state->listed;
+    if (!listed)
+        PK_TRY(backend->count_devices(&listed));
+    state->listed = listed;
+    if (!state->devices && !(state->devices = calloc((size_t)state->listed, sizeof *state->devices)))
         return pk_out_of_memory();
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < state->listed; i++)
         PK_TRY(pk_device_init(&state->devices[i], backend, i));
-    state->count = count;
+    state->count = state->listed;
     return PK_OK;
 }
 
@@ -175,10 +188,13 @@ pk_status pk_backend_devices(const pk_backend *backend, pk_device **devices, int
     while (pk_backends[state - states] != backend)
         state++;
     pthread_mutex_lock(&loading);
-    if (!state->is_loaded && load(backend, state) != PK_OK)
+    const pk_status status = state->is_loaded ? PK_OK : load(backend, state);
+    if (status != PK_OK)
         snprintf(state->reason, sizeof state->reason, "%s", pk_last_error());
-    state->is_loaded = true;
+    state->is_loaded = status != PK_ERROR_HOST_MEMORY; /* which says nothing about the backend */
     pthread_mutex_unlock(&loading);
+    if (status == PK_ERROR_HOST_MEMORY)
+        return status;
     *devices = state->devices;
     *count = state->count;
     return state->count ? PK_OK : pk_fail(PK_ERROR_UNAVAILABLE, "%s", state->reason);

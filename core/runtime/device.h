@@ -77,6 +77,10 @@ pk_status pk_check_same_device(const char *name, const pk_device *its, const pk_
 /* Passes on a backend's status, and remembers if it says that the device is lost. */
 pk_status pk_device_note(pk_device *device, pk_status status);
 
+/* After a wait that fails, nobody knows what has run or is still running. So that loses the device. */
+pk_status pk_device_wait(pk_device *device, void *stream);
+pk_status pk_device_wait_event(pk_device *device, void *event);
+
 /* Fails if the device is lost, or this process is a forked child. */
 pk_status pk_device_usable(const pk_device *device);
 

@@ -123,6 +123,8 @@ void pk_cache_folder_close(pk_cache_folder *folder) {
 }
 
 pk_status pk_cache_folder_fail(const pk_cache_folder *folder, const pk_disk_cache *cache) {
+    if (folder->error == ENOMEM)
+        return pk_out_of_memory();
     const pk_reason reason = pk_reason_of(folder->error);
     return pk_fail(PK_ERROR_FILE, "the cache folder %.1000s cannot be used: %s", cache->folder,
                    folder->refusal ? folder->refusal : reason.text);

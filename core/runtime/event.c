@@ -62,8 +62,7 @@ static pk_status ready(const pk_event *event) {
 
 static pk_status wait_for(pk_event *event) {
     PK_TRY(ready(event));
-    pk_device *device = event->device;
-    return pk_device_note(device, device->backend->event_wait(device->context, event->native));
+    return pk_device_wait_event(event->device, event->native);
 }
 
 pk_status pk_event_wait(pk_event *event) {
@@ -175,7 +174,9 @@ static pk_status renew_mark(pk_queue *queue, bool covers_callers) {
     if (!is_known || queue->finished != submitted) {
         if (takes_no_event(queue))
             return PK_ERROR_CAPTURE;
-        PK_TRY(record_in(&fresh, queue->device, queue->stream_for_marks, false));
+        /* A mark that cannot be made must not let memory go early, so the host waits instead. */
+        if (record_in(&fresh, queue->device, queue->stream_for_marks, false) != PK_OK)
+            PK_TRY(takes_no_event(queue) ? PK_ERROR_CAPTURE : pk_device_wait(queue->device, queue->stream_for_marks));
         if (takes_no_event(queue)) { /* another thread has begun a capture meanwhile */
             pk_event_release(fresh);
             return PK_ERROR_CAPTURE;
@@ -205,8 +206,10 @@ void pk_queue_mark_end(pk_queue *queue) {
 
 bool pk_mark_is_done(pk_event *event) {
     bool done = event->is_known_done;
-    if (done || event->device->is_lost || is_done(event, &done) != PK_OK)
+    if (done || event->device->is_lost)
         return true;
+    if (is_done(event, &done) != PK_OK)
+        return pk_mark_wait(event);
     if (done)
         event->is_known_done = true;
     return done;

@@ -201,7 +201,7 @@ pk_status pk_call_time(pk_queue *queue, const pk_call *call, int runs, double *s
     if (status == PK_OK)
         status = backend->event_record(device->context, queue->stream, true, &end);
     if (status == PK_OK) {
-        status = backend->event_wait(device->context, end);
+        status = pk_device_wait_event(device, end);
         if (status == PK_OK)
             status = backend->event_elapsed(device->context, start, end, seconds);
         backend->event_destroy(device->context, end);

@@ -8,11 +8,11 @@
 
 pk_status pk_match_name(const pk_signature *signature, const char *name, int *position) {
     for (*position = 0; *position < signature->count; ++*position)
-        if (strcmp(signature->parameters[*position].name, name) == 0)
+        if (strcmp(pk_parameter_at(signature, *position)->name, name) == 0)
             return PK_OK;
     pk_speller speller = {.word = name};
     for (int k = 0; k < signature->count; k++)
-        pk_speller_offer(&speller, signature->parameters[k].name);
+        pk_speller_offer(&speller, pk_parameter_at(signature, k)->name);
     return pk_fail(PK_ERROR_ARGUMENT, "the kernel has no parameter named '%s'%s", name,
                    pk_speller_suggest(&speller).text);
 }
@@ -31,7 +31,7 @@ pk_status pk_match(const pk_signature *signature, int count, const pk_arg *args,
         else if (next_positional++ == signature->positional_count)
             return pk_fail(PK_ERROR_ARGUMENT, "the kernel takes %d arguments, but is given more", k);
         if (values[k])
-            return pk_fail(PK_ERROR_ARGUMENT, "%s is given twice", signature->parameters[k].name);
+            return pk_fail(PK_ERROR_ARGUMENT, "%s is given twice", pk_parameter_at(signature, k)->name);
         values[k] = &args[i].value;
     }
     for (int k = 0; k < signature->count; k++)

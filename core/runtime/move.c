@@ -60,7 +60,7 @@ static pk_status fill_beside_capture(const pk_buffer *buffer, pk_device *device,
     PK_TRY(pk_device_note(device, backend->stream_create(device->context, &stream)));
     pk_status status = backend->write(device->context, stream, buffer->memory, 0, data, (size_t)bytes);
     if (status == PK_OK)
-        status = backend->stream_wait(device->context, stream);
+        status = pk_device_wait(device, stream);
     backend->stream_destroy(device->context, stream);
     return pk_device_note(device, status);
 }

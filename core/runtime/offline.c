@@ -54,7 +54,7 @@ static pk_status imagine_arguments(job *j, const char *kernel, int count, const 
     PK_TRY(pk_match(&j->signature, count, generics, values));
     pk_arguments given = {0};
     for (int k = 0; k < j->signature.count; k++) {
-        const pk_parameter *parameter = &j->signature.parameters[k];
+        const pk_parameter *parameter = pk_parameter_at(&j->signature, k);
         const bool is_generic = parameter->role == PK_ROLE_TYPE || parameter->role == PK_ROLE_CONSTANT;
         const pk_value *value =
             !values[k] && parameter->role == PK_ROLE_TYPE && !parameter->default_text ? &f32 : values[k];

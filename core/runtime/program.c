@@ -162,7 +162,7 @@ static pk_status describe_parameter(const pk_program *program, const char *kerne
     PK_TRY(pk_program_signature(program, kernel, &signature));
     if (index < 0 || index >= signature.count)
         return pk_fail(PK_ERROR_ARGUMENT, "index is %d, but '%s' has %d parameters", index, kernel, signature.count);
-    const pk_parameter *p = &signature.parameters[index];
+    const pk_parameter *p = pk_parameter_at(&signature, index);
     const pk_parameter_info ours = {0,       p->name, p->type_text, p->default_text, kinds[p->role],
                                     p->type, p->rank, p->is_written};
     return pk_info_write(info, &ours, sizeof ours);

@@ -105,7 +105,7 @@ pk_status pk_queue_may_wait(const pk_queue *queue, const char *what) {
 
 pk_status pk_queue_sync(pk_queue *queue) {
     pk_spoil_draft(queue);
-    const pk_status status = queue->device->backend->stream_wait(queue->device->context, queue->stream);
+    const pk_status status = pk_device_wait(queue->device, queue->stream);
     if (status == PK_OK)
         queue->finished = queue->submitted;
     else if (queue->launch_count == 1)
@@ -114,7 +114,7 @@ pk_status pk_queue_sync(pk_queue *queue) {
         pk_set_error("%s; the kernel was '%s' or one of the %" PRId64 " before it", pk_last_error(), queue->last_launch,
                      queue->launch_count - 1);
     queue->launch_count = 0;
-    return pk_device_note(queue->device, status);
+    return status;
 }
 
 pk_status pk_queue_report(pk_queue *queue) {

@@ -59,23 +59,28 @@ static bool matches(const pk_device *device, const char *which) {
     return pk_contains_letters(traits->name, which) || pk_contains_letters(traits->architecture, which);
 }
 
-/* If nothing matches, adds a line to `tried` that says why. */
-static pk_device *find(choice wanted, pk_text *tried) {
+/* If nothing matches, adds a line to `tried` that says why. That is no failure. */
+static pk_status find(choice wanted, pk_text *tried, pk_device **device) {
     pk_device *devices;
     int count;
-    if (pk_backend_devices(wanted.backend, &devices, &count) != PK_OK) {
+    const pk_status status = pk_backend_devices(wanted.backend, &devices, &count);
+    if (status == PK_ERROR_UNAVAILABLE) {
         pk_text_print(tried, "\n  %s: %s", wanted.backend->name, pk_last_error());
-        return NULL;
+        return PK_OK;
     }
-    for (int i = 0; i < count; i++)
+    if (status != PK_OK)
+        return status;
+    for (int i = 0; i < count && !*device; i++)
         if (matches(&devices[i], *wanted.which ? wanted.which : "gpu"))
-            return &devices[i];
-    if (!*wanted.which)
-        return &devices[0];
+            *device = &devices[i];
+    if (!*device && !*wanted.which)
+        *device = &devices[0];
+    if (*device)
+        return PK_OK;
     pk_text_print(tried, "\n  %s: no device matches '%s'; it has", wanted.backend->name, wanted.which);
     for (int i = 0; i < count; i++)
         pk_text_print(tried, "%s %s (%s)", i ? "," : "", devices[i].selector, devices[i].description.traits.name);
-    return NULL;
+    return PK_OK;
 }
 
 static int default_choices(choice *choices) {
@@ -97,16 +102,17 @@ static pk_status select_from(const char *selector, const pk_logger *log, pk_devi
 
     pk_text tried = {0};
     *device = NULL;
-    for (int i = 0; i < count && !*device; i++)
-        *device = find(choices[i], &tried);
+    pk_status status = PK_OK;
+    for (int i = 0; i < count && !*device && status == PK_OK; i++)
+        status = find(choices[i], &tried, device);
     if (*device)
         pk_log(log, "chose %s (%s), %s%s%s", (*device)->selector, (*device)->description.traits.name,
                *selector ? "as asked" : "the best device", tried.length ? ", after trying" : "",
                pk_text_string(&tried));
-    else
-        pk_set_error("no device is available:%s", pk_text_string(&tried));
+    else if (status == PK_OK)
+        status = pk_fail(PK_ERROR_UNAVAILABLE, "no device is available:%s", pk_text_string(&tried));
     pk_text_free(&tried);
-    return *device ? PK_OK : pk_is_forked_child() ? PK_ERROR_FORKED : PK_ERROR_UNAVAILABLE;
+    return status;
 }
 
 pk_status pk_device_select(const char *selector, const pk_logger *log, pk_device **device) {

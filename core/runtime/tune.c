@@ -38,11 +38,11 @@ static pk_status read_constant(pk_tuned_choice *tuned, const pk_choice *choice, 
                                const pk_value **values) {
     int k;
     PK_TRY(pk_match_name(signature, choice->name, &k));
-    if (signature->parameters[k].role != PK_ROLE_CONSTANT)
+    if (pk_parameter_at(signature, k)->role != PK_ROLE_CONSTANT)
         return pk_fail(PK_ERROR_ARGUMENT, "%s is no generic constant, so it cannot be tuned", choice->name);
     if (values[k])
         return pk_fail(PK_ERROR_ARGUMENT, "%s is given twice", choice->name);
-    tuned->constant = signature->parameters[k].name;
+    tuned->constant = pk_parameter_at(signature, k)->name;
     tuned->first = pk_integer(choice->values[0]);
     values[k] = &tuned->first;
     return PK_OK;
@@ -96,9 +96,9 @@ typedef struct rehearsal {
 
 static pk_status replace_buffer(rehearsal *r, pk_buffer *original) {
     pk_buffer *copy;
-    if (pk_buffer_scratch(&copy, r->queue, original->capacity) != PK_OK)
-        return pk_fail(PK_ERROR_DEVICE_MEMORY, "tuning needs a copy of each array that the kernel writes: %s",
-                       pk_last_error());
+    const pk_status status = pk_buffer_scratch(&copy, r->queue, original->capacity);
+    if (status != PK_OK)
+        return pk_fail(status, "tuning needs a copy of each array that the kernel writes: %s", pk_last_error());
     r->originals[r->copy_count] = original;
     r->copies[r->copy_count++] = copy;
     for (pk_argument *a = r->arguments.items; a < r->arguments.items + r->arguments.count; a++) {

@@ -52,7 +52,7 @@ static pk_status prepare(user_launch *l, pk_queue *queue, const pk_program *prog
     PK_TRY(pk_tuning_read(&l->tuning, &params, &signature, rank, values));
     l->arguments.count = 0;
     for (int k = 0; k < signature.count; k++) {
-        const pk_parameter *parameter = &signature.parameters[k];
+        const pk_parameter *parameter = pk_parameter_at(&signature, k);
         if (values[k])
             PK_TRY(pk_match_pass(&l->arguments, queue, parameter, *values[k]));
         else if (parameter->is_required)
