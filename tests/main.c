@@ -13,7 +13,7 @@
     X(reproducible) X(sparse) X(sort) X(scan) X(select) X(random_numbers) \
     X(matvec) X(reduce) X(examples) X(large) X(map) X(command) X(groups) X(random_kernels) X(numbers) X(views) \
     X(barriers) X(checked) X(launch) X(scatter_add) X(structs) X(tuning) X(profile) X(maths) X(programs) \
-    X(queue) X(building) X(memo) X(known_mistakes) X(escapes) X(threads)
+    X(queue) X(building) X(memo) X(known_mistakes) X(escapes) X(threads) X(strategies)
 #define HOST_SUITES(X) \
     X(rocm6) \
     X(compilers) X(vendors_language) X(declarations) X(group_size) X(kernel_commands) X(layout) X(matrix_market) \
@@ -21,6 +21,7 @@
 /* clang-format on */
 
 #define DECLARE(name) extern const test_suite name##_suite;
+DECLARE(planted)
 DEVICE_SUITES(DECLARE)
 HOST_SUITES(DECLARE)
 
@@ -29,7 +30,7 @@ HOST_SUITES(DECLARE)
 static const struct {
     const test_suite *suite;
     bool needs_device;
-} suites[] = {DEVICE_SUITES(ON_DEVICE) HOST_SUITES(ON_HOST)};
+} suites[] = {DEVICE_SUITES(ON_DEVICE) HOST_SUITES(ON_HOST) ON_DEVICE(planted)};
 
 int main(int argc, char **argv) {
     const char *request = argc > 1 ? argv[1] : "";
@@ -40,7 +41,7 @@ int main(int argc, char **argv) {
     for (int i = 0; i < LENGTH(suites); i++) {
         const test_suite *suite = suites[i].suite;
         const bool needs_device = suites[i].needs_device;
-        if (lists && needs_device == (strcmp(request, "--device") == 0))
+        if (lists && suite != &planted_suite && needs_device == (strcmp(request, "--device") == 0))
             puts(suite->name);
         if (strcmp(request, suite->name) != 0)
             continue;

@@ -1,6 +1,6 @@
 # The tests reach into the library, so they take its objects rather than its exported interface.
 library_objects = polykern.extract_all_objects(recursive: true)
-executable('polykern-tests', embedded[1], 'main.c',
+executable('polykern-tests', embedded[1], 'main.c', 'planted.c',
   'base/test_values.c',
   'lang/random_kernel.c',
   'lang/reference.c',
@@ -33,6 +33,7 @@ executable('polykern-tests', embedded[1], 'main.c',
   'ops/test_select.c',
   'ops/test_sort.c',
   'ops/test_sparse.c',
+  'ops/test_strategies.c',
   'packaging/consumer.c',
   'packaging/test_fresh_builds.c',
   'packaging/test_install.c',

@@ -11,6 +11,7 @@
 #include "core/base/library.h"
 
 enum {
+    SOUND_LLVMPIPE = 25, /* the oldest Mesa that is known to be */
     MAX_PLATFORMS = 32,
     MAX_DEVICES = 256,
     /* A CPU runs a group on one thread, with every item's private arrays on that thread's stack. */
@@ -177,7 +178,20 @@ pk_status pk_cl_describe_target(const char *architecture, pk_description *descri
                         : PK_OK;
 }
 
+/* Mesa 22.3's ends every loop after 65,535 turns and miscompiles arrays of structs, both without a word. */
+static pk_status refuse_old_llvmpipe(cl_device_id device) {
+    char name[256] = "", driver[128] = "";
+    pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_NAME, sizeof name - 1, name, NULL);
+    pk_cl.GetDeviceInfo(device, PK_CL_DRIVER_VERSION, sizeof driver - 1, driver, NULL);
+    if (strncmp(name, "llvmpipe", strlen("llvmpipe")) != 0 || strtol(driver, NULL, 10) >= SOUND_LLVMPIPE)
+        return PK_OK;
+    return pk_fail(PK_ERROR_UNAVAILABLE,
+                   "%s is from Mesa %s, and before Mesa %d it can give wrong numbers; use a newer Mesa, or PoCL", name,
+                   driver, SOUND_LLVMPIPE);
+}
+
 pk_status pk_cl_open(const pk_stream_home *home, void **context) {
+    PK_TRY(refuse_old_llvmpipe(home->context ? home->device : devices[home->ordinal]));
     pk_cl_context *made = calloc(1, sizeof *made);
     if (!made)
         return pk_out_of_memory();

@@ -127,7 +127,8 @@ static const pk_binding *bind_global(pk_checker *c, const pk_declaration *declar
     const int copy_uses = frame->copy_uses;
     ir_statement *statements = NULL, **outer = pk_ir_begin(c, &statements);
     const pk_binding binding = bind(c, declaration);
-    pk_ir_begin(c, &frame->prologue);
+    pk_ir_begin(c, frame->prologue_end ? frame->prologue_end : &frame->prologue);
+    frame->prologue_end = frame->tail;
     *frame->tail = statements;
     pk_ir_end(c, outer);
     if ((!binding.value && !binding.array) || (!statements && frame->copy_uses == copy_uses)) {

@@ -26,7 +26,7 @@ typedef struct pk_frame {
     ir_value continues;       /* directly inside a switch: the flag that hands `continue` on to the loop around it */
     const pk_node *operation; /* in the library: what combine() stands for */
     /* A name at file scope whose value takes statements to make has a copy in each function that uses it. */
-    ir_statement *prologue; /* makes the copies */
+    ir_statement *prologue, **prologue_end; /* makes the copies */
     int copy_uses;
 } pk_frame;
 

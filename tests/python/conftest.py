@@ -3,8 +3,10 @@
 import os
 import re
 
+import polykern as pk
+import pytest
 from hypothesis import HealthCheck, Phase, settings
-from support import IS_FULL
+from support import HAS_F64, IS_FULL
 
 # Every new layout compiles a kernel, so there is no deadline, and there are few examples.
 settings.register_profile(
@@ -12,6 +14,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
+    report_multiple_bugs=False,
     max_examples=40 if IS_FULL else 7,
     suppress_health_check=list(HealthCheck),
     phases=[Phase.explicit, Phase.generate, Phase.shrink],
@@ -25,6 +28,17 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "einsum: likewise")
     if os.environ.get("PK_TEST_AS_CMOCKA"):
         config.pluginmanager.register(CmockaReport())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """On a device without f64, a call that is refused by that name skips the rest of the test."""
+    try:
+        return (yield)
+    except pk.UnsupportedError as error:
+        if HAS_F64 or "f64" not in str(error):
+            raise
+    pytest.skip("the device has no f64, and says so")
 
 
 class CmockaReport:

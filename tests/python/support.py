@@ -10,12 +10,15 @@ import textwrap
 import numpy as np
 import polykern as pk
 import pytest
+from polykern._queue import device_of
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 IS_FULL = bool(os.environ.get("PK_TEST_FULL"))
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
+HAS_F64 = device_of("").has_f64
 DTYPES = ["bool", *INTEGERS, "float16", "float32", "float64", "complex64", "complex128"]
+DTYPES = [name for name in DTYPES if HAS_F64 or name not in ("float64", "complex128")]
 
 
 def sweep(test):

@@ -1,5 +1,6 @@
 #include "tests/support/harness.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 
 #include "core/runtime/queue.h"
 #include "tests/support/numbers.h"
+#include "tests/support/shell.h"
 #include "tests/support/subgroups.h"
 
 pk_queue *q;
@@ -74,6 +76,8 @@ int open_queue(void **state) {
     const bool has_wide_subgroups = pk_environment("PK_TEST_SUBGROUPS") != NULL;
     if (has_wide_subgroups)
         choose_wide_subgroups();
+    if (pk_environment("PK_TEST_EMULATE_SUBGROUPS"))
+        emulate_subgroups();
     pk_device *chosen;
     if (pk_device_select(NULL, NULL, &chosen) == PK_OK && getenv("PK_TEST_AS_GPU"))
         chosen->description.traits.is_cpu = false;
@@ -125,6 +129,9 @@ const char *in_conda(const char *file) {
 }
 
 void check_status(pk_status got, pk_status wanted, const char *message, const char *file, int line) {
+    SKIP_IF(wanted == PK_OK && got == PK_ERROR_UNSUPPORTED && device.name && !device.has_f64 &&
+                strstr(pk_last_error(), "f64"),
+            pk_last_error());
     if (got != wanted)
         fail_test(file, line, "expected %s, but got %s: %s", pk_status_name(wanted), pk_status_name(got),
                   got == PK_OK ? "" : pk_last_error());
@@ -200,6 +207,18 @@ void check_values(const pk_array *array, int count, const double *values, const 
         const number got = load_number(type, data, i);
         if (!same_number(got, values[i]))
             fail_test(file, line, "element %d is %.17g%+gi, not %.17g", i, creal(got), cimag(got), values[i]);
+    }
+}
+
+void for_each_built_in_kernel(void (*visit)(const char *name)) {
+    glob_t *files = keep_memory(sizeof *files);
+    assert_int_equal(glob(SOURCE_ROOT "/kernels/*.pk", 0, NULL, files), 0);
+    keep_handle(files, globfree);
+    for (size_t i = 0; i < files->gl_pathc; i++) {
+        char name[80];
+        for (const char *at = read_text(files->gl_pathv[i]); (at = strstr(at, "\nkernel ")); at++)
+            if (sscanf(at, " kernel %79[a-z_0-9]", name) == 1)
+                visit(name);
     }
 }
 

@@ -32,7 +32,7 @@ extern pk_queue *q;
 extern pk_device_info device;
 
 /* Opens `q`. With PK_TEST_AS_GPU set, planners treat even a CPU as a GPU, so that their kernels run there.
- * PK_TEST_SUBGROUPS does that too, on the device of subgroups.h. */
+ * PK_TEST_SUBGROUPS does that too, on the device of subgroups.h, and PK_TEST_EMULATE_SUBGROUPS is for Oclgrind. */
 int open_queue(void **state);
 int close_queue(void **state);
 
@@ -67,6 +67,7 @@ const char *in_conda(const char *file);
 _Noreturn void fail_test(const char *file, int line, const char *format, ...) __attribute__((format(printf, 3, 4)));
 #define FAIL(...) fail_test(__FILE__, __LINE__, __VA_ARGS__)
 
+/* On a device without f64, a call that is refused by that name skips the rest of the test. */
 void check_status(pk_status got, pk_status wanted, const char *message, const char *file, int line);
 #define OK(call) check_status((call), PK_OK, NULL, __FILE__, __LINE__)
 
@@ -105,6 +106,9 @@ pk_array *picked(const pk_array *x, const pk_index_set *set);
 /* The array holds exactly these real numbers, in row-major order. NaN matches NaN. */
 void check_values(const pk_array *array, int count, const double *values, const char *file, int line);
 #define HOLDS(array, ...) check_values((array), PK_COUNTED(double, __VA_ARGS__), __FILE__, __LINE__)
+
+/* Calls `visit` with the name of each kernel in kernels/. */
+void for_each_built_in_kernel(void (*visit)(const char *name));
 
 /* How many binaries the device has compiled so far. */
 size_t compiled_count(void);

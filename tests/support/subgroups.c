@@ -17,21 +17,50 @@ static void choose_pocl7(void) {
     setenv("POLYKERN_BACKEND", "opencl", true);
 }
 
-void choose_wide_subgroups(void) {
-    static pk_source prelude = {.name = "subgroups_prelude.cl"};
-    const char *text = read_text(SOURCE_ROOT "/tests/support/subgroups_prelude.cl");
+static pk_device *give_subgroups(const char *prelude_file, int width) {
+    static pk_source prelude;
+    const char *text = read_text(prelude.name = prelude_file);
     if (!text || !(prelude.text = strdup(text)))
-        FAIL("cannot read %s", prelude.name);
+        FAIL("cannot read %s", prelude_file);
 
     pk_device *chosen;
-    choose_pocl7();
     OK(pk_device_select(NULL, NULL, &chosen));
     pk_description *description = &chosen->description;
     description->preludes[1] = description->preludes[0];
     description->preludes[0] = &prelude;
-    description->traits.subgroup_size = WIDTH;
+    description->traits.subgroup_size = width;
     description->traits.is_cpu = description->traits.needs_item_loops = false;
     description->traits.needs_lockstep = true;
+    return chosen;
+}
+
+void choose_wide_subgroups(void) {
+    choose_pocl7();
+    give_subgroups(SOURCE_ROOT "/tests/support/subgroups_prelude.cl", WIDTH);
+}
+
+static const pk_backend *plain;
+
+/* Only a kernel can declare local memory, so the prelude finds its own in the context that every function has. */
+static pk_status build_with_lanes(void *context, const char *source, pk_text *binary, void **kernel,
+                                  pk_kernel_limits *limits) {
+    const char *field = strstr(source, "} pk_context;"), *start = strstr(source, "    const pk_context *c = &context;");
+    assert_true(field && start);
+    pk_text edited = {0};
+    pk_text_print(&edited, "%.*s    __local uint *lanes;\n%.*s    __local uint lanes[1024];\n    context.lanes = lanes;\n%s",
+                  (int)(field - source), source, (int)(start - field), field, start);
+    const pk_status status = plain->build(context, pk_text_string(&edited), binary, kernel, limits);
+    pk_text_free(&edited);
+    return status;
+}
+
+void emulate_subgroups(void) {
+    static pk_backend editing;
+    pk_device *chosen = give_subgroups(SOURCE_ROOT "/tests/support/emulated_prelude.cl", 32);
+    plain = chosen->backend;
+    editing = *plain;
+    editing.build = build_with_lanes;
+    chosen->backend = &editing;
 }
 
 void check_wide_subgroups(void) {

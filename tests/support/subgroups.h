@@ -9,4 +9,7 @@ void choose_wide_subgroups(void);
 /* Fails unless the kernels of `q` see a size of 64, and exchange values among just that many items. */
 void check_wide_subgroups(void);
 
+/* For Oclgrind: gives the chosen device sub-groups of 32, made of barriers. */
+void emulate_subgroups(void);
+
 #endif
