@@ -1,4 +1,4 @@
-project('polykern', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=1.0.0',
+project('polykern', 'c', version: '1.0.0', license: 'MIT', meson_version: '>=1.0.0',
         default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized', 'default_library=both'])
 
 cc = meson.get_compiler('c')
@@ -256,12 +256,16 @@ endif
 # Whoever links the archive keeps its names to itself, so that another copy in the process is never called instead.
 private_copy_args = cc.get_supported_link_arguments('-Wl,--exclude-libs,libpolykern.a')
 
+# The interface only grows, so this never changes.
+soversion = '0'
+
 # The shared library calls only its own functions, and is never unloaded, since vendors' threads may call back into it.
 polykern = build_target('polykern', sources, embedded, include_directories: internal_includes,
                         target_type: library_kind == 'static' ? 'static_library' : 'library',
                         dependencies: system_libraries, gnu_symbol_visibility: 'hidden',
                         link_args: cc.get_supported_link_arguments('-Wl,-Bsymbolic-functions', '-Wl,-z,nodelete'),
-                        version: meson.project_version(), install: library_kind == 'shared' or not meson.is_subproject())
+                        version: meson.project_version(), soversion: soversion,
+                        install: library_kind == 'shared' or not meson.is_subproject())
 polykern_dep = declare_dependency(link_with: polykern, include_directories: public_includes,
                                   link_args: library_kind == 'static' ? private_copy_args : [],
                                   variables: {'fortran_source': meson.current_source_dir() / 'bindings/fortran/polykern.f90'})

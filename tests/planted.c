@@ -1,4 +1,5 @@
-/* Faults that tests/check commits on purpose, to see that each of its tools still finds them. No list has this suite. */
+/* Faults that tests/check commits on purpose, to see that each of its tools still finds them. No list has this suite.
+ */
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -55,7 +56,8 @@ static void kernel_race(void **state) {
 }
 
 static void kernel_overrun(void **state) {
-    OK(run_kernel("kernel k(i32 y[:]) { y[0] = y[size(y, 0)]; }", 1, 0, PK_ARGS(ARG(filled(PK_I32, PK_SHAPE(128), 0)))));
+    OK(run_kernel("kernel k(i32 y[:]) { y[0] = y[size(y, 0)]; }", 1, 0,
+                  PK_ARGS(ARG(filled(PK_I32, PK_SHAPE(128), 0)))));
     OK(pk_queue_wait(q));
 }
 

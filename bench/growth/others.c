@@ -31,8 +31,8 @@ static double find_order(topology kind, int count) {
         operands[i] = operand;
     pk_einsum_info info = {.size = sizeof info};
     const double start = now();
-    must(pk_einsum_query(queue, NULL, count, operands, PK_PARAMS(pk_einsum_params, .label_count = used, .labels = labels),
-                         &info, NULL));
+    must(pk_einsum_query(queue, NULL, count, operands,
+                         PK_PARAMS(pk_einsum_params, .label_count = used, .labels = labels), &info, NULL));
     const double seconds = now() - start;
     pk_array_release(operand);
     pk_queue_release(queue);

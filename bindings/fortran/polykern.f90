@@ -153,8 +153,9 @@ module polykern
     end type
 
     type, bind(c) :: pk_sort_params
-        integer(c_size_t) :: size = 16
+        integer(c_size_t) :: size = 24
         integer(c_int64_t) :: is_descending = 0
+        integer(c_int64_t) :: base = 0
     end type
 
     type, bind(c) :: pk_random_params

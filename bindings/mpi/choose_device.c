@@ -120,7 +120,7 @@ static pk_status create(pk_mpi_team *team, pk_queue **queue, const pk_queue_para
     if (!queue)
         return pk_mpi_fail(PK_ERROR_ARGUMENT, "the place for the queue is NULL");
     pk_queue_params params;
-    PK_TRY(pk_mpi_params_read(&params, sizeof params, theirs));
+    PK_TRY(pk_params_read(&params, sizeof params, theirs));
     int place;
     PK_TRY(find_place(team, &place));
     PK_TRY(choose(&params.backend, place));

@@ -43,7 +43,7 @@ static pk_status check_reduction(const pk_array *out, pk_reduce_op op, const pk_
 static pk_status all_reduce(pk_mpi_comm *comm, pk_array *out, pk_reduce_op op, const pk_array *in,
                             const pk_mpi_all_reduce_params *theirs) {
     pk_mpi_all_reduce_params params;
-    PK_TRY(pk_mpi_params_read(&params, sizeof params, theirs));
+    PK_TRY(pk_params_read(&params, sizeof params, theirs));
     PK_TRY(check_operands(comm, out, in));
     PK_TRY(check_reduction(out, op, in));
     const pk_dtype type = pk_array_dtype(out);
@@ -82,7 +82,7 @@ static pk_status check_part(const pk_array *out, const pk_array *in, int64_t axi
 static pk_status all_gather(pk_mpi_comm *comm, pk_array *out, const pk_array *in,
                             const pk_mpi_all_gather_params *theirs) {
     pk_mpi_all_gather_params params;
-    PK_TRY(pk_mpi_params_read(&params, sizeof params, theirs));
+    PK_TRY(pk_params_read(&params, sizeof params, theirs));
     PK_TRY(check_operands(comm, out, in));
     PK_TRY(check_part(out, in, params.axis));
     const int axis = (int)params.axis;

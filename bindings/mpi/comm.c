@@ -10,7 +10,7 @@ enum {
 };
 
 static pk_status read_params(pk_mpi_comm_params *params, const pk_mpi_comm_params *theirs) {
-    PK_TRY(pk_mpi_params_read(params, sizeof *params, theirs));
+    PK_TRY(pk_params_read(params, sizeof *params, theirs));
     if (params->device_pointers < -1 || params->device_pointers > 1)
         return pk_mpi_fail(PK_ERROR_ARGUMENT, "device_pointers is %" PRId64 ", but must be -1, 0 or 1",
                            params->device_pointers);

@@ -50,7 +50,7 @@ static pk_status check_operand(const char *name, const pk_array *array, int axes
 
 /* Checks what the exchanges depend on. pk_matvec checks the rest, before y is written. */
 static pk_status set_up(product *p, const pk_matvec_params *theirs, bool is_transposed) {
-    PK_TRY(pk_mpi_params_read(&p->params, sizeof p->params, theirs));
+    PK_TRY(pk_params_read(&p->params, sizeof p->params, theirs));
     if (p->params.structure != PK_GENERAL)
         return pk_mpi_fail(PK_ERROR_ARGUMENT, "structure is %" PRId64 ", but a matrix split by rows must be PK_GENERAL",
                            p->params.structure);

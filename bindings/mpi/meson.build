@@ -18,7 +18,7 @@ polykern_mpi = build_target('polykern-mpi', 'choose_device.c', 'collectives.c', 
                             target_type: library_kind == 'static' ? 'static_library' : 'library',
                             include_directories: [internal_includes, mpi_includes], link_with: polykern,
                             dependencies: [mpi, dependency('dl')], gnu_symbol_visibility: 'hidden',
-                            version: meson.project_version(), install_rpath: '$ORIGIN',
+                            version: meson.project_version(), soversion: soversion, install_rpath: '$ORIGIN',
                             build_by_default: is_wanted,
                             install: is_wanted and (library_kind == 'shared' or not meson.is_subproject()))
 private_mpi_args = cc.get_supported_link_arguments('-Wl,--exclude-libs,libpolykern-mpi.a')

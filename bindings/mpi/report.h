@@ -1,11 +1,11 @@
-/* Errors and params, handled as the core handles them. Its own functions for that are not exported, so this library
- * takes only macros and inline predicates from the core's headers. */
+/* Errors, handled as the core handles them. Its own functions for that are not exported, so this library
+ * takes only macros and inline functions from the core's headers. */
 #ifndef PK_MPI_REPORT_H
 #define PK_MPI_REPORT_H
 
 #include <polykern/mpi.h>
 
-#include "core/base/error.h"
+#include "core/base/params.h"
 
 /* The arguments may include pk_last_error(). */
 void pk_mpi_set_error(const char *format, ...) PK_PRINTF(1, 2);
@@ -18,8 +18,5 @@ static inline pk_status pk_mpi_report(const char *name, pk_status status) {
 
 /* Turns what an MPI function returned into a status. */
 pk_status pk_mpi_check(int result, const char *what);
-
-/* Copies a caller's params into ours, which may be of another release and so of another size. */
-pk_status pk_mpi_params_read(void *ours, size_t our_size, const void *theirs);
 
 #endif

@@ -8,9 +8,6 @@
 #include "core/base/dtype.h"
 #include "core/base/error.h"
 
-/* No params or info struct will ever be this large, so a larger size was never set. */
-enum { LARGEST_STRUCT = 4096 };
-
 pk_value pk_integer(int64_t value) {
     return (pk_value){.kind = PK_VALUE_INTEGER, .integer = value};
 }
@@ -149,31 +146,11 @@ void pk_number_encode(pk_value value, pk_dtype type, uint64_t words[2]) {
     }
 }
 
-static pk_status stated_size(const char *name, const void *theirs, size_t *size) {
-    memcpy(size, theirs, sizeof *size);
-    if (*size < sizeof(size_t) || *size > LARGEST_STRUCT || *size % sizeof(size_t) != 0)
-        return pk_fail(PK_ERROR_ARGUMENT, "%s.size is %zu; set it to the struct's sizeof", name, *size);
-    return PK_OK;
-}
-
-pk_status pk_params_read(void *ours, size_t our_size, const void *theirs) {
-    memset(ours, 0, our_size);
-    if (!theirs)
-        return PK_OK;
-    size_t size;
-    PK_TRY(stated_size("params", theirs, &size));
-    for (size_t i = our_size; i < size; i++)
-        if (((const unsigned char *)theirs)[i] != 0)
-            return pk_fail(PK_ERROR_ARGUMENT, "params sets an option that version %s does not have", pk_version());
-    memcpy(ours, theirs, size < our_size ? size : our_size);
-    return PK_OK;
-}
-
 pk_status pk_info_write(void *theirs, const void *ours, size_t our_size) {
     if (!theirs)
         return pk_fail(PK_ERROR_ARGUMENT, "info is NULL");
     size_t size;
-    PK_TRY(stated_size("info", theirs, &size));
+    PK_TRY(pk_stated_size("info", theirs, &size));
     memset(theirs, 0, size);
     memcpy(theirs, ours, size < our_size ? size : our_size);
     memcpy(theirs, &size, sizeof size);

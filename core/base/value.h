@@ -5,6 +5,7 @@
 #include <polykern/value.h>
 
 #include "core/base/error.h"
+#include "core/base/params.h"
 
 static inline bool pk_is_number(pk_value value) {
     return value.kind >= PK_VALUE_INTEGER && value.kind <= PK_VALUE_COMPLEX;
@@ -36,10 +37,7 @@ static inline pk_status pk_check_count(const char *what, int count, const pk_arg
     return PK_OK;
 }
 
-/* Copies a caller's params into ours, which may be of another release and so of another size. */
-pk_status pk_params_read(void *ours, size_t our_size, const void *theirs);
-
-/* The other way: fills as much of the caller's struct as both sides know, and zeroes the rest. */
+/* The other way from pk_params_read: fills as much of the caller's struct as both sides know, and zeroes the rest. */
 pk_status pk_info_write(void *theirs, const void *ours, size_t our_size);
 
 #endif

@@ -137,8 +137,9 @@ void pk_ir_end(pk_checker *c, ir_statement **outer) {
 
 void pk_descend(pk_checker *c) {
     if (++c->depth > MAX_CHECKER_DEPTH)
-        pk_fail_at(c->arena, PK_ERROR_LIMIT, c->place, 
- "calls and definitions nest too deeply here: with their expressions, the limit is %d levels", MAX_CHECKER_DEPTH);
+        pk_fail_at(c->arena, PK_ERROR_LIMIT, c->place,
+                   "calls and definitions nest too deeply here: with their expressions, the limit is %d levels",
+                   MAX_CHECKER_DEPTH);
 }
 
 void pk_ascend(pk_checker *c) {

@@ -11,7 +11,7 @@ enum {
     /* Items for a GPU's compute unit: enough to keep memory busy, and so many that the last ones hardly matter. */
     BUSY_ITEMS = 256,
     PLENTY_OF_ITEMS = 8192,
-    STORING_ITEMS = 65536, /* so that the teams of a scan, which run at one time, store near to one another */
+    STORING_ITEMS = 65536,  /* so that the teams of a scan, which run at one time, store near to one another */
     SMALL_STEP_BYTES = 128, /* that an item loads at once, where nothing else hides the wait */
     CPU_GROUP = 16,
     SHARING_GROUP = 512 /* whose items then have few lines between them in a compute unit's cache */

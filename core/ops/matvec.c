@@ -169,6 +169,14 @@ pk_status pk_run_matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
     return pk_fold_run(queue, p.fold);
 }
 
+void pk_key_add_product(pk_call_key *key, const pk_array *y, const pk_array *x, pk_matvec_params *params) {
+    pk_key_add_word(key, (uint64_t)params->structure);
+    pk_key_add_array(key, y);
+    pk_key_add_array(key, x);
+    pk_key_add_value(key, &params->alpha);
+    pk_key_add_value(key, &params->beta);
+}
+
 static pk_status matvec(pk_queue *queue, const pk_array *y, const pk_array *A, const pk_array *x,
                         const pk_matvec_params *theirs) {
     PK_TRY(pk_queue_ready(queue));
@@ -176,12 +184,8 @@ static pk_status matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
     pk_call_key key;
     pk_key_begin(&key, queue, __func__);
-    pk_key_add_word(&key, (uint64_t)params.structure);
-    pk_key_add_array(&key, y);
     pk_key_add_array(&key, A);
-    pk_key_add_array(&key, x);
-    pk_key_add_value(&key, &params.alpha);
-    pk_key_add_value(&key, &params.beta);
+    pk_key_add_product(&key, y, x, &params);
     pk_status status;
     if (pk_memo_run(&queue->memo, &key, &status))
         return status;

@@ -5,6 +5,7 @@
 #include <polykern/matvec.h>
 
 #include "core/ops/scaling.h"
+#include "core/runtime/call_key.h"
 
 typedef struct pk_product {
     pk_queue *queue;
@@ -34,5 +35,8 @@ pk_status pk_run_matvec(pk_queue *queue, const pk_array *y, const pk_array *A, c
 
 /* Multiplies by one triangle, and makes the partial products the fold's terms: [batch..., rows, tiles]. */
 pk_status pk_multiply_triangle(pk_product *product, pk_structure structure);
+
+/* All of a call but its matrix. */
+void pk_key_add_product(pk_call_key *key, const pk_array *y, const pk_array *x, pk_matvec_params *params);
 
 #endif

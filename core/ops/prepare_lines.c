@@ -56,17 +56,18 @@ pk_status pk_select_prepare(pk_plan **plan, pk_queue *queue, pk_array *indices, 
 
 static pk_status call_sort(pk_queue *queue, const pk_invocation *i) {
     return pk_sort(queue, pk_array_argument(i, 0), pk_array_argument(i, 1), i->axes[0],
-                   PK_PARAMS(pk_sort_params, .is_descending = i->flag));
+                   PK_PARAMS(pk_sort_params, .is_descending = i->flag, .base = i->option));
 }
 
 static pk_status call_argsort(pk_queue *queue, const pk_invocation *i) {
     return pk_argsort(queue, pk_array_argument(i, 0), pk_array_argument(i, 1), i->axes[0],
-                      PK_PARAMS(pk_sort_params, .is_descending = i->flag));
+                      PK_PARAMS(pk_sort_params, .is_descending = i->flag, .base = i->option));
 }
 
 static pk_status call_sort_by_key(pk_queue *queue, const pk_invocation *i) {
     return pk_sort_by_key(queue, pk_array_argument(i, 0), pk_array_argument(i, 1), pk_array_argument(i, 2),
-                          pk_array_argument(i, 3), i->axes[0], PK_PARAMS(pk_sort_params, .is_descending = i->flag));
+                          pk_array_argument(i, 3), i->axes[0],
+                          PK_PARAMS(pk_sort_params, .is_descending = i->flag, .base = i->option));
 }
 
 static pk_status prepare_sort(pk_plan **plan, pk_queue *queue, pk_invocation *i, const pk_sort_params *theirs) {
@@ -74,6 +75,7 @@ static pk_status prepare_sort(pk_plan **plan, pk_queue *queue, pk_invocation *i,
     pk_sort_params params;
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
     i->flag = params.is_descending != 0;
+    i->option = params.base;
     return pk_plan_create(plan, queue, i, NULL);
 }
 

@@ -27,6 +27,7 @@ typedef struct sorting {
     int count;
     stream streams[2];
     pk_array in_use;
+    int64_t base;
 } sorting;
 
 static pk_array *part(pk_sorted *sorted, int which) {
@@ -120,7 +121,8 @@ static pk_array reshaped(const pk_array *array, const pk_shape *shape) {
 
 static pk_status copy_in(const sorting *s, const stream *each, const pk_array *lines) {
     if (!each->in.buffer)
-        return pk_run_map(s->passes.queue, "out = position(1)", PK_ARGS(PK_ARG("out", lines)));
+        return pk_run_map(s->passes.queue, s->base ? "out = position(1) + 1" : "out = position(1)",
+                          PK_ARGS(PK_ARG("out", lines)));
     const pk_array whole = reshaped(lines, &s->shape);
     return pk_run_copy(s->passes.queue, &whole, &each->in);
 }
@@ -170,7 +172,7 @@ static pk_status copy_out(const sorting *s, const stream *each, const pk_array *
 pk_status pk_run_sort(pk_queue *queue, pk_sort_arrays arrays, int axis, bool is_descending) {
     if (pk_layout_count(&arrays.keys->layout) == 0)
         return PK_OK;
-    sorting s = {.passes = {.queue = queue, .is_descending = is_descending}};
+    sorting s = {.passes = {.queue = queue, .is_descending = is_descending}, .base = arrays.base};
     pk_sorted to = {0}, spare = {0}, from = {0};
     PK_TRY(take_arrays(&s, arrays, axis));
     PK_TRY(plan(&s));

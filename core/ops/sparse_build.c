@@ -79,10 +79,10 @@ static pk_status sort_triplets(pk_sparse **matrix, building *b, const pk_array *
     PK_TRY(pk_array_scratch(&rows, queue, pk_index_type_for(b->sizes.rows), &b->entries));
     PK_TRY(pk_run_copy(queue, columns, column_indices));
     const pk_scratch_mark mark = pk_scratch_mark_here(queue);
-    PK_TRY(pk_run_sort(queue, (pk_sort_arrays){NULL, &order, columns, NULL}, 0, false));
+    PK_TRY(pk_run_sort(queue, (pk_sort_arrays){NULL, &order, columns, NULL, 0}, 0, false));
     pk_scratch_rewind(queue, mark);
     PK_TRY(pick(queue, &rows, row_indices, &order));
-    PK_TRY(pk_run_sort(queue, (pk_sort_arrays){&rows, &order, &rows, &order}, 0, false));
+    PK_TRY(pk_run_sort(queue, (pk_sort_arrays){&rows, &order, &rows, &order, 0}, 0, false));
     pk_scratch_rewind(queue, mark);
     PK_TRY(pick(queue, columns, column_indices, &order));
     PK_TRY(pick(queue, &b->parts[PK_VALUES], values, &order));
@@ -122,7 +122,7 @@ static pk_status sort_by_column(pk_sparse **view, building *b, const pk_sparse *
     entries = *order;
     if (matrix->parts[PK_ORDER])
         PK_TRY(pk_array_scratch(&entries, queue, b->position_type, &b->entries));
-    PK_TRY(pk_run_sort(queue, (pk_sort_arrays){&rows, &entries, &rows, NULL}, 0, false));
+    PK_TRY(pk_run_sort(queue, (pk_sort_arrays){&rows, &entries, &rows, NULL, 0}, 0, false));
     PK_TRY(count_below(queue, columns, matrix->parts[PK_ROW_STARTS], &entries, b->sizes.base + 1));
     if (!b->sizes.base) /* the first row's start was counted too */
         PK_TRY(pk_run_map(queue, "i -= 1", PK_ARGS(PK_ARG("i", columns))));

@@ -158,12 +158,8 @@ static pk_status sparse_matvec(pk_queue *queue, const pk_array *y, const pk_spar
     PK_TRY(pk_params_read(&params, sizeof params, theirs));
     pk_call_key key;
     pk_key_begin(&key, queue, __func__);
-    pk_key_add_word(&key, (uint64_t)params.structure);
     pk_key_add_sparse(&key, A);
-    pk_key_add_array(&key, y);
-    pk_key_add_array(&key, x);
-    pk_key_add_value(&key, &params.alpha);
-    pk_key_add_value(&key, &params.beta);
+    pk_key_add_product(&key, y, x, &params);
     pk_status status;
     if (pk_memo_run(&queue->memo, &key, &status))
         return status;

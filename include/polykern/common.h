@@ -20,6 +20,11 @@
 #define PK_API PK_VISIBLE
 #endif
 
+/* Of these headers. pk_version gives that of the library in use. */
+#define PK_VERSION_MAJOR 1
+#define PK_VERSION_MINOR 0
+#define PK_VERSION_PATCH 0
+
 #define PK_MAX_RANK 32
 #define PK_MAX_OPERANDS 32
 #define PK_MAX_STRUCT_BYTES 4096
@@ -35,7 +40,7 @@ typedef enum pk_status {
     PK_ERROR_UNAVAILABLE = 6,   /* no such backend or device here */
     PK_ERROR_HOST_MEMORY = 7,   /* out of host memory */
     PK_ERROR_DEVICE_MEMORY = 8, /* out of device memory */
-    PK_ERROR_DEVICE_LOST = 9,   /* the device faulted; from now on only releasing works */
+    PK_ERROR_DEVICE_LOST = 9,   /* the device faulted, or a wait failed; from now on only releasing works */
     PK_ERROR_FORKED = 10,       /* used in a child forked after a backend was loaded */
     PK_ERROR_BACKEND = 11,      /* any other failure in a vendor's library */
     PK_ERROR_FILE = 12,         /* a file could not be read or written */
@@ -79,7 +84,7 @@ PK_API void pk_set_last_error(const char *text);
 /* The enumerator's name, such as "PK_ERROR_INDEX". */
 PK_API const char *pk_status_name(pk_status status);
 
-/* The library's version, such as "0.1.0". */
+/* The library's version, such as "1.0.0". */
 PK_API const char *pk_version(void);
 
 /* Bytes in one element, or 0 if this is no type. */

@@ -3,9 +3,12 @@
  * Rules that hold for every header:
  *  - Handles are opaque and counted. Whoever creates or retains one releases it. Releasing NULL does nothing,
  *    and releasing something that queued work still uses is safe.
- *  - A call that is refused changes nothing, and sets the handle that it would have made to NULL.
+ *  - Arguments come in this order: what the call makes, the queue, outputs, inputs, params, and what it only reports.
+ *  - A call that is refused changes nothing, and sets the handle that it would have made to NULL. One that runs out of
+ *    memory or meets a vendor's failure may have written a part of its outputs.
  *  - Pointers to shapes, lists, strings and host data are not kept after a call returns, except by wrapping.
  *  - A queue, a plan or a recording serves one thread at a time. Every other handle may be shared between threads.
+ *  - Names that start with pk_detail or PK_DETAIL serve the macros, and are not for programs.
  */
 #ifndef POLYKERN_POLYKERN_H
 #define POLYKERN_POLYKERN_H

@@ -15,8 +15,8 @@ typedef struct pk_program_params {
     pk_program *const *uses;
 } pk_program_params;
 
-typedef pk_program *pk_program_handle;
-#define PK_USES(...) PK_COUNTED(pk_program_handle, __VA_ARGS__)
+typedef pk_program *pk_detail_program;
+#define PK_USES(...) PK_COUNTED(pk_detail_program, __VA_ARGS__)
 
 /* Checks syntax and names. Types are checked at a kernel's first launch with each kind of arguments, or by
  * pk_program_check. */

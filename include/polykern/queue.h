@@ -13,8 +13,8 @@ typedef void (*pk_log_function)(void *data, const char *line);
 /* Whether large matrix products may go to the vendor's library, which is cuBLAS on CUDA. See docs/einsum.md. */
 typedef enum pk_blas {
     PK_BLAS_OFF = 1,
-    PK_BLAS_ON,  /* if it is found */
-    PK_BLAS_TF32 /* and it may round f32 and c64 factors to 11 bits */
+    PK_BLAS_ON = 2,  /* if it is found */
+    PK_BLAS_TF32 = 3 /* and it may round f32 and c64 factors to 11 bits */
 } pk_blas;
 
 /* Every setting is the queue's own, so libraries that share a process do not change each other's. */

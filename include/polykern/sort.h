@@ -10,6 +10,7 @@
 typedef struct pk_sort_params {
     size_t size;
     int64_t is_descending;
+    int64_t base; /* for pk_argsort: 0, or 1 for 1-based positions */
 } pk_sort_params;
 
 /* `out` has the type of `keys`. */

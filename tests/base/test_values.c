@@ -70,5 +70,12 @@ static void a_table_gives_up_what_was_used_longest_ago(void **state) {
     pk_table_free(&table);
 }
 
-SUITE(values, TEST(mixed_types_convert_as_in_c), TEST(a_number_must_fit_its_type),
-      TEST(params_of_older_and_newer_releases_are_read), TEST(a_table_gives_up_what_was_used_longest_ago));
+static void the_headers_have_the_librarys_version(void **state) {
+    char version[32];
+    snprintf(version, sizeof version, "%d.%d.%d", PK_VERSION_MAJOR, PK_VERSION_MINOR, PK_VERSION_PATCH);
+    assert_string_equal(version, pk_version());
+}
+
+SUITE(values, TEST(the_headers_have_the_librarys_version), TEST(mixed_types_convert_as_in_c),
+      TEST(a_number_must_fit_its_type), TEST(params_of_older_and_newer_releases_are_read),
+      TEST(a_table_gives_up_what_was_used_longest_ago));

@@ -77,10 +77,39 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 
 /* Random bytes seldom get past the parser. So mostly a token gives way to another of its kind, or to an awkward one. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed) {
-    static const char *const awkward[] = {
-        "0",    "1",   "3",    "-1",  "64",    "2147483647", "9223372036854775807", "0x8000000000000000", "1e999",
-        "2.5f", "NAN", "true", "bool", "u8",   "i64",        "u64",   "f16",  "bf16", "f64", "c64", "c128", "index",
-        "auto", "void", "f32x4", "i8x3", "const", "local",    "inout", "acc<T>", "{0}", "global_id(0)", "group_size(0)"};
+    static const char *const awkward[] = {"0",
+                                          "1",
+                                          "3",
+                                          "-1",
+                                          "64",
+                                          "2147483647",
+                                          "9223372036854775807",
+                                          "0x8000000000000000",
+                                          "1e999",
+                                          "2.5f",
+                                          "NAN",
+                                          "true",
+                                          "bool",
+                                          "u8",
+                                          "i64",
+                                          "u64",
+                                          "f16",
+                                          "bf16",
+                                          "f64",
+                                          "c64",
+                                          "c128",
+                                          "index",
+                                          "auto",
+                                          "void",
+                                          "f32x4",
+                                          "i8x3",
+                                          "const",
+                                          "local",
+                                          "inout",
+                                          "acc<T>",
+                                          "{0}",
+                                          "global_id(0)",
+                                          "group_size(0)"};
     if (size == 0 || rand_r(&seed) % 4 == 0)
         return LLVMFuzzerMutate(data, size, most);
     size_t at = (size_t)rand_r(&seed) % size, from = 0, added = 0;

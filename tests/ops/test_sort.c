@@ -124,6 +124,21 @@ static void only_what_an_index_set_picks_is_sorted(void **state) {
     REFUSED(pk_sort_by_key(q, NULL, active, order, active, 0, NULL), PK_ERROR_ARGUMENT, "but not that of keys");
 }
 
+static void positions_may_count_from_one(void **state) {
+    const pk_sort_params *from_one = PK_PARAMS(pk_sort_params, .base = 1);
+    pk_array *x = VECTOR(PK_F32, 9, -8, 7), *order = filled(PK_I8, PK_SHAPE(3), -1);
+    for (int round = 0; round < 6; round++) {
+        OK(pk_argsort(q, order, x, 0, round % 2 ? from_one : NULL));
+        HOLDS(order, 1 + round % 2, 2 + round % 2, round % 2);
+    }
+    OK(pk_fill(q, order, pk_integer(0)));
+    run(PREPARED(pk_argsort_prepare(&plan, q, order, x, 0, from_one)), 0, NULL);
+    HOLDS(order, 2, 3, 1);
+    REFUSED(pk_argsort(q, filled(PK_I8, PK_SHAPE(128), 0), filled(PK_F32, PK_SHAPE(128), 0), 0, from_one),
+            PK_ERROR_ARGUMENT, "positions of 128 elements");
+    REFUSED(pk_argsort(q, order, x, 0, PK_PARAMS(pk_sort_params, .base = 2)), PK_ERROR_ARGUMENT, "base is 2");
+}
+
 static void random_plan(void) {
     const shape full = current_seed % 2 ? (shape){2, {3, 9000}} : random_shape(2, 5000);
     const arrangement a = current_seed > 2 ? random_arrangement(2, true) : (arrangement){0};
@@ -159,5 +174,5 @@ static void mistakes_are_named(void **state) {
 
 SUITE(sort, TEST(matches_the_host_on_random_views), TEST(long_lines_of_every_width_are_stable_in_place),
       TEST(zeros_are_equal_nan_is_last_and_every_bit_is_kept), TEST(keys_and_values_may_trade_places),
-      TEST(only_what_an_index_set_picks_is_sorted), TEST(plans_run_with_other_and_smaller_arrays),
-      TEST(mistakes_are_named));
+      TEST(only_what_an_index_set_picks_is_sorted), TEST(positions_may_count_from_one),
+      TEST(plans_run_with_other_and_smaller_arrays), TEST(mistakes_are_named));

@@ -1,4 +1,5 @@
-/* Every built-in kernel once, on inputs that are small enough for a race detector, and ragged enough to find overruns. */
+/* Every built-in kernel once, on inputs that are small enough for a race detector, and ragged enough to find overruns.
+ */
 #include <stdio.h>
 #include <string.h>
 
@@ -16,7 +17,8 @@ static void note_launch(void *data, const char *line) {
 }
 
 static void open_with(bool is_reproducible) {
-    use_queue(PK_PARAMS(pk_queue_params, .log = note_launch, .reproducible = is_reproducible ? 1 : -1, .blas = PK_BLAS_OFF));
+    use_queue(
+        PK_PARAMS(pk_queue_params, .log = note_launch, .reproducible = is_reproducible ? 1 : -1, .blas = PK_BLAS_OFF));
 }
 
 static void contract(contraction c, arrangement of_left) {
@@ -113,7 +115,8 @@ static void run_service_kernels(void) {
                  PK_ARGS(ARG(to), ARG(pk_struct_value(words, sizeof words))), NULL));
     check_all(to, "x == (position(0) == 63) * 7");
     OK(pk_launch(q, program_of(pk_source_ceiling.text), "ceiling", PK_SHAPE(2),
-                 PK_ARGS(PK_ARG("to", copy), PK_ARG("from", filled(PK_U32, PK_SHAPE(8), 3)), PK_ARG("FILLS", false)), NULL));
+                 PK_ARGS(PK_ARG("to", copy), PK_ARG("from", filled(PK_U32, PK_SHAPE(8), 3)), PK_ARG("FILLS", false)),
+                 NULL));
     check_all(copy, "x == 3");
 }
 

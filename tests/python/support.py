@@ -16,9 +16,22 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 IS_FULL = bool(os.environ.get("PK_TEST_FULL"))
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
-HAS_F64 = device_of("").has_f64
+HAS_F64 = device_of("").has_float64
 DTYPES = ["bool", *INTEGERS, "float16", "float32", "float64", "complex64", "complex128"]
 DTYPES = [name for name in DTYPES if HAS_F64 or name not in ("float64", "complex128")]
+
+
+class Tensor:
+    """Of a library that Polykern knows only through DLPack."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
 
 
 def sweep(test):

@@ -8,22 +8,9 @@ import weakref
 import numpy as np
 import polykern as pk
 import pytest
-from support import assert_same, copy_late, run_script, twice, whole_numbers
+from support import Tensor, assert_same, copy_late, run_script, twice, whole_numbers
 
 ONES = np.ones(8, np.float32)
-
-
-class Tensor:
-    """Of a library that Polykern does not know."""
-
-    def __init__(self, array):
-        self.array = array
-
-    def __dlpack__(self, **options):
-        return self.array.__dlpack__(**options)
-
-    def __dlpack_device__(self):
-        return self.array.__dlpack_device__()
 
 
 class OldTensor(Tensor):

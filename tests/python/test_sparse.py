@@ -7,7 +7,7 @@ import pickle
 import numpy as np
 import polykern as pk
 import pytest
-from support import ROOT, VIEWS, assert_same, copy_late, skip_without_tool, sweep, twice, whole_numbers
+from support import Tensor, ROOT, VIEWS, assert_same, copy_late, skip_without_tool, sweep, twice, whole_numbers
 
 MATRICES = pathlib.Path(os.environ.get("PK_TEST_MATRICES") or ROOT.parent / "shared/matrices")
 
@@ -227,19 +227,6 @@ def test_a_product_follows_a_write_to_the_values_on_another_queue():
         copy_late(A.data, data)
     with reader:
         assert_same(transposed @ y, Y @ DENSE)
-
-
-class Tensor:
-    """Of a library that Polykern knows only through DLPack."""
-
-    def __init__(self, array):
-        self.array = array
-
-    def __dlpack__(self, **options):
-        return self.array.__dlpack__(**options)
-
-    def __dlpack_device__(self):
-        return self.array.__dlpack_device__()
 
 
 def test_tensors_on_the_device_are_shared_and_those_on_the_host_are_copied():

@@ -11,8 +11,7 @@
     DO(call); \
     keep_handle(name, type##_release)
 
-#define FLOATS(name, ...) \
-    MAKE(pk_array, name, pk_array_create(&(name), q, PK_F32, LISTED(float, __VA_ARGS__)))
+#define FLOATS(name, ...) MAKE(pk_array, name, pk_array_create(&(name), q, PK_F32, LISTED(float, __VA_ARGS__)))
 #define INTS(name, ...) MAKE(pk_array, name, pk_array_create(&(name), q, PK_I32, LISTED(int32_t, __VA_ARGS__)))
 #define LISTED(type, ...) PK_SHAPE(LENGTH(((const type[]){__VA_ARGS__}))), ((const type[]){__VA_ARGS__})
 #define BLANK(name, type, ...) MAKE(pk_array, name, pk_array_create(&(name), q, (type), __VA_ARGS__, NULL))
@@ -155,13 +154,14 @@ static void contractions(void) {
         labels[i] = (i + 1) / 2 % RING;
     }
     pk_einsum_info info = {.size = sizeof info};
-    DO(pk_einsum_query(q, NULL, RING, ring, PK_PARAMS(pk_einsum_params, .label_count = LENGTH(labels), .labels = labels),
-                       &info, NULL));
+    DO(pk_einsum_query(q, NULL, RING, ring,
+                       PK_PARAMS(pk_einsum_params, .label_count = LENGTH(labels), .labels = labels), &info, NULL));
     assert_true(info.operations > 0 && info.operations <= 8 * RING);
 }
 
 static void own_kernels(void) {
-    MAKE(pk_program, parts, pk_program_create(&parts, "struct P { f32 a; };\nf32 twice(P p) { return 2 * p.a; }", NULL));
+    MAKE(pk_program, parts,
+         pk_program_create(&parts, "struct P { f32 a; };\nf32 twice(P p) { return 2 * p.a; }", NULL));
     const char *path = scratch_file("k.pk", "kernel k<i32 W = 1>(f32 y[:], const f32 x[:]) {\n"
                                             "    local f32 s[group_size(0)];\n"
                                             "    f32 sum = group_reduce(in_range() ? x[global_id(0)] : 0, +);\n"
@@ -205,7 +205,8 @@ static void checking_and_profiling(void) {
 
 static void disk_cache(void) {
     const char *folder = scratch_path("cache");
-    MAKE(pk_queue, keeping, pk_queue_create(&keeping, PK_PARAMS(pk_queue_params, .cache_dir = folder, .cache_limit = 1 << 24)));
+    MAKE(pk_queue, keeping,
+         pk_queue_create(&keeping, PK_PARAMS(pk_queue_params, .cache_dir = folder, .cache_limit = 1 << 24)));
     FLOATS(x, 1, 2);
     DO(pk_fill(keeping, x, pk_integer(5)));
     DO(pk_queue_wait(keeping));

@@ -18,7 +18,8 @@ static void operand_names_must_be_words(void **state) {
 }
 
 static void a_formula_cannot_close_what_is_around_it(void **state) {
-    static const char *const texts[] = {"x; } kernel k() { x", "x) + (x", "x /*", "x\n#define y", "x \\\n", "out[0]", "operand00"};
+    static const char *const texts[] = {
+        "x; } kernel k() { x", "x) + (x", "x /*", "x\n#define y", "x \\\n", "out[0]", "operand00"};
     pk_array *x = VECTOR(PK_F32, 1, 2), *out = SCALAR(PK_F32, 0);
     for (int i = 0; i < LENGTH(texts); i++) {
         char statement[64];
@@ -85,8 +86,11 @@ static void cache_files_are_named_by_hashes_and_a_trace_stays_json(void **state)
     use_queue(PK_PARAMS(pk_queue_params, .cache_dir = folder, .cache_limit = 1 << 24, .profile = trace, .check = 1));
     launch_awkward();
     OK(pk_queue_wait(q));
-    assert_string_equal(shell("cd %s && find . -type f | grep -vxE '\\./polykern-[0-9]+/([0-9a-f]{16}\\.[a-z]+|tally)'", folder).out, "");
-    const outcome names = shell("python3 -c 'import json, sys; print(*(e[\"name\"] for e in json.load(sys.stdin)))' <%s", trace);
+    assert_string_equal(
+        shell("cd %s && find . -type f | grep -vxE '\\./polykern-[0-9]+/([0-9a-f]{16}\\.[a-z]+|tally)'", folder).out,
+        "");
+    const outcome names =
+        shell("python3 -c 'import json, sys; print(*(e[\"name\"] for e in json.load(sys.stdin)))' <%s", trace);
     ENDED(names, 0, "");
     CONTAINS(names.out, "__kernel");
     CONTAINS(names.out, "evil\"\\");

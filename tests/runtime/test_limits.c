@@ -89,8 +89,9 @@ CAPPED(too_many_operands_are_refused) {
 
 CAPPED(contractions_beyond_the_limits_are_refused) {
     pk_array *huge = broadcast_of(unset(PK_F32, 0, NULL), PK_SHAPE(1 << 20, 1 << 20)), *out = unset(PK_F32, 0, NULL);
-    REFUSED(pk_einsum(q, out, "ij,jk,ki->", PK_ARRAYS(huge, huge, huge), PK_PARAMS(pk_einsum_params, .memory_limit = -1)),
-            PK_ERROR_LIMIT, "2^58 terms");
+    REFUSED(
+        pk_einsum(q, out, "ij,jk,ki->", PK_ARRAYS(huge, huge, huge), PK_PARAMS(pk_einsum_params, .memory_limit = -1)),
+        PK_ERROR_LIMIT, "2^58 terms");
 
     /* Every two of these share a label, so any order has a large intermediate. */
     enum { COUNT = 24, RANK = COUNT - 1 };
@@ -185,8 +186,8 @@ CAPPED(short_sources_that_double_at_each_line_are_refused_or_cheap) {
             PK_ERROR_LIMIT, "32768 instances");
     REFUSED(run_source(source_of("struct S0 { u8 a; };", 60, "struct S# { S@ a, b; };", KERNEL "S60 s; }", "", "")),
             PK_ERROR_LIMIT, "4096 bytes");
-    OK(run_source(source_of("const f32 C0 = sin(1.0f);", 60, "const f32 C# = C@ * sin(C@) + C@;", KERNEL "y[0] = C60; }",
-                            "", "")));
+    OK(run_source(source_of("const f32 C0 = sin(1.0f);", 60, "const f32 C# = C@ * sin(C@) + C@;",
+                            KERNEL "y[0] = C60; }", "", "")));
 }
 
 CAPPED(kernels_beyond_the_limits_are_refused) {

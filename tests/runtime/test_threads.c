@@ -38,7 +38,10 @@ static pk_status work_one_way(pk_queue *own, pk_array *y, int way) {
     case 0: return pk_matvec(own, y, shared.gathered, shared.half_ones, NULL);
     case 1: return pk_matvec(own, y, shared.picked, shared.half_ones, NULL);
     case 2: return pk_sparse_matvec(own, y, shared.identity, shared.ones, PK_PARAMS(pk_matvec_params, .alpha = half));
-    case 3: return pk_einsum(own, y, "ij,j,i->i", PK_ARRAYS((pk_array *)shared.gathered, (pk_array *)shared.half_ones, (pk_array *)shared.ones), NULL);
+    case 3:
+        return pk_einsum(own, y, "ij,j,i->i",
+                         PK_ARRAYS((pk_array *)shared.gathered, (pk_array *)shared.half_ones, (pk_array *)shared.ones),
+                         NULL);
     case 4: return pk_scan(own, y, PK_SUM, shared.ones, 0, PK_PARAMS(pk_scan_params, .init = pk_integer(-N / 2)));
     case 5:
         return pk_launch(own, shared.program, "k", PK_SHAPE(N), PK_ARGS(ARG(y), ARG(half)),

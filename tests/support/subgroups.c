@@ -47,7 +47,8 @@ static pk_status build_with_lanes(void *context, const char *source, pk_text *bi
     const char *field = strstr(source, "} pk_context;"), *start = strstr(source, "    const pk_context *c = &context;");
     assert_true(field && start);
     pk_text edited = {0};
-    pk_text_print(&edited, "%.*s    __local uint *lanes;\n%.*s    __local uint lanes[1024];\n    context.lanes = lanes;\n%s",
+    pk_text_print(&edited,
+                  "%.*s    __local uint *lanes;\n%.*s    __local uint lanes[1024];\n    context.lanes = lanes;\n%s",
                   (int)(field - source), source, (int)(start - field), field, start);
     const pk_status status = plain->build(context, pk_text_string(&edited), binary, kernel, limits);
     pk_text_free(&edited);
