@@ -18,19 +18,22 @@
     X(rocm6) \
     X(compilers) X(vendors_language) X(declarations) X(group_size) X(kernel_commands) X(layout) X(matrix_market) \
     X(bench) X(disk_cache) X(fresh_builds) X(messages) X(planners) X(values) X(memo_steps) X(loading) X(limits)
+/* Only for tests/check. */
+#define UNLISTED_SUITES(X) X(planted) X(exhaustion)
 /* clang-format on */
 
 #define DECLARE(name) extern const test_suite name##_suite;
-DECLARE(planted)
+UNLISTED_SUITES(DECLARE)
 DEVICE_SUITES(DECLARE)
 HOST_SUITES(DECLARE)
 
-#define ON_DEVICE(name) {&name##_suite, true},
-#define ON_HOST(name) {&name##_suite, false},
+#define ON_DEVICE(name) {&name##_suite, true, true},
+#define ON_HOST(name) {&name##_suite, false, true},
+#define UNLISTED(name) {&name##_suite, true, false},
 static const struct {
     const test_suite *suite;
-    bool needs_device;
-} suites[] = {DEVICE_SUITES(ON_DEVICE) HOST_SUITES(ON_HOST) ON_DEVICE(planted)};
+    bool needs_device, is_listed;
+} suites[] = {DEVICE_SUITES(ON_DEVICE) HOST_SUITES(ON_HOST) UNLISTED_SUITES(UNLISTED)};
 
 int main(int argc, char **argv) {
     const char *request = argc > 1 ? argv[1] : "";
@@ -41,7 +44,7 @@ int main(int argc, char **argv) {
     for (int i = 0; i < LENGTH(suites); i++) {
         const test_suite *suite = suites[i].suite;
         const bool needs_device = suites[i].needs_device;
-        if (lists && suite != &planted_suite && needs_device == (strcmp(request, "--device") == 0))
+        if (lists && suites[i].is_listed && needs_device == (strcmp(request, "--device") == 0))
             puts(suite->name);
         if (strcmp(request, suite->name) != 0)
             continue;

@@ -55,6 +55,27 @@ static void two_to_the_28_ones_add_up_exactly(void **state) {
     HOLDS(reduced(PK_SUM, PK_F32, filled(PK_F32, PK_SHAPE(1 << 28), 1)), 0x1p28);
 }
 
-SUITE(large, TEST(axes_that_do_not_merge_are_told_apart_with_64_bit_indices), TEST(nearly_four_gibibytes_are_copied),
+static void more_than_2_to_the_32_elements_go_through_map_reduce_and_matvec(void **state) {
+    enum { ROWS = 65539, COLUMNS = 65537 }; /* the last four rows, but for one element, lie beyond 2^32 */
+    NEEDS_ROOM();
+    SKIP_IF(device.largest_allocation < (int64_t)ROWS * COLUMNS, "the device has too little memory");
+    pk_array *flat = array_of(PK_U8, PK_SHAPE((int64_t)ROWS * COLUMNS), NULL), *A;
+    OK(pk_array_reshape(&A, q, flat, PK_SHAPE(ROWS, COLUMNS)));
+    keep(A);
+    OK(pk_map(q, "x = position(0) >> 32", PK_ARGS(PK_ARG("x", flat)), NULL));
+    OK(pk_map(q, "x = 2 * x + 1", PK_ARGS(PK_ARG("x", A)), NULL));
+    const double beyond = (double)ROWS * COLUMNS - FOUR_GIB;
+    HOLDS(reduced(PK_SUM, PK_I64, flat), FOUR_GIB + 3 * beyond);
+    HOLDS(reduced(PK_ARGMAX, PK_I64, A), FOUR_GIB);
+
+    /* Element 2^32 is the second of row 65535. */
+    pk_array *y = array_of(PK_I64, PK_SHAPE(ROWS), NULL), *z = array_of(PK_I64, PK_SHAPE(COLUMNS), NULL);
+    OK(pk_matvec(q, y, A, filled(PK_U8, PK_SHAPE(COLUMNS), 1), NULL));
+    HOLDS(view_of(y, PK_INDEX(PK_LIST(0, 65534, 65535, ROWS - 1))), COLUMNS, COLUMNS, 3 * COLUMNS - 2, 3 * COLUMNS);
+    OK(pk_matvec(q, z, derived(pk_array_transpose, A), filled(PK_U8, PK_SHAPE(ROWS), 1), NULL));
+    HOLDS(view_of(z, PK_INDEX(PK_LIST(0, 1, COLUMNS - 1))), ROWS + 6, ROWS + 8, ROWS + 8);
+}
+
+SUITE(large, TEST(more_than_2_to_the_32_elements_go_through_map_reduce_and_matvec), TEST(axes_that_do_not_merge_are_told_apart_with_64_bit_indices), TEST(nearly_four_gibibytes_are_copied),
       TEST(argmax_finds_a_peak_at_the_last_32_bit_position),
       TEST(a_byte_span_beyond_32_bits_is_reached_though_the_count_is_not), TEST(two_to_the_28_ones_add_up_exactly));

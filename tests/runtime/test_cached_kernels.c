@@ -16,6 +16,7 @@ static const char *printed(const char *format, const char *text) {
 }
 
 static void start_cold(const char *name) {
+    SKIP_IF(!device.has_f64, "the command needs f64");
     folder = scratch_path(name);
     settings =
         printed("unset POLYKERN_CACHE_LIMIT POLYKERN_CHECK; export POLYKERN_LOG=1 POLYKERN_CACHE_DIR=%s", folder);
