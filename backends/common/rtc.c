@@ -1,6 +1,4 @@
 /* Driving NVRTC or hipRTC. */
-#include <stdlib.h>
-
 #include "backends/common/driver.h"
 
 typedef pk_rtc_result (*size_getter)(pk_rtc_program, size_t *);
@@ -10,12 +8,11 @@ static bool fetch(pk_rtc_program program, size_getter get_size, data_getter get_
     size_t size = 0;
     if (get_size(program, &size) != 0 || size == 0)
         return false;
-    char *data = calloc(size + 1, 1);
-    const bool fetched = data && get_data(program, data) == 0;
-    if (fetched)
-        pk_text_add(out, data, size);
-    free(data);
-    return fetched && !out->failed;
+    if (!pk_text_reserve(out, size) || get_data(program, out->data + out->length) != 0)
+        return false;
+    out->length += size;
+    out->data[out->length] = '\0';
+    return true;
 }
 
 pk_status pk_rtc_compile(const pk_rtc_calls *rtc, const char *compiler, const char *source, int option_count,
@@ -34,7 +31,8 @@ pk_status pk_rtc_compile(const pk_rtc_calls *rtc, const char *compiler, const ch
                          result, pk_text_string(&log));
         pk_text_free(&log);
     } else if (!fetch(program, rtc->code_size, rtc->code, binary)) {
-        status = pk_fail(PK_ERROR_BACKEND, "%s compiled a kernel, but gave no code", compiler);
+        status = binary->failed ? pk_out_of_memory()
+ : pk_fail(PK_ERROR_BACKEND, "%s compiled a kernel, but gave no code", compiler);
     }
     rtc->destroy(&program);
     return status;

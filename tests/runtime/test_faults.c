@@ -38,7 +38,7 @@ bool must_repeat(pk_status status, const char *call) {
     if (status == PK_OK)
         return false;
     const bool is_lost = q->device->is_lost && status == PK_ERROR_DEVICE_LOST;
-    if (!plan->has_struck || (status != planted && !is_lost) || !*pk_last_error()) {
+    if (!(is_lost ? victim >= 0 : plan->has_struck && status == planted) || !*pk_last_error()) {
         pk_set_error("%s: %s", pk_status_name(status), pk_last_error());
         fail_trial(call, pk_last_error());
         longjmp(leave_scene, 1);
