@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -136,12 +137,22 @@ static pk_status read_extensions(cl_device_id device, pk_description *descriptio
     return PK_OK;
 }
 
+static bool is_llvmpipe(cl_device_id device) {
+    char name[256] = "";
+    pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_NAME, sizeof name - 1, name, NULL);
+    return strncmp(name, "llvmpipe", strlen("llvmpipe")) == 0;
+}
+
 pk_status pk_cl_describe(int ordinal, pk_description *description) {
     cl_device_id device = devices[ordinal];
-    const bool is_cpu = !(number(device, PK_CL_DEVICE_TYPE) & (PK_CL_DEVICE_TYPE_GPU | PK_CL_DEVICE_TYPE_ACCELERATOR));
+    /* llvmpipe takes minutes to compile the kernels that are meant for CPUs. */
+    const bool poses_as_gpu = is_llvmpipe(device),
+               is_cpu = !poses_as_gpu &&
+                        !(number(device, PK_CL_DEVICE_TYPE) & (PK_CL_DEVICE_TYPE_GPU | PK_CL_DEVICE_TYPE_ACCELERATOR));
     *description =
         (pk_description){.traits = {
                              .is_cpu = is_cpu,
+                             .poses_as_gpu = poses_as_gpu,
                              .needs_item_loops = is_cpu,
                              .needs_hidden_constants = is_cpu,
                              .compute_units = (int)number(device, PK_CL_DEVICE_MAX_COMPUTE_UNITS),
@@ -180,14 +191,25 @@ pk_status pk_cl_describe_target(const char *architecture, pk_description *descri
 
 /* Mesa 22.3's ends every loop after 65,535 turns and miscompiles arrays of structs, both without a word. */
 static pk_status refuse_old_llvmpipe(cl_device_id device) {
-    char name[256] = "", driver[128] = "";
-    pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_NAME, sizeof name - 1, name, NULL);
+    char driver[128] = "";
     pk_cl.GetDeviceInfo(device, PK_CL_DRIVER_VERSION, sizeof driver - 1, driver, NULL);
-    if (strncmp(name, "llvmpipe", strlen("llvmpipe")) != 0 || strtol(driver, NULL, 10) >= SOUND_LLVMPIPE)
+    if (!is_llvmpipe(device) || strtol(driver, NULL, 10) >= SOUND_LLVMPIPE)
         return PK_OK;
     return pk_fail(PK_ERROR_UNAVAILABLE,
-                   "%s is from Mesa %s, and before Mesa %d it can give wrong numbers; use a newer Mesa, or PoCL", name,
+                   "llvmpipe is from Mesa %s, and before Mesa %d it can give wrong numbers; use a newer Mesa, or PoCL",
                    driver, SOUND_LLVMPIPE);
+}
+
+/* Without -w, PoCL prints warnings. Dividing and square roots round as in CUDA and HIP where they can. Rusticl inlines
+ * every call itself, and can take minutes over what clang has inlined for it. Unless a member is volatile, it drops a
+ * store to it that only a copy of the whole struct reads. */
+static void choose_options(pk_cl_context *c) {
+    char platform[32] = "";
+    pk_cl.GetPlatformInfo(platform_of(c->device), PK_CL_PLATFORM_NAME, sizeof platform - 1, platform, NULL);
+    const bool rounds = number(c->device, PK_CL_DEVICE_SINGLE_FP_CONFIG) & PK_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    snprintf(c->build_options, sizeof c->build_options, "-w%s%s",
+             rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+             strcmp(platform, "rusticl") == 0 ? " -Dalways_inline= -DPK_MEMBER=volatile" : "");
 }
 
 pk_status pk_cl_open(const pk_stream_home *home, void **context) {
@@ -197,10 +219,7 @@ pk_status pk_cl_open(const pk_stream_home *home, void **context) {
         return pk_out_of_memory();
     made->device = home->context ? home->device : devices[home->ordinal];
     made->is_cpu = number(made->device, PK_CL_DEVICE_TYPE) & PK_CL_DEVICE_TYPE_CPU;
-    /* Without -w, PoCL prints warnings. Dividing and square roots round as in CUDA and HIP where they can. */
-    made->build_options = number(made->device, PK_CL_DEVICE_SINGLE_FP_CONFIG) & PK_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
-                              ? "-w -cl-fp32-correctly-rounded-divide-sqrt"
-                              : "-w";
+    choose_options(made);
     const intptr_t properties[] = {PK_CL_CONTEXT_PLATFORM, (intptr_t)platform_of(made->device), 0};
     int32_t result = 0;
     if (home->context)

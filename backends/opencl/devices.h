@@ -10,7 +10,7 @@ extern pk_cl_calls pk_cl;
 typedef struct pk_cl_context {
     cl_context context;
     cl_device_id device;
-    const char *build_options;
+    char build_options[96];
     bool is_cpu;
     _Atomic uint64_t frees; /* of memory that kernels may have had */
 } pk_cl_context;

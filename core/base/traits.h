@@ -10,8 +10,9 @@ typedef struct pk_traits {
     char architecture[128];
     char driver[128];
     bool is_cpu, has_f64, has_atomics64;
-    bool has_loose_f32;          /* without subnormal numbers, infinities, or rounding to nearest */
-    bool has_addresses;          /* memory is a plain address, to which the host can add an offset */
+    bool poses_as_gpu;  /* a CPU whose driver runs items in lanes. It is planned for as a GPU, so `is_cpu` is false */
+    bool has_loose_f32; /* without subnormal numbers, infinities, or rounding to nearest */
+    bool has_addresses; /* memory is a plain address, to which the host can add an offset */
     bool needs_item_loops;       /* its compiler is not trusted with barriers: see core/lang/item_loops.h */
     bool needs_lockstep;         /* a sub-group operation waits for the whole group: see the same file */
     bool needs_hidden_constants; /* its maths library goes wrong if the compiler knows an argument */

@@ -100,7 +100,7 @@ static void plumb_local(plumbing *p, const ir_array *array) {
 }
 
 static void emit_member_type(pk_emitter *e, ir_type type) {
-    pk_emit(e, "    ");
+    pk_emit(e, "    PK_MEMBER ");
     pk_emit_type(e, type);
     pk_emit(e, "%s", pk_is_complex(type.dtype) ? "_parts" : "");
 }

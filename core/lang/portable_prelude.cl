@@ -3,6 +3,12 @@
 //@ PK_KERNEL_RESIDENT
 #define PK_KERNEL_RESIDENT(x, y, z, groups) PK_KERNEL_WITH_GROUP(x, y, z)
 
+//@ PK_MEMBER
+// Stands before each member of a struct, unless the compiler's options have defined it.
+#ifndef PK_MEMBER
+#define PK_MEMBER
+#endif
+
 //@ pk_bool
 typedef pk_u8 pk_bool;
 
@@ -14,7 +20,7 @@ typedef pk_u16 pk_bf16;
 
 //@ pk_c64 pk_make_c64
 typedef struct __attribute__((aligned(8))) {
-    pk_f32 re, im;
+    PK_MEMBER pk_f32 re, im;
 } pk_c64;
 PK_FUNCTION pk_c64 pk_make_c64(pk_f32 re, pk_f32 im) {
     pk_c64 z = {re, im};
@@ -23,7 +29,7 @@ PK_FUNCTION pk_c64 pk_make_c64(pk_f32 re, pk_f32 im) {
 
 //@ pk_c128 pk_make_c128
 typedef struct __attribute__((aligned(16))) {
-    pk_f64 re, im;
+    PK_MEMBER pk_f64 re, im;
 } pk_c128;
 PK_FUNCTION pk_c128 pk_make_c128(pk_f64 re, pk_f64 im) {
     pk_c128 z = {re, im};
@@ -32,7 +38,7 @@ PK_FUNCTION pk_c128 pk_make_c128(pk_f64 re, pk_f64 im) {
 
 //@ pk_c64_parts pk_c64_join pk_c64_split
 typedef struct {
-    pk_f32 re, im;
+    PK_MEMBER pk_f32 re, im;
 } pk_c64_parts;
 PK_FUNCTION pk_c64 pk_c64_join(pk_c64_parts z) {
     return pk_make_c64(z.re, z.im);
@@ -44,7 +50,7 @@ PK_FUNCTION pk_c64_parts pk_c64_split(pk_c64 z) {
 
 //@ pk_c128_parts pk_c128_join pk_c128_split
 typedef struct {
-    pk_f64 re, im;
+    PK_MEMBER pk_f64 re, im;
 } pk_c128_parts;
 PK_FUNCTION pk_c128 pk_c128_join(pk_c128_parts z) {
     return pk_make_c128(z.re, z.im);

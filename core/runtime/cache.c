@@ -144,7 +144,7 @@ static pk_status load_or_compile(pk_binary *binary, const pk_queue *queue, const
         make_disk_key(&key, device, source);
     const bool uses_disk = key.length > 0 && !key.failed;
     pk_status status = PK_OK;
-    if (uses_disk && pk_disk_cache_read(&queue->disk, &key, &code) &&
+    if (uses_disk && pk_disk_cache_read(&queue->disk, &key, &code) && code.length > 0 &&
         device->backend->load(device->context, &code, &binary->kernel, &binary->limits) == PK_OK) {
         pk_log(&queue->log, "loaded %s from the disk cache", kernel);
     } else {
