@@ -112,6 +112,12 @@ static cl_platform_id platform_of(cl_device_id device) {
     return platform;
 }
 
+static bool is_rusticl(cl_device_id device) {
+    char platform[256] = "";
+    pk_cl.GetPlatformInfo(platform_of(device), PK_CL_PLATFORM_NAME, sizeof platform - 1, platform, NULL);
+    return strcmp(platform, "rusticl") == 0;
+}
+
 static pk_status read_extensions(cl_device_id device, pk_description *description) {
     size_t size = 0;
     PK_TRY(pk_cl_check(pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_EXTENSIONS, 0, NULL, &size), "describe a device"));
@@ -131,6 +137,8 @@ static pk_status read_extensions(cl_device_id device, pk_description *descriptio
     if (takes_ptx) {
         *prelude++ = &pk_source_ptx_prelude;
         *prelude++ = &pk_source_nvidia_prelude;
+    } else if (is_rusticl(device)) {
+        *prelude++ = &pk_source_rusticl_prelude;
     }
     *prelude = &pk_source_opencl_prelude;
     free(extensions);
@@ -201,15 +209,11 @@ static pk_status refuse_old_llvmpipe(cl_device_id device) {
 }
 
 /* Without -w, PoCL prints warnings. Dividing and square roots round as in CUDA and HIP where they can. Rusticl inlines
- * every call itself, and can take minutes over what clang has inlined for it. Unless a member is volatile, it drops a
- * store to it that only a copy of the whole struct reads. */
+ * every call itself, and can take minutes over what clang has inlined for it. */
 static void choose_options(pk_cl_context *c) {
-    char platform[32] = "";
-    pk_cl.GetPlatformInfo(platform_of(c->device), PK_CL_PLATFORM_NAME, sizeof platform - 1, platform, NULL);
     const bool rounds = number(c->device, PK_CL_DEVICE_SINGLE_FP_CONFIG) & PK_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     snprintf(c->build_options, sizeof c->build_options, "-w%s%s",
-             rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
-             strcmp(platform, "rusticl") == 0 ? " -Dalways_inline= -DPK_MEMBER=volatile" : "");
+             rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "", is_rusticl(c->device) ? " -Dalways_inline=" : "");
 }
 
 pk_status pk_cl_open(const pk_stream_home *home, void **context) {

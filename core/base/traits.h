@@ -30,4 +30,9 @@ typedef struct pk_traits {
     int argument_bytes;        /* for all of a kernel's arguments */
 } pk_traits;
 
+/* Whether the hardware is a CPU, however it is planned for. */
+static inline bool pk_is_processor(const pk_traits *traits) {
+    return traits->is_cpu || traits->poses_as_gpu;
+}
+
 #endif

@@ -131,11 +131,14 @@ static ir_value from_half(pk_checker *c, ir_value value) {
                                        : pk_call_library(c, "f32_from_bf16", 1, &value);
 }
 
+/* A narrow integer is chosen as a wide one, since llvmpipe crashes on the direct way. */
 static ir_value to_integer(pk_checker *c, ir_value value, ir_type type) {
+    const ir_type wide = pk_ir_type_bytes(type) < 4 ? ir_plain(PK_I32) : type;
     const ir_value limits[] = {pk_ir_with_weakness(c, value, false),
-                               pk_ir_integer(c, type, pk_integer_lowest(type.dtype)),
-                               pk_ir_integer(c, type, (int64_t)pk_integer_highest(type.dtype))};
-    return pk_call_library(c, "saturate", 3, limits);
+                               pk_ir_integer(c, wide, pk_integer_lowest(type.dtype)),
+                               pk_ir_integer(c, wide, (int64_t)pk_integer_highest(type.dtype))};
+    ir_value saturated = pk_call_library(c, "saturate", 3, limits);
+    return ir_same_type(wide, type) ? saturated : cast(c, saturated, type);
 }
 
 static ir_value to_complex(pk_checker *c, ir_value value, pk_dtype type) {

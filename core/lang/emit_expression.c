@@ -153,10 +153,18 @@ static void emit_read(pk_emitter *e, ir_value place) {
     pk_emit(e, "%s", pk_is_held_as_parts(place) ? ")" : "");
 }
 
+/* A complex number may be a vector, whose parts have no address of their own. */
 static void emit_atomic(pk_emitter *e, ir_value atomic) {
-    pk_emit(e, "%s(%s, pk_%s, &", atomic->text,
-            ir_root(atomic->operands[0])->array->space == IR_LOCAL ? "local" : "global", pk_ir_type_name(atomic->type));
-    pk_emit_place(e, atomic->operands[0], PK_ACCESS_READ | PK_ACCESS_WRITE | PK_ACCESS_ATOMIC);
+    ir_value place = atomic->operands[0];
+    const bool is_local = ir_root(place)->array->space == IR_LOCAL;
+    const char *type = pk_ir_type_name(atomic->type);
+    pk_emit(e, "%s(%s, pk_%s, ", atomic->text, is_local ? "local" : "global", type);
+    if (place->kind == IR_MEMBER && pk_is_complex(place->operands[0]->type.dtype)) {
+        pk_emit(e, "%d + (%s pk_%s *)", strcmp(place->text, "im") == 0, is_local ? "PK_LOCAL" : "PK_GLOBAL", type);
+        place = place->operands[0];
+    }
+    pk_emit(e, "&");
+    pk_emit_place(e, place, PK_ACCESS_READ | PK_ACCESS_WRITE | PK_ACCESS_ATOMIC);
     for (int i = 1; i < atomic->count; i++) {
         pk_emit(e, ", ");
         pk_emit_value(e, atomic->operands[i]);

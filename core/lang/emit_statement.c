@@ -96,7 +96,7 @@ static void emit_phase(pk_emitter *e, const ir_statement *load) {
 static void emit_move(pk_emitter *e, const ir_statement *s) {
     emit_condition(e, s->value);
     const int bytes = s->count * (int)pk_ir_type_bytes(s->value->type);
-    pk_emit(e, "{ union { pk_bytes%d whole; ", bytes);
+    pk_emit(e, "{ union { PK_MEMBER pk_bytes%d whole; ", bytes);
     pk_emit_type(e, s->value->type);
     pk_emit(e, " each[%d]; } piece; ", s->count);
     if (s->kind == IR_LOAD) {

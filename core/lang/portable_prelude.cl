@@ -4,10 +4,7 @@
 #define PK_KERNEL_RESIDENT(x, y, z, groups) PK_KERNEL_WITH_GROUP(x, y, z)
 
 //@ PK_MEMBER
-// Stands before each member of a struct, unless the compiler's options have defined it.
-#ifndef PK_MEMBER
 #define PK_MEMBER
-#endif
 
 //@ pk_bool
 typedef pk_u8 pk_bool;
@@ -20,7 +17,7 @@ typedef pk_u16 pk_bf16;
 
 //@ pk_c64 pk_make_c64
 typedef struct __attribute__((aligned(8))) {
-    PK_MEMBER pk_f32 re, im;
+    pk_f32 re, im;
 } pk_c64;
 PK_FUNCTION pk_c64 pk_make_c64(pk_f32 re, pk_f32 im) {
     pk_c64 z = {re, im};
@@ -29,7 +26,7 @@ PK_FUNCTION pk_c64 pk_make_c64(pk_f32 re, pk_f32 im) {
 
 //@ pk_c128 pk_make_c128
 typedef struct __attribute__((aligned(16))) {
-    PK_MEMBER pk_f64 re, im;
+    pk_f64 re, im;
 } pk_c128;
 PK_FUNCTION pk_c128 pk_make_c128(pk_f64 re, pk_f64 im) {
     pk_c128 z = {re, im};

@@ -215,7 +215,7 @@ pk_status pk_device_describe(const pk_device *device, pk_device_info *info) {
         .compute_units = traits->compute_units,
         .max_group_size = traits->max_group_size,
         .subgroup_size = traits->subgroup_size,
-        .is_cpu = traits->is_cpu || traits->poses_as_gpu,
+        .is_cpu = pk_is_processor(traits),
         .has_f64 = traits->has_f64,
         .has_atomics64 = traits->has_atomics64,
         .driver = traits->driver,

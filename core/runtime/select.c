@@ -55,7 +55,7 @@ static bool matches(const pk_device *device, const char *which) {
     if (which[strspn(which, "0123456789")] == '\0')
         return strtol(which, NULL, 10) == device->ordinal;
     if (pk_same_letters(which, "cpu") || pk_same_letters(which, "gpu"))
-        return (traits->is_cpu || traits->poses_as_gpu) == pk_same_letters(which, "cpu");
+        return pk_is_processor(traits) == pk_same_letters(which, "cpu");
     return pk_contains_letters(traits->name, which) || pk_contains_letters(traits->architecture, which);
 }
 

@@ -53,10 +53,10 @@ void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argum
         spec->is_flipped = layout->is_flipped;
         spec->is_counter = !array->buffer;
         spec->is_unaliased = !call->is_general && is_unaliased(call->arguments, array);
-        spec->is_padded = chunk > 1 && !traits->is_cpu && pk_is_padded(array);
+        spec->is_padded = chunk > 1 && !pk_is_processor(traits) && pk_is_padded(array);
         spec->is_streamed = given->is_streamed;
         spec->even_chunk = (uint8_t)pk_layout_even_chunk(layout, chunk);
-        spec->aligned_chunk = (uint8_t)(traits->is_cpu ? 1 : pk_layout_aligned_chunk(layout, chunk));
+        spec->aligned_chunk = (uint8_t)(pk_is_processor(traits) ? 1 : pk_layout_aligned_chunk(layout, chunk));
         spec->part_count = (uint8_t)layout->rank;
         for (int i = 0; i < layout->rank; i++)
             spec->parts[i] = part_of(&layout->axes[i], call->is_general);

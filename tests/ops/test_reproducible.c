@@ -4,10 +4,16 @@
 
 #include "core/base/dtype.h"
 #include "core/ops/sparse_plan.h"
+#include "core/runtime/queue.h"
 #include "tests/support/rerun.h"
 #include "tests/support/triplets.h"
 
 static void be_reproducible(void) {
+    const bool is_refused = pk_queue_traits(q)->has_loose_f32;
+    if (is_refused)
+        REFUSED(pk_queue_create(&(pk_queue *){NULL}, PK_PARAMS(pk_queue_params, .reproducible = 1)),
+                PK_ERROR_UNSUPPORTED, "subnormal");
+    SKIP_IF(is_refused, "the device's f32 is not standard, and reproducible mode says so");
     use_queue(PK_PARAMS(pk_queue_params, .reproducible = 1));
 }
 
@@ -240,6 +246,7 @@ static void sparse_rows_are_added_in_teams_that_the_matrix_decides(void **state)
 }
 
 static void the_environment_is_the_default(void **state) {
+    be_reproducible();
     pk_queue *refused;
     REFUSED(pk_queue_create(&refused, PK_PARAMS(pk_queue_params, .reproducible = 2)), PK_ERROR_ARGUMENT,
             "reproducible is 2");

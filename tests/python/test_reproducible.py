@@ -13,7 +13,11 @@ def pairwise_sums(rows):
 def test_a_reproducible_queue_and_its_recordings_add_in_pairs():
     """Any other order of adding would change some of these sums."""
     host = np.random.default_rng(9).standard_normal((64, 1024), np.float32)
-    with pk.Queue(reproducible=True):
+    try:
+        queue = pk.Queue(reproducible=True)
+    except pk.UnsupportedError as error:
+        pytest.skip(str(error))
+    with queue:
         A = pk.array(host)
         assert_same(pk.reduce("sum", "A", A=A, axis=1), pairwise_sums(host))
         with pk.Recording() as steps:
