@@ -197,7 +197,7 @@ pk_status pk_cl_describe_target(const char *architecture, pk_description *descri
                         : PK_OK;
 }
 
-/* Mesa 22.3's ends every loop after 65,535 turns and miscompiles arrays of structs, both without a word. */
+/* Mesa 22.3's ends every loop after 65,535 turns and miscompiles built-in kernels, both without a word. */
 static pk_status refuse_old_llvmpipe(cl_device_id device) {
     char driver[128] = "";
     pk_cl.GetDeviceInfo(device, PK_CL_DRIVER_VERSION, sizeof driver - 1, driver, NULL);

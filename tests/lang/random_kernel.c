@@ -22,7 +22,7 @@ typedef struct frame {
 
 typedef struct walk {
     uint64_t seed, choices, trace;
-    bool has_f64, is_skipping;
+    bool has_f64, is_exact, is_skipping;
     pk_text *out; /* NULL while nothing is printed */
     pk_dtype types[VARIABLES + 2];
     frame *frame;
@@ -104,11 +104,16 @@ static scalar literal(walk *w, scalar other, bool may_be_real) {
     return real_scalar(promoted(other).type, tenths / 10.0);
 }
 
+/* OpenCL lets a device's quotients and roots be off in their last bits, and llvmpipe's are. */
+static const char *quotient(const walk *w) {
+    return w->is_exact ? "/" : "-";
+}
+
 static scalar binary(walk *w, int depth) {
     const bool needs_integers = choose(w, 2);
     const char *name = needs_integers
                            ? PICK(w, "*", "/", "%", "&", "|", "^", "<<", ">>", "mul_hi")
-                           : PICK(w, "+", "-", "+", "-", "/", "<", "<=", ">", ">=", "==", "!=", "min", "max");
+                           : PICK(w, "+", "-", "+", "-", quotient(w), "<", "<=", ">", ">=", "==", "!=", "min", "max");
     const bool is_call = name[0] == 'm';
     SAY(w, "%s(", is_call ? name : "");
     const scalar a = needs_integers ? integer(w, depth) : expression(w, depth);
@@ -124,7 +129,7 @@ static scalar unary(walk *w, int depth) {
     const int kind = choose(w, 3);
     const char *name = kind == 0   ? PICK(w, "-", "!", "abs")
                        : kind == 1 ? PICK(w, "~", "popcount", "clz", "ctz")
-                                   : PICK(w, "floor", "rint", "sqrt");
+                                   : PICK(w, "floor", "rint", w->is_exact ? "sqrt" : "floor");
     SAY(w, "%s(", name);
     const scalar x = kind == 0 ? expression(w, depth) : kind == 1 ? integer(w, depth) : cast_to(w, PK_F32, depth);
     SAY(w, ")");
@@ -197,7 +202,7 @@ static void store(walk *w, scalar *target, scalar value) {
 static void assignment(walk *w) {
     SAY(w, "{ auto value = ");
     scalar *target = place(w, 2);
-    const char *symbol = is_real_type(target->type) ? PICK(w, "", "", "+", "-", "/")
+    const char *symbol = is_real_type(target->type) ? PICK(w, "", "", "+", "-", quotient(w))
                                                     : PICK(w, "", "", "+", "-", "*", "/", "%", "^", "|", "<<", ">>");
     SAY(w, " %s= ", symbol);
     const scalar value = symbol[0] && !strchr("+-/", symbol[0]) ? integer(w, DEPTH) : expression(w, DEPTH);
@@ -207,7 +212,7 @@ static void assignment(walk *w) {
 }
 
 static void vector_assignment(walk *w) {
-    const char *symbol = PICK(w, "+", "-", "/", "<");
+    const char *symbol = PICK(w, "+", "-", quotient(w), "<");
     SAY(w, "lanes = lanes %s ", symbol);
     const scalar other = expression(w, 2);
     const int shown = choose(w, ELEMENTS);
@@ -352,15 +357,22 @@ static void statement(walk *w, int depth) {
     }
 }
 
-uint64_t random_kernel(uint64_t seed, bool has_f64, const int64_t *integers, const float *reals, pk_text *source) {
+uint64_t random_kernel(uint64_t seed, const pk_traits *traits, const int64_t *integers, const float *reals,
+                       pk_text *source) {
     frame f = {.callable = HELPERS};
-    walk state = {.seed = seed, .choices = seed, .has_f64 = has_f64, .out = source, .frame = &f}, *w = &state;
+    walk state = {.seed = seed,
+                  .choices = seed,
+                  .has_f64 = traits->has_f64,
+                  .is_exact = !traits->has_loose_f32,
+                  .out = source,
+                  .frame = &f},
+         *w = &state;
     for (int k = 0; k < VARIABLES + 2; k++)
         w->types[k] = choose_type(w, choose(w, 3) == 0);
     SAY(w, "struct Pair { %s first; %s second; };\n", pk_dtype_name(w->types[6]), pk_dtype_name(w->types[7]));
     SAY(w, "void note(inout u64 trace, u64 bits) { trace = (trace ^ trace >> 29) * 1000003 + bits; }\n");
     SAY(w, "void note_real(inout u64 trace, f%d x) { note(trace, isnan(x) ? 1 : bit_cast<u%d>(x)); }\n",
-        has_f64 ? 64 : 32, has_f64 ? 64 : 32);
+        w->has_f64 ? 64 : 32, w->has_f64 ? 64 : 32);
     w->is_skipping = true;
     for (int number = 0; number < HELPERS; number++) {
         scalar zero = converted(integer_scalar(PK_I32, 0), w->types[0]);

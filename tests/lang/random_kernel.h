@@ -9,10 +9,12 @@
 #define TESTS_LANG_RANDOM_KERNEL_H
 
 #include "core/base/text.h"
+#include "core/base/traits.h"
 
 enum { RANDOM_INPUTS = 8 };
 
 /* Returns the trace of one item. With `source`, also writes the kernel. */
-uint64_t random_kernel(uint64_t seed, bool has_f64, const int64_t *integers, const float *reals, pk_text *source);
+uint64_t random_kernel(uint64_t seed, const pk_traits *traits, const int64_t *integers, const float *reals,
+                       pk_text *source);
 
 #endif

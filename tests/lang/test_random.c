@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/runtime/queue.h"
 #include "tests/lang/random_kernel.h"
 #include "tests/support/sample.h"
 
@@ -22,7 +23,7 @@ static void run_random_kernel(void) {
         }
     }
     pk_text text = {0};
-    random_kernel(seed, device.has_f64, integers[0], reals[0], &text);
+    random_kernel(seed, pk_queue_traits(q), integers[0], reals[0], &text);
     char *source = keep_memory(text.length + 1);
     snprintf(source, text.length + 1, "%s", pk_text_string(&text));
     pk_text_free(&text);
@@ -33,7 +34,7 @@ static void run_random_kernel(void) {
                           ARG(array_from(PK_F32, PK_SHAPE(ITEMS, RANDOM_INPUTS), reals)))));
     const uint64_t *got = contents_of(traces);
     for (int i = 0; i < ITEMS; i++) {
-        if (got[i] != random_kernel(seed, device.has_f64, integers[i], reals[i], NULL)) {
+        if (got[i] != random_kernel(seed, pk_queue_traits(q), integers[i], reals[i], NULL)) {
             fputs(source, stderr);
             FAIL("with PK_TEST_SEED=%d, item %d of the kernel above differs from the host", current_seed, i);
         }
