@@ -85,6 +85,7 @@ sources = files(
   'backends/hip/hip.c',
   'backends/opencl/devices.c',
   'backends/opencl/kernels.c',
+  'backends/opencl/mesa.c',
   'backends/opencl/nvidia.c',
   'backends/opencl/opencl.c',
   'core/base/dtype.c',

@@ -8,11 +8,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "backends/opencl/mesa.h"
 #include "core/base/integer.h"
 #include "core/base/library.h"
 
 enum {
-    SOUND_LLVMPIPE = 25, /* the oldest Mesa that is known to be */
     MAX_PLATFORMS = 32,
     MAX_DEVICES = 256,
     /* A CPU runs a group on one thread, with every item's private arrays on that thread's stack. */
@@ -112,12 +112,6 @@ static cl_platform_id platform_of(cl_device_id device) {
     return platform;
 }
 
-static bool is_rusticl(cl_device_id device) {
-    char platform[256] = "";
-    pk_cl.GetPlatformInfo(platform_of(device), PK_CL_PLATFORM_NAME, sizeof platform - 1, platform, NULL);
-    return strcmp(platform, "rusticl") == 0;
-}
-
 static pk_status read_extensions(cl_device_id device, pk_description *description) {
     size_t size = 0;
     PK_TRY(pk_cl_check(pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_EXTENSIONS, 0, NULL, &size), "describe a device"));
@@ -137,7 +131,7 @@ static pk_status read_extensions(cl_device_id device, pk_description *descriptio
     if (takes_ptx) {
         *prelude++ = &pk_source_ptx_prelude;
         *prelude++ = &pk_source_nvidia_prelude;
-    } else if (is_rusticl(device)) {
+    } else if (pk_cl_is_rusticl(platform_of(device))) {
         *prelude++ = &pk_source_rusticl_prelude;
     }
     *prelude = &pk_source_opencl_prelude;
@@ -145,16 +139,10 @@ static pk_status read_extensions(cl_device_id device, pk_description *descriptio
     return PK_OK;
 }
 
-static bool is_llvmpipe(cl_device_id device) {
-    char name[256] = "";
-    pk_cl.GetDeviceInfo(device, PK_CL_DEVICE_NAME, sizeof name - 1, name, NULL);
-    return strncmp(name, "llvmpipe", strlen("llvmpipe")) == 0;
-}
-
 pk_status pk_cl_describe(int ordinal, pk_description *description) {
     cl_device_id device = devices[ordinal];
     /* llvmpipe takes minutes to compile the kernels that are meant for CPUs. */
-    const bool poses_as_gpu = is_llvmpipe(device),
+    const bool poses_as_gpu = pk_cl_is_llvmpipe(device),
                is_cpu = !poses_as_gpu &&
                         !(number(device, PK_CL_DEVICE_TYPE) & (PK_CL_DEVICE_TYPE_GPU | PK_CL_DEVICE_TYPE_ACCELERATOR));
     *description =
@@ -197,27 +185,17 @@ pk_status pk_cl_describe_target(const char *architecture, pk_description *descri
                         : PK_OK;
 }
 
-/* Mesa 22.3's ends every loop after 65,535 turns and miscompiles built-in kernels, both without a word. */
-static pk_status refuse_old_llvmpipe(cl_device_id device) {
-    char driver[128] = "";
-    pk_cl.GetDeviceInfo(device, PK_CL_DRIVER_VERSION, sizeof driver - 1, driver, NULL);
-    if (!is_llvmpipe(device) || strtol(driver, NULL, 10) >= SOUND_LLVMPIPE)
-        return PK_OK;
-    return pk_fail(PK_ERROR_UNAVAILABLE,
-                   "llvmpipe is from Mesa %s, and before Mesa %d it can give wrong numbers; use a newer Mesa, or PoCL",
-                   driver, SOUND_LLVMPIPE);
-}
-
 /* Without -w, PoCL prints warnings. Dividing and square roots round as in CUDA and HIP where they can. Rusticl inlines
  * every call itself, and can take minutes over what clang has inlined for it. */
 static void choose_options(pk_cl_context *c) {
     const bool rounds = number(c->device, PK_CL_DEVICE_SINGLE_FP_CONFIG) & PK_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     snprintf(c->build_options, sizeof c->build_options, "-w%s%s",
-             rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "", is_rusticl(c->device) ? " -Dalways_inline=" : "");
+             rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+             pk_cl_is_rusticl(platform_of(c->device)) ? " -Dalways_inline=" : "");
 }
 
 pk_status pk_cl_open(const pk_stream_home *home, void **context) {
-    PK_TRY(refuse_old_llvmpipe(home->context ? home->device : devices[home->ordinal]));
+    PK_TRY(pk_cl_refuse_old_llvmpipe(home->context ? home->device : devices[home->ordinal]));
     pk_cl_context *made = calloc(1, sizeof *made);
     if (!made)
         return pk_out_of_memory();
