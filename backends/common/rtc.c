@@ -32,7 +32,7 @@ pk_status pk_rtc_compile(const pk_rtc_calls *rtc, const char *compiler, const ch
         pk_text_free(&log);
     } else if (!fetch(program, rtc->code_size, rtc->code, binary)) {
         status = binary->failed ? pk_out_of_memory()
- : pk_fail(PK_ERROR_BACKEND, "%s compiled a kernel, but gave no code", compiler);
+                                : pk_fail(PK_ERROR_BACKEND, "%s compiled a kernel, but gave no code", compiler);
     }
     rtc->destroy(&program);
     return status;

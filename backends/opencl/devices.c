@@ -185,13 +185,13 @@ pk_status pk_cl_describe_target(const char *architecture, pk_description *descri
                         : PK_OK;
 }
 
-/* Without -w, PoCL prints warnings. Dividing and square roots round as in CUDA and HIP where they can. Rusticl inlines
- * every call itself, and can take minutes over what clang has inlined for it. */
+/* Without -w, PoCL prints warnings. Dividing and square roots round as in CUDA and HIP where they can. Rusticl
+ * miscompiles what clang has inlined for it, or takes minutes over that, so the inlining is left to Rusticl. */
 static void choose_options(pk_cl_context *c) {
     const bool rounds = number(c->device, PK_CL_DEVICE_SINGLE_FP_CONFIG) & PK_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     snprintf(c->build_options, sizeof c->build_options, "-w%s%s",
              rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
-             pk_cl_is_rusticl(platform_of(c->device)) ? " -Dalways_inline=" : "");
+             pk_cl_is_rusticl(platform_of(c->device)) ? " -disable-llvm-passes" : "");
 }
 
 pk_status pk_cl_open(const pk_stream_home *home, void **context) {

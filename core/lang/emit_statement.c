@@ -23,8 +23,9 @@ static void emit_block(pk_emitter *e, const ir_statement *list) {
     pk_emit(e, "}");
 }
 
+/* A complex number may be a vector, which takes all its lanes. */
 static const char *zeros_of(const ir_variable *variable) {
-    return variable->length || variable->type.record || pk_is_complex(variable->type.dtype) ? "{0}" : "0";
+    return variable->length || variable->type.record ? "{0}" : pk_is_complex(variable->type.dtype) ? "{0, 0}" : "0";
 }
 
 static void emit_declarator(pk_emitter *e, const ir_variable *variable, const char *before, const char *after) {

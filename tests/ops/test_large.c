@@ -76,6 +76,7 @@ static void more_than_2_to_the_32_elements_go_through_map_reduce_and_matvec(void
     HOLDS(view_of(z, PK_INDEX(PK_LIST(0, 1, COLUMNS - 1))), ROWS + 6, ROWS + 8, ROWS + 8);
 }
 
-SUITE(large, TEST(more_than_2_to_the_32_elements_go_through_map_reduce_and_matvec), TEST(axes_that_do_not_merge_are_told_apart_with_64_bit_indices), TEST(nearly_four_gibibytes_are_copied),
+SUITE(large, TEST(more_than_2_to_the_32_elements_go_through_map_reduce_and_matvec),
+      TEST(axes_that_do_not_merge_are_told_apart_with_64_bit_indices), TEST(nearly_four_gibibytes_are_copied),
       TEST(argmax_finds_a_peak_at_the_last_32_bit_position),
       TEST(a_byte_span_beyond_32_bits_is_reached_though_the_count_is_not), TEST(two_to_the_28_ones_add_up_exactly));

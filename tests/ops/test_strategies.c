@@ -17,8 +17,8 @@ static void note_launch(void *data, const char *line) {
 }
 
 static void open_with(bool is_reproducible) {
-    use_queue(
-        PK_PARAMS(pk_queue_params, .backend = device.selector, .log = note_launch, .reproducible = is_reproducible ? 1 : -1, .blas = PK_BLAS_OFF));
+    use_queue(PK_PARAMS(pk_queue_params, .backend = device.selector, .log = note_launch,
+                        .reproducible = is_reproducible ? 1 : -1, .blas = PK_BLAS_OFF));
 }
 
 static void contract(contraction c, arrangement of_left) {

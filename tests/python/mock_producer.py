@@ -28,7 +28,7 @@ def install():
     def get_current_stream(device):
         return types.SimpleNamespace(ptr=streams[-1].stream, queue=streams[-1])
 
-    pk._hooks._DLPACK_CUDA = pk.empty(1).__dlpack_device__()[0]
+    pk._hooks._DLPACK_CUDA = pk.empty(1, "float32").__dlpack_device__()[0]
     runtime = types.SimpleNamespace(is_hip=False)
     cuda = types.SimpleNamespace(get_current_stream=get_current_stream, runtime=runtime)
     sys.modules["cupy"] = types.SimpleNamespace(ndarray=ndarray, cuda=cuda)

@@ -91,7 +91,7 @@ def test_types_that_no_device_has_are_refused():
         with pytest.raises(pk.ArgumentTypeError, match="x has the type"):
             pk.reduce("sum", "x", x=np.zeros(2, dtype))
     with pytest.raises(pk.Error, match="33"):
-        pk.reduce("sum", "x", x=np.zeros((1,) * 33))
+        pk.reduce("sum", "x", x=np.zeros((1,) * 33, np.float32))
 
 
 def test_a_call_keeps_no_reference_whether_or_not_it_succeeds():

@@ -16,7 +16,8 @@ static pk_status take(pk_array **array, int64_t bytes) {
 static void a_full_device_refuses_clearly_and_recovers(void **state) {
     SKIP_IF(device.is_cpu, "a CPU would be paged out or killed first");
     static pk_array *held[MOST_ARRAYS];
-    pk_array *keys = array_of(PK_I32, PK_SHAPE(1 << 26), NULL), *ends = view_of(keys, PK_INDEX(PK_LIST(0, (1 << 26) - 1)));
+    pk_array *keys = array_of(PK_I32, PK_SHAPE(1 << 26), NULL),
+             *ends = view_of(keys, PK_INDEX(PK_LIST(0, (1 << 26) - 1)));
     OK(pk_map(q, "x = -position(0)", PK_ARGS(PK_ARG("x", keys)), NULL));
     HOLDS(ends, 0, 1 - (1 << 26));
     for (int round = 0; round < 2; round++) {

@@ -141,7 +141,7 @@ static void lack_of_memory_does_not_hide_a_backend(void **state) {
     pk_status status;
     int64_t chance = 0;
     do {
-        allocation_faults = (fault_plan){.is_armed = true, .victim = chance++};
+        allocation_faults = (fault_plan){.is_armed = true, .victim = chance++, .is_lasting = true};
         status = pk_device_find("opencl", &found);
         allocation_faults.is_armed = false;
     } while (status == PK_ERROR_HOST_MEMORY);
