@@ -4,7 +4,7 @@ import operator
 import numpy as np
 import polykern as pk
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from support import DTYPES, IS_FULL, assert_same, whole_numbers
@@ -120,10 +120,11 @@ def test_division_rounds_down_for_any_values(name, data):
 
 @given(
     st.sampled_from(["add", "mul", "floordiv", "lt", "and_"]),
-    st.sampled_from(DTYPES[:-2]),
-    st.sampled_from(DTYPES[:-2]),
+    st.sampled_from([name for name in DTYPES if "complex" not in name]),
+    st.sampled_from([name for name in DTYPES if "complex" not in name]),
 )
 def test_mixed_types_combine_as_in_numpy(name, first, second):
+    assume(np.result_type(first, second).name in DTYPES)
     a, b = edges(first), edges(second)
     check(name, np.repeat(a, len(b)), np.tile(b, len(a)))
 

@@ -7,7 +7,7 @@ import pickle
 import numpy as np
 import polykern as pk
 import pytest
-from support import Tensor, ROOT, VIEWS, assert_same, copy_late, skip_without_tool, sweep, twice, whole_numbers
+from support import ROOT, VIEWS, Tensor, assert_same, copy_late, skip_without_tool, sweep, twice, whole_numbers
 
 MATRICES = pathlib.Path(os.environ.get("PK_TEST_MATRICES") or ROOT.parent / "shared/matrices")
 

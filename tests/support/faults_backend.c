@@ -34,6 +34,8 @@ static ledger streams, events, uses, adopted;
 static int64_t last_ticket, resources;
 static shared_kernel kernels[MOST_KERNELS];
 static int kernel_count;
+static void *spare_streams[4]; /* Rusticl keeps megabytes for each stream that has run a kernel which still exists */
+static int spare_count;
 
 #define MAY_FAIL() \
     if (strikes(&backend_faults)) \
@@ -81,13 +83,19 @@ static pk_status made(pk_status status) {
 
 static pk_status stream_create(void *context, void **stream) {
     MAY_FAIL();
-    return made(real->stream_create(context, stream));
+    if (spare_count == 0)
+        return made(real->stream_create(context, stream));
+    *stream = spare_streams[--spare_count];
+    return made(PK_OK);
 }
 
 /* The library must not count on this wait. */
 static void stream_destroy(void *context, void *stream) {
     real->stream_wait(context, stream);
-    real->stream_destroy(context, stream);
+    if (spare_count < LENGTH(spare_streams))
+        spare_streams[spare_count++] = stream;
+    else
+        real->stream_destroy(context, stream);
     resources--;
 }
 

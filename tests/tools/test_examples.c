@@ -1,6 +1,7 @@
 /* The examples and the self-test run, and the manual shows only what they hold. */
 #include <string.h>
 
+#include "core/runtime/queue.h"
 #include "tests/support/shell.h"
 
 static void every_example_gives_the_right_results(void **state) {
@@ -24,6 +25,10 @@ static void every_example_gives_the_right_results(void **state) {
     };
     for (int i = 0; i < LENGTH(examples); i++) {
         const outcome got = shell(BUILD_ROOT "/examples/%s", examples[i][0]);
+        if (strcmp(examples[i][0], "sparse") == 0 && pk_queue_traits(q)->has_loose_f32) {
+            ENDED(got, 1, "reproducible mode needs");
+            continue;
+        }
         ENDED(got, 0, "");
         CONTAINS(got.out, examples[i][1]);
     }
