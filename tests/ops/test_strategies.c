@@ -158,6 +158,7 @@ static void those_for_gpus_without_subgroups_are_right(void **state) {
 }
 
 static void those_for_cpus_are_right(void **state) {
+    SKIP_IF(pk_queue_traits(q)->poses_as_gpu, "this device never gets them, and would take minutes to compile each");
     plan_as(true, false);
     contract_matrices();
     multiply_sparsely();
