@@ -1,5 +1,6 @@
 project('polykern', 'c', version: '1.0.0', license: 'MIT', meson_version: '>=1.0.0',
-        default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized', 'default_library=both'])
+        default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized', 'default_library=both',
+                          'libdir=lib'])
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-DPK_VERSION="@0@"'.format(meson.project_version()),

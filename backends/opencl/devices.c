@@ -73,7 +73,9 @@ static pk_status list_devices(int *count) {
         if (pk_cl.GetDeviceIDs(platforms[i], kinds, MAX_DEVICES - *count, devices + *count, &found) == 0)
             *count = (int)pk_min(*count + found, MAX_DEVICES);
     }
-    return *count ? PK_OK : pk_fail(PK_ERROR_UNAVAILABLE, "no platform has a device");
+    return *count ? PK_OK
+                  : pk_fail(PK_ERROR_UNAVAILABLE, "no platform has a device (PoCL has none if it cannot write to its "
+                                                  "cache, which POCL_CACHE_DIR can move)");
 }
 
 /* PoCL fails or crashes if two threads start it at once. They may be in different static copies of this library, which

@@ -34,6 +34,7 @@ static double emit(const growth_case *self, pk_queue *queue, int size) {
 
 #define KERNEL "kernel k(f32 y[:]) {\n    index i = global_id(0);\n"
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): texts are joined to KERNEL */
 const growth_case source_cases[] = {
     {"statements", 4000, emit, .texts = {KERNEL, "y[i] += # * y[i + 1];\n", "}"}},
     {"statements, checked", 4000, emit, .texts = {KERNEL, "y[i] += # * y[i + 1];\n", "}"}, .is_checked = true},
@@ -60,4 +61,5 @@ const growth_case source_cases[] = {
     {"local arrays", 1000, emit, .texts = {KERNEL, "local u8 l#[1]; l#[0] = i; y[i] += l#[0];\n", "}"}},
     {"comments", 10000, emit, .texts = {KERNEL, "/* # */ // and so on\n", "}"}},
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 const int source_case_count = sizeof source_cases / sizeof source_cases[0];

@@ -25,8 +25,8 @@ static inline pk_status pk_params_read(void *ours, size_t our_size, const void *
     memset(ours, 0, our_size);
     if (theirs)
         PK_TRY(pk_stated_size("params", theirs, &size));
-    for (size_t i = our_size; i < size; i++) {
-        if (((const unsigned char *)theirs)[i] != 0) {
+    for (size_t i = our_size; i < size; i += sizeof size) {
+        if (memcmp((const char *)theirs + i, &(size_t){0}, sizeof size) != 0) {
             pk_set_last_error("params sets an option that version " PK_VERSION " does not have");
             return PK_ERROR_ARGUMENT;
         }

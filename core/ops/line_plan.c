@@ -88,7 +88,7 @@ static int64_t step_length(const pk_line_plan *plan) {
 static void share_lines(pk_line_plan *plan, int64_t length, const pk_traits *traits) {
     plan->has_slabs_first = true;
     plan->group = pk_group_up_to(SHARING_GROUP, traits);
-    while (step_length(plan) > SHORTEST_SLAB && plan->group * plan->width * plan->unroll >= 2 * length &&
+    while (step_length(plan) > SHORTEST_SLAB && (int64_t)plan->group * plan->width * plan->unroll >= 2 * length &&
            plan->width * plan->unroll > 1)
         *(plan->width > 1 ? &plan->width : &plan->unroll) /= 2;
     cut(plan, length, step_length(plan));

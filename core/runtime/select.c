@@ -1,4 +1,5 @@
 /* Choosing a device from a selector such as "cuda:1,opencl:cpu", or with none. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,13 +71,13 @@ static pk_status find(choice wanted, pk_text *tried, pk_device **device) {
     }
     if (status != PK_OK)
         return status;
-    for (int i = 0; i < count && !*device; i++)
-        if (matches(&devices[i], *wanted.which ? wanted.which : "gpu"))
-            *device = &devices[i];
-    if (!*device && !*wanted.which)
-        *device = &devices[0];
-    if (*device)
+    int at = 0;
+    while (at < count && !matches(&devices[at], *wanted.which ? wanted.which : "gpu"))
+        at++;
+    if (at < count || !*wanted.which) {
+        *device = &devices[at < count ? at : 0];
         return PK_OK;
+    }
     pk_text_print(tried, "\n  %s: no device matches '%s'; it has", wanted.backend->name, wanted.which);
     for (int i = 0; i < count; i++)
         pk_text_print(tried, "%s %s (%s)", i ? "," : "", devices[i].selector, devices[i].description.traits.name);
@@ -119,7 +120,11 @@ pk_status pk_device_select(const char *selector, const pk_logger *log, pk_device
     const bool is_given = selector && *selector;
     if (!is_given)
         selector = pk_environment("POLYKERN_BACKEND");
+    char earlier[PK_MESSAGE_SIZE]; /* a backend that is passed over is no failure */
+    snprintf(earlier, sizeof earlier, "%s", pk_last_error());
     const pk_status status = select_from(selector ? selector : "", log, device);
+    if (status == PK_OK)
+        pk_set_last_error(earlier);
     if (status != PK_OK && selector)
         pk_set_error("%s is '%.200s': %s", is_given ? "the selector" : "POLYKERN_BACKEND", selector, pk_last_error());
     return status;

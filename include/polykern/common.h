@@ -75,7 +75,8 @@ typedef struct pk_program pk_program;
 /* Gives something that the library has borrowed back to its owner. It may release handles, but not queue work. */
 typedef void (*pk_release_function)(void *data);
 
-/* What went wrong in this thread's latest failed call; "" before any. Valid until its next call. */
+/* What went wrong in this thread's latest failed call. Read it before the next call, which may replace it even if it
+ * succeeds. */
 PK_API const char *pk_last_error(void);
 
 /* Sets that message, for code that is layered on the library and reports as it does. A long one is cut short. */

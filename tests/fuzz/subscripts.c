@@ -30,7 +30,7 @@ static void contract(pk_queue *queue, const char *text, int count, pk_array *con
     pk_einsum_info info = {.size = sizeof info};
     if (!is_accepted(pk_einsum_query(queue, text, count, operands, NULL, &info, path)))
         return;
-    const pk_einsum_params *again = PK_PARAMS(pk_einsum_params, .path_length = 2 * (count - 1), .path = path);
+    const pk_einsum_params *again = PK_PARAMS(pk_einsum_params, .path_length = 2 * ((int64_t)count - 1), .path = path);
     REQUIRE(pk_einsum_query(queue, text, count, operands, again, &info, NULL) == PK_OK);
     pk_array *out;
     if (count <= MOST_FOR_A_RUN && rank <= 8 && pk_array_create(&out, queue, PK_F32, rank, shape, NULL) == PK_OK) {

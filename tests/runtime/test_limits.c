@@ -135,6 +135,7 @@ static pk_status run_source(const char *source) {
 }
 
 #define KERNEL "kernel k(f32 y[:]) { "
+#define ASSIGNING "kernel k(f32 y[:]) { y[0] = "
 
 CAPPED(source_beyond_four_mebibytes_is_refused) {
     REFUSED(run_source(source_of(KERNEL, 1 << 20, "    ", "}", "", "")), PK_ERROR_LIMIT, "4 MiB");
@@ -147,16 +148,16 @@ CAPPED(source_beyond_four_mebibytes_is_refused) {
 
 CAPPED(every_way_to_nest_is_refused_beyond_the_limit_and_works_within_it) {
     static const char *const ways[][5] = {
-        {KERNEL "y[0] = ", "(", "1", ")", "; }"},
-        {KERNEL "y[0] = ", "- ", "y[0]", "", "; }"},
-        {KERNEL "y[0] = ", "(f32)", "1", "", "; }"},
-        {KERNEL "y[0] = ", "sin(", "y[0]", ")", "; }"},
-        {KERNEL "y[0] = ", "y[0] > # ? 1 : ", "0", "", "; }"},
+        {ASSIGNING, "(", "1", ")", "; }"},
+        {ASSIGNING, "- ", "y[0]", "", "; }"},
+        {ASSIGNING, "(f32)", "1", "", "; }"},
+        {ASSIGNING, "sin(", "y[0]", ")", "; }"},
+        {ASSIGNING, "y[0] > # ? 1 : ", "0", "", "; }"},
         {KERNEL, "y[0] = ", "1", "", "; }"},
         {KERNEL, "{", "", "}", "}"},
         {KERNEL, "if (y[0] > #) ", "y[0] = 1;", "", "}"},
         {KERNEL, "while (y[0] > #) ", "y[0] = 1;", "", "}"},
-        {KERNEL "y[0] = ", "acc<", "f32", ">", "(1); }"},
+        {ASSIGNING, "acc<", "f32", ">", "(1); }"},
     };
     for (int i = 0; i < LENGTH(ways); i++) {
         const char *const *w = ways[i];

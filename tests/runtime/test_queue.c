@@ -21,6 +21,9 @@ static void selectors_name_devices_in_order_of_preference(void **state) {
     for (size_t i = 0; device.selector[i]; i++)
         shouted[i] = (char)(device.selector[i] >= 'a' ? device.selector[i] - 'a' + 'A' : device.selector[i]);
     OK(find(" opencl:no such device , %s, opencl", shouted, &found));
+    pk_set_last_error("earlier");
+    OK(find("cuda:99,hip:99,%s", device.selector, &found));
+    assert_string_equal(pk_last_error(), "earlier");
     assert_string_equal(found.selector, device.selector);
     char by_name[64];
     snprintf(by_name, sizeof by_name, "%s:%.8s", device.backend, device.name + 1);

@@ -28,6 +28,13 @@ static void a_run_writes_results_a_table_and_a_chart(void **state) {
     ENDED(shell(DRIVER " --only nothing --size 256 --out %s opencl:cpu", folder), 1, "No workload's name contains");
 }
 
+static void the_growth_benchmark_reports_a_case(void **state) {
+    const outcome got = shell(BUILD_ROOT "/bench/polykern-bench-growth comments");
+    ENDED(got, 0, "");
+    CONTAINS(got.out, "| comments | 10000 | ");
+    ENDED(shell(BUILD_ROOT "/bench/polykern-bench-growth --what"), 2, "usage");
+}
+
 static void the_solvers_benchmark_checks_and_reports_a_case(void **state) {
     const outcome got = shell(BUILD_ROOT "/bench/polykern-bench-solvers --only 'sum along short' --shrink 12");
     ENDED(got, 0, "");
@@ -147,4 +154,4 @@ static void a_sweep_is_judged_by_its_worst(void **state) {
 SUITE(bench, TEST(a_run_writes_results_a_table_and_a_chart), TEST(the_targets_on_a_gpu_follow_from_the_times),
       TEST(contractions_have_targets_of_their_own), TEST(a_cpu_has_targets_of_its_own),
       TEST(reproducible_mode_is_judged_against_the_default), TEST(the_solvers_benchmark_checks_and_reports_a_case),
-      TEST(a_sweep_is_judged_by_its_worst));
+      TEST(the_growth_benchmark_reports_a_case), TEST(a_sweep_is_judged_by_its_worst));
