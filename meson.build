@@ -89,6 +89,7 @@ sources = files(
   'backends/opencl/mesa.c',
   'backends/opencl/nvidia.c',
   'backends/opencl/opencl.c',
+  'backends/opencl/pocl.c',
   'core/base/dtype.c',
   'core/base/error.c',
   'core/base/library.c',

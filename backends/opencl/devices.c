@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "backends/opencl/mesa.h"
+#include "backends/opencl/pocl.h"
 #include "core/base/integer.h"
 #include "core/base/library.h"
 
@@ -203,6 +204,7 @@ pk_status pk_cl_open(const pk_stream_home *home, void **context) {
         return pk_out_of_memory();
     made->device = home->context ? home->device : devices[home->ordinal];
     made->is_cpu = number(made->device, PK_CL_DEVICE_TYPE) & PK_CL_DEVICE_TYPE_CPU;
+    made->is_pocl = pk_cl_is_pocl(platform_of(made->device));
     choose_options(made);
     const intptr_t properties[] = {PK_CL_CONTEXT_PLATFORM, (intptr_t)platform_of(made->device), 0};
     int32_t result = 0;

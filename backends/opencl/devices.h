@@ -11,7 +11,7 @@ typedef struct pk_cl_context {
     cl_context context;
     cl_device_id device;
     char build_options[96];
-    bool is_cpu;
+    bool is_cpu, is_pocl;
     _Atomic uint64_t frees; /* of memory that kernels may have had */
 } pk_cl_context;
 

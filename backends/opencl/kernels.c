@@ -6,6 +6,7 @@
 
 #include "backends/opencl/devices.h"
 #include "backends/opencl/nvidia.h"
+#include "backends/opencl/pocl.h"
 
 typedef struct cl_built {
     cl_kernel kernel;
@@ -105,11 +106,13 @@ pk_status pk_cl_build(void *context, const char *source, pk_text *binary, void *
     int32_t result = 0;
     cl_program program = pk_cl.CreateProgramWithSource(c->context, 1, &source, NULL, &result);
     PK_TRY(pk_cl_check(result, "create a program"));
+    const int turn = c->is_pocl ? pk_pocl_take_turn(source, PK_POCL_PATIENCE_MS) : PK_POCL_NO_TURN;
     const pk_status status = make_kernel(c, program, kernel, limits);
     const bool has_wish = status == PK_OK && !c->is_cpu && pk_cl_wished_groups(source) > 0;
     pk_text unwanted = {0}, *code = binary ? binary : &unwanted;
     if (has_wish || (status == PK_OK && binary))
         fetch_binary(program, code);
+    pk_pocl_end_turn(turn);
     pk_cl.ReleaseProgram(program);
     if (has_wish)
         grant_wish(context, source, code, kernel, limits);

@@ -1,7 +1,9 @@
 /* The disk cache as whole processes meet it. Each runs `polykern matvec` on a gathered view. */
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "backends/opencl/pocl.h"
 #include "tests/support/shell.h"
 
 #define PRODUCT "14\n6\n"
@@ -120,6 +122,41 @@ static void processes_that_start_together_on_a_cold_cache_all_succeed(void **sta
     assert_int_equal(inspected().kernels, next.loaded);
 }
 
+static void need_pocl(void) {
+    SKIP_IF(!strstr(device.architecture, "Portable"), "this is for PoCL");
+}
+
+static void the_lock_is_in_the_folder_that_pocl_uses(void **state) {
+    static const char *const choices[] = {"POCL_CACHE_DIR=%s", "XDG_CACHE_HOME=%s", "XDG_CACHE_HOME= HOME=%s"};
+    need_pocl();
+    start_cold("ours");
+    const char *home = scratch_path("home");
+    for (int i = 0; i < LENGTH(choices); i++) {
+        ENDED(shell("rm -rf %s && mkdir %s", home, home), 0, "");
+        multiply_after(printed("unset POCL_CACHE_DIR; export POLYKERN_CACHE_LIMIT=0 %s", printed(choices[i], home)));
+        ENDED(shell("set -e; lock=$(find %s -name polykern.lock); ls ${lock%%/*}/*/*/program.bc", home), 0, "");
+    }
+}
+
+static void builds_of_one_source_take_turns_on_pocl(void **state) {
+    need_pocl();
+    const char *source = scratch_path("a text of this process's own");
+    const int first = pk_pocl_take_turn(source, 0);
+    assert_int_not_equal(first, PK_POCL_NO_TURN);
+    assert_int_equal(pk_pocl_take_turn(source, 30), PK_POCL_NO_TURN);
+    const int other = pk_pocl_take_turn(scratch_path("another"), 0);
+    assert_int_not_equal(other, PK_POCL_NO_TURN);
+    pk_pocl_end_turn(other);
+    assert_int_equal(pk_pocl_take_turn(source, 0), PK_POCL_NO_TURN);
+
+    const int inherited = dup(first);
+    pk_pocl_end_turn(first);
+    const int second = pk_pocl_take_turn(source, 0);
+    assert_int_not_equal(second, PK_POCL_NO_TURN);
+    pk_pocl_end_turn(second);
+    close(inherited);
+}
+
 /* Each call needs a kernel that this process has not seen. */
 static void run_new_kernel(int number) {
     char statement[32];
@@ -149,4 +186,5 @@ static void each_queue_has_its_own_folder_and_limit(void **state) {
 
 SUITE(cached_kernels, TEST(a_second_process_compiles_nothing), TEST(damage_costs_one_recompile),
       TEST(a_cache_that_cannot_be_used_only_costs_compiling),
-      TEST(processes_that_start_together_on_a_cold_cache_all_succeed), TEST(each_queue_has_its_own_folder_and_limit));
+      TEST(processes_that_start_together_on_a_cold_cache_all_succeed), TEST(the_lock_is_in_the_folder_that_pocl_uses),
+      TEST(builds_of_one_source_take_turns_on_pocl), TEST(each_queue_has_its_own_folder_and_limit));
