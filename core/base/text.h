@@ -24,7 +24,8 @@ static inline void pk_text_add(pk_text *text, const void *bytes, size_t length) 
         return;
     char *end = text->data + text->length;
     text->length += length;
-    memcpy(end, bytes, length);
+    if (length > 0) /* an empty text's data may be NULL */
+        memcpy(end, bytes, length);
     end[length] = '\0';
 }
 

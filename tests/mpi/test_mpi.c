@@ -110,7 +110,8 @@ static void one_two_and_four_ranks_on_a_cold_cache_agree_with_one_process(void *
         snprintf(name, sizeof name, "cold-%d", ranks);
         const char *folder = scratch_path(name);
         ENDED(shell("mkdir %s %s/pocl", folder, folder), 0, "");
-        snprintf(settings, sizeof settings, "POLYKERN_CACHE_DIR=%s/ours POCL_CACHE_DIR=%s/pocl CUDA_CACHE_PATH=%s/cuda",
+        snprintf(settings, sizeof settings,
+                 "POLYKERN_CACHE_LIMIT=64M POLYKERN_CACHE_DIR=%s/ours POCL_CACHE_DIR=%s/pocl CUDA_CACHE_PATH=%s/cuda",
                  folder, folder, folder);
         check_solution(settings, ranks, matrix, FREE);
         assert_string_not_equal(shell("find %s/ours -type f -size +0", folder).out, "");
