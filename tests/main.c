@@ -8,12 +8,12 @@
 /* The slowest come first, so that runs side by side end together. */
 /* clang-format off */
 #define DEVICE_SUITES(X) \
-    X(mpi) X(install) X(faults) X(cached_kernels) X(contract) X(gemm) X(einsum) \
+    X(mpi) X(install) X(faults) X(strategies) X(cached_kernels) X(contract) X(gemm) X(einsum) \
     X(plans) X(index_sets) X(host_arrays) X(native) X(graphs) X(sharing) X(embedding) \
     X(reproducible) X(sparse) X(sort) X(scan) X(select) X(random_numbers) \
     X(matvec) X(reduce) X(examples) X(large) X(map) X(command) X(groups) X(random_kernels) X(numbers) X(views) \
     X(barriers) X(checked) X(launch) X(scatter_add) X(structs) X(tuning) X(profile) X(maths) X(programs) \
-    X(queue) X(building) X(memo) X(known_mistakes) X(escapes) X(threads) X(strategies)
+    X(queue) X(building) X(memo) X(known_mistakes) X(escapes) X(threads)
 #define HOST_SUITES(X) \
     X(rocm6) \
     X(compilers) X(vendors_language) X(declarations) X(group_size) X(kernel_commands) X(layout) X(matrix_market) \
