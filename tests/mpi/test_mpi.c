@@ -140,7 +140,7 @@ static void collectives_and_products_match_the_host_by_either_route(void **state
 
 static void they_do_for_random_views_and_other_numbers_of_ranks(void **state) {
     NEEDS_MPI();
-    SKIP_IF(!is_full_run(), "it is slow; --full runs it");
+    SKIP_UNLESS_FULL();
     run_ranks("", 3, BY_EITHER_ROUTE("random_collectives random_products"));
     const int counts[] = {1, 2, 4, 5};
     for (int i = 0; i < LENGTH(counts); i++)
@@ -162,7 +162,7 @@ static void ranks_take_their_nodes_devices_in_turn(void **state) {
 
 static void more_than_2_to_the_31_elements_are_reduced_and_gathered(void **state) {
     NEEDS_MPI();
-    SKIP_IF(!is_full_run(), "it is slow; --full runs it");
+    SKIP_UNLESS_FULL();
     SKIP_IF(device.memory < INT64_C(14) << 30 || device.largest_allocation < INT64_C(3) << 30, "it needs 14 GiB");
     run_ranks("", 2, "huge");
 }
@@ -230,7 +230,7 @@ static void the_manuals_fortran_program_runs_against_the_installed_library(void 
 
 static void the_library_works_as_a_meson_subproject(void **state) {
     NEEDS_MPI();
-    SKIP_IF(!is_full_run(), "it builds everything again; --full runs it");
+    SKIP_UNLESS_FULL();
     ENDED(shell("mkdir -p %s && ln -s " SOURCE_ROOT " %s", scratch_path("parent/subprojects"),
                 scratch_path("parent/subprojects/polykern")),
           0, "");

@@ -120,7 +120,7 @@ static void a_long_sum_of_few_outputs_is_split(void **state) {
 }
 
 static void many_ones_add_up_exactly(void **state) {
-    SKIP_IF(!is_full_run(), "slow");
+    SKIP_UNLESS_FULL();
     pk_array *one = SCALAR(PK_F32, 1), *C = array_of(PK_F32, PK_SHAPE(8, 8), NULL);
     OK(pk_matmul(q, C, broadcast_of(filled(PK_F32, PK_SHAPE(8, 1), 1), PK_SHAPE(8, 1 << 25)),
                  broadcast_of(filled(PK_F32, PK_SHAPE(8), 1), PK_SHAPE(1 << 25, 8)), NULL));

@@ -4,7 +4,7 @@
 #define FOUR_GIB (INT64_C(1) << 32)
 
 #define NEEDS_ROOM() \
-    SKIP_IF(!is_full_run(), "this is slow; ./dev test --full runs it"); \
+    SKIP_UNLESS_FULL(); \
     SKIP_IF(device.largest_allocation < FOUR_GIB || device.memory < 3 * FOUR_GIB, "the device has too little memory")
 
 static pk_array *reduced(pk_reduce_op op, pk_dtype type, const pk_array *x) {

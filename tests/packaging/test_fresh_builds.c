@@ -30,7 +30,7 @@ static void a_subproject_builds_only_the_library_and_installs_nothing(void **sta
 }
 
 static void a_shared_subproject_installs_only_the_library(void **state) {
-    SKIP_IF(!is_full_run(), "this is slow; ./dev test --full runs it");
+    SKIP_UNLESS_FULL();
     start_consumer(scratch_path("shared-parent"));
     copy_source("subprojects/polykern");
     write_consumer_file("meson.build", listing_with("dependency("), "\n");
@@ -52,7 +52,7 @@ static void check_pkg_config_and_cmake(bool is_shared) {
 }
 
 static void the_manuals_commands_install_each_kind_of_library(void **state) {
-    SKIP_IF(!is_full_run(), "this is slow; ./dev test --full runs it");
+    SKIP_UNLESS_FULL();
     SKIP_WITHOUT_TOOL(lacks("cmake"), "there is no CMake");
     start_consumer(scratch_path("fresh"));
     copy_source("source");

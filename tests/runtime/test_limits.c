@@ -247,7 +247,8 @@ static void a_million_calls_over_changing_shapes_leave_memory_flat(void **state)
 }
 
 static void ever_new_formulas_leave_the_caches_bounded(void **state) {
-    SKIP_IF(IS_SANITIZED || !is_full_run(), "this is slow; ./dev test --full runs it");
+    SKIP_IF(IS_SANITIZED, "a sanitizer has a heap of its own");
+    SKIP_UNLESS_FULL();
     enum { BOUND = 4096 };
     pk_array *x = unset(PK_F32, PK_SHAPE(8));
     size_t heap = 0;

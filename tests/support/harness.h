@@ -51,6 +51,7 @@ bool is_full_run(void);
             return; \
         } \
     } while (0)
+#define SKIP_UNLESS_FULL() SKIP_IF(!is_full_run(), "this is slow; ./dev test --full runs it")
 
 /* As SKIP_IF, for a tool that CI installs: there, missing it is a failure. */
 #define SKIP_WITHOUT_TOOL(is_missing, reason) \
