@@ -11,7 +11,8 @@
     X(mpi) X(install) X(faults) X(strategies) X(cached_kernels) X(contract) X(gemm) X(einsum) \
     X(plans) X(index_sets) X(host_arrays) X(native) X(graphs) X(sharing) X(embedding) \
     X(reproducible) X(sparse) X(sort) X(scan) X(select) X(random_numbers) \
-    X(matvec) X(reduce) X(examples) X(large) X(map) X(command) X(groups) X(random_kernels) X(numbers) X(views) \
+    X(matvec) X(reduce) X(examples) X(large) X(map) X(command) X(groups) X(random_kernels) X(indices) X(numbers) \
+    X(overflow) X(narrowing) X(reports) X(views) \
     X(barriers) X(checked) X(launch) X(scatter_add) X(structs) X(tuning) X(profile) X(maths) X(programs) \
     X(queue) X(building) X(memo) X(known_mistakes) X(escapes) X(threads)
 #define HOST_SUITES(X) \

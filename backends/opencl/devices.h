@@ -6,6 +6,7 @@
 #include "backends/opencl/opencl_api.h"
 
 extern pk_cl_calls pk_cl;
+extern const pk_backend pk_opencl_backend;
 
 typedef struct pk_cl_context {
     cl_context context;

@@ -7,6 +7,7 @@
 #include "backends/opencl/devices.h"
 #include "backends/opencl/nvidia.h"
 #include "backends/opencl/pocl.h"
+#include "core/base/interrupt.h"
 
 typedef struct cl_built {
     cl_kernel kernel;
@@ -144,12 +145,35 @@ void pk_cl_unload(void *context, void *kernel) {
 
 /* PoCL compiles again, on a thread of its own, for each group size and for ranges above and below 65,535.
  * A process that exits meanwhile crashes inside LLVM, so such a launch is waited for. */
-static bool compiles_at_launch(cl_built *built, const size_t *global, const size_t *local) {
+static bool compiles_at_launch(cl_built *built, const size_t *global, const size_t *local, bool is_launched) {
     const bool is_large = global[0] >= 65535 || global[1] >= 65535 || global[2] >= 65535;
     const bool is_new = memcmp(built->group_size, local, sizeof built->group_size) != 0 || is_large != built->was_large;
-    memcpy(built->group_size, local, sizeof built->group_size);
-    built->was_large = is_large;
+    if (is_launched) {
+        memcpy(built->group_size, local, sizeof built->group_size);
+        built->was_large = is_large;
+    }
     return is_new;
+}
+
+/* An interrupt ends the wait, but not the launch, so that no operation is left half done. */
+static pk_status finish_unless_interrupted(void *context, void *stream) {
+    void *event;
+    if (pk_is_interruptible() && pk_opencl_backend.event_record(context, stream, false, &event) == PK_OK) {
+        const pk_status status = pk_poll(pk_opencl_backend.event_is_done, context, event, true);
+        pk_cl.ReleaseEvent(event);
+        if (status == PK_INTERRUPTED)
+            return PK_OK;
+    }
+    return pk_opencl_backend.stream_wait(context, stream);
+}
+
+/* So that only compiling delays the start. */
+static pk_status clear_the_way(void *context, cl_built *built, void *stream, const size_t *global,
+                               const size_t *local) {
+    pthread_mutex_lock(&built->lock);
+    const bool compiles = compiles_at_launch(built, global, local, false);
+    pthread_mutex_unlock(&built->lock);
+    return compiles ? finish_unless_interrupted(context, stream) : PK_OK;
 }
 
 static double seconds_before_start(cl_event event) {
@@ -163,12 +187,11 @@ static double seconds_before_start(cl_event event) {
  * kernel's lock is held. `compiling` gets the launch's event if it must be waited for. */
 static int32_t enqueue_on_cpu(cl_built *built, void *stream, const size_t *global, const size_t *local,
                               cl_event *compiling) {
-    const bool compiles = compiles_at_launch(built, global, local);
+    const bool compiles = compiles_at_launch(built, global, local, true);
     cl_event event = NULL;
-    int32_t result = compiles ? pk_cl.Finish(stream) : 0; /* so that only compiling delays the start */
-    if (result == 0)
-        result = pk_cl.EnqueueNDRangeKernel(stream, built->kernel, 3, NULL, global, local, built->latest != NULL,
-                                            built->latest ? &built->latest : NULL, &event);
+    const int32_t result =
+        pk_cl.EnqueueNDRangeKernel(stream, built->kernel, 3, NULL, global, local, built->latest != NULL,
+                                   built->latest ? &built->latest : NULL, &event);
     if (result != 0)
         return result;
     if (built->latest)
@@ -207,6 +230,8 @@ pk_status pk_cl_launch(void *context, void *stream, void *kernel, pk_dispatch *d
         local[axis] = dispatch->group_size[axis];
         global[axis] = local[axis] * dispatch->groups[axis];
     }
+    if (((pk_cl_context *)context)->is_cpu)
+        PK_TRY(clear_the_way(context, built, stream, global, local));
     pthread_mutex_lock(&built->lock);
     int32_t result = set_arguments(context, built, dispatch);
     cl_event compiling = NULL;
@@ -219,7 +244,7 @@ pk_status pk_cl_launch(void *context, void *stream, void *kernel, pk_dispatch *d
     if (!compiling)
         return status;
     if (status == PK_OK)
-        status = pk_cl_check_wait(pk_cl.Finish(stream), "finish the queued work");
+        status = finish_unless_interrupted(context, stream);
     dispatch->compile_seconds += seconds_before_start(compiling);
     pk_cl.ReleaseEvent(compiling);
     return status;

@@ -58,10 +58,14 @@ static pk_status event_elapsed(void *context, void *start, void *end, double *se
     return pk_cl_check(result, "time two events");
 }
 
+/* Left to itself, PoCL takes the memory only at its first use, and aborts if there is none. */
 static pk_status allocate(void *context, size_t bytes, void **memory) {
+    const pk_cl_context *c = context;
     int32_t result = 0;
-    *memory = pk_cl.CreateBuffer(((pk_cl_context *)context)->context, PK_CL_MEM_READ_WRITE, bytes, NULL, &result);
-    return pk_cl_check(result, "allocate");
+    *memory = pk_cl.CreateBuffer(c->context, PK_CL_MEM_READ_WRITE | (c->is_cpu ? PK_CL_MEM_ALLOC_HOST_PTR : 0), bytes,
+                                 NULL, &result);
+    const bool is_out = c->is_cpu && result == PK_CL_OUT_OF_HOST_MEMORY;
+    return pk_cl_check(is_out ? PK_CL_MEM_OBJECT_ALLOCATION_FAILURE : result, "allocate");
 }
 
 static void free_memory(void *context, void *memory) {

@@ -224,6 +224,12 @@ module polykern
             integer(c_int), value :: type
         end function
 
+        type(pk_value) function pk_typed_value(number, type) bind(c)
+            import
+            type(pk_value), value :: number
+            integer(c_int), value :: type
+        end function
+
         type(pk_arg) function pk_named(name, value) bind(c)
             import
             character(kind=c_char), intent(in), target :: name(*)
@@ -392,6 +398,12 @@ module polykern
             type(c_ptr), value :: set
         end subroutine
 
+        integer(c_int) function pk_array_present(view, queue, array) bind(c)
+            import
+            type(c_ptr), intent(out) :: view
+            type(c_ptr), value :: queue, array
+        end function
+
         integer(c_int) function pk_array_view(view, queue, array, count, indices) bind(c)
             import
             type(c_ptr), intent(out) :: view
@@ -472,6 +484,16 @@ module polykern
             integer(c_int), value :: count
             type(c_ptr), intent(in) :: operands(*)
             type(pk_einsum_params), intent(in), optional :: params
+        end function
+
+        integer(c_int) function pk_einsum_axes(queue, subscripts, count, operands, params, operand, axes) bind(c)
+            import
+            type(c_ptr), value :: queue
+            character(kind=c_char), intent(in), optional :: subscripts(*)
+            integer(c_int), value :: count, operand
+            type(c_ptr), intent(in) :: operands(*)
+            type(pk_einsum_params), intent(in), optional :: params
+            integer(c_int), intent(out) :: axes(*)
         end function
 
         integer(c_int) function pk_einsum_grad(queue, gradients, subscripts, count, operands, cotangent, params) bind(c)

@@ -153,8 +153,13 @@ pk_status pk_mpi_matvec(pk_mpi_comm *comm, pk_array *y, const pk_array *A, const
 /* The type in which pk_matvec would sum. The ranks' sums stay in it, so that y is rounded once. */
 static pk_dtype sum_type(const product *p) {
     const pk_dtype a = pk_array_dtype(p->A), x = pk_array_dtype(p->x);
-    if (pk_is_integer(a) && pk_is_integer(x))
-        return pk_is_unsigned(a) && pk_is_unsigned(x) ? PK_U64 : PK_I64;
+    if (pk_is_integer(a) && pk_is_integer(x)) {
+        pk_device_info device = {.size = sizeof device};
+        if (pk_is_integer(pk_array_dtype(p->y)) ||
+            !pk_may_outgrow_64_bits((int64_t)(pk_dtype_size(a) + pk_dtype_size(x))))
+            return pk_is_unsigned(a) && pk_is_unsigned(x) ? PK_U64 : PK_I64;
+        return pk_queue_device(p->comm->queue, &device) == PK_OK && device.has_f64 ? PK_F64 : PK_F32;
+    }
     const bool is_double = pk_needs_f64(a) || pk_needs_f64(x) || pk_needs_f64(pk_array_dtype(p->y));
     if (pk_is_complex(a) || pk_is_complex(x))
         return is_double ? PK_C128 : PK_C64;

@@ -1,9 +1,11 @@
 extension_sources = files(
+  'extension/absence.c',
   'extension/array.c',
   'extension/call.c',
   'extension/contractions.c',
   'extension/exchange.c',
   'extension/formula.c',
+  'extension/keywords.c',
   'extension/lines.c',
   'extension/loan.c',
   'extension/module.c',
@@ -17,8 +19,11 @@ extension_sources = files(
   'extension/regulars.c',
   'extension/selection.c',
   'extension/shape.c',
+  'extension/signals.c',
   'extension/sparse.c',
   'extension/storage.c',
+  'extension/structs.c',
+  'extension/turns.c',
   'extension/types.c',
   'extension/views.c',
 )

@@ -9,6 +9,9 @@
 /* A struct's type is this plus its size. */
 enum { PK_STRUCT_BASE = 0x1000 };
 
+/* A struct's layout is spelt with a letter for each byte: the type of the number that starts there, if any does. */
+enum { PK_NO_MEMBER = '.', PK_MEMBER_LETTERS = 'A' /* plus the pk_dtype */ };
+
 static inline bool pk_is_struct(pk_dtype type) {
     return (int)type > PK_STRUCT_BASE && (int)type <= PK_STRUCT_BASE + PK_MAX_STRUCT_BYTES;
 }
@@ -69,6 +72,11 @@ pk_dtype pk_common_type(pk_dtype a, pk_dtype b);
 
 /* acc<T>: the type that sums use. */
 pk_dtype pk_sum_type(pk_dtype type);
+
+/* Whether a sum of products of integers may wrap, given the bytes of one product's factors together. */
+static inline bool pk_may_outgrow_64_bits(int64_t factor_bytes) {
+    return factor_bytes > 5;
+}
 
 /* The range of an integer type. */
 static inline uint64_t pk_integer_highest(pk_dtype type) {

@@ -8,6 +8,18 @@
 
 static _Thread_local char message[PK_MESSAGE_SIZE];
 
+static _Thread_local bool is_type_error;
+
+void pk_note_type_error(void) {
+    is_type_error = true;
+}
+
+bool pk_take_type_error(void) {
+    const bool was = is_type_error;
+    is_type_error = false;
+    return was;
+}
+
 const char *pk_last_error(void) {
     return message;
 }

@@ -16,6 +16,11 @@ void pk_set_error(const char *format, ...) PK_PRINTF(1, 2);
 #define pk_fail(status, ...) (pk_set_error(__VA_ARGS__), (status))
 #define pk_out_of_memory() pk_fail(PK_ERROR_HOST_MEMORY, "out of host memory")
 
+/* PK_ERROR_ARGUMENT for a type that cannot hold a result. A language with an error of its own for that asks, once. */
+#define pk_fail_for_type(...) (pk_note_type_error(), pk_fail(PK_ERROR_ARGUMENT, __VA_ARGS__))
+void pk_note_type_error(void);
+bool pk_take_type_error(void);
+
 #define PK_TRY(call) \
     do { \
         const pk_status tried = (call); \

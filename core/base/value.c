@@ -32,6 +32,14 @@ pk_value pk_type_value(pk_dtype type) {
     return (pk_value){.kind = PK_VALUE_TYPE, .type = type};
 }
 
+pk_value pk_typed_value(pk_value number, pk_dtype type) {
+    if (pk_is_number(number) && pk_needs_f64(type) && number.kind != PK_VALUE_COMPLEX)
+        number = type == PK_C128 ? pk_complex(pk_real_part(number), 0) : pk_real(pk_real_part(number));
+    if (pk_is_number(number) && pk_is_number_type(type))
+        number.type = type;
+    return number;
+}
+
 pk_value pk_struct_value(const void *data, size_t bytes) {
     return (pk_value){.kind = PK_VALUE_STRUCT, .type = pk_struct_type(bytes), .integer = (intptr_t)data};
 }
@@ -69,22 +77,35 @@ static bool fits_float(double value, pk_dtype type) {
     return type == PK_F64 || !isfinite(value) || fabs(value) < overflow;
 }
 
+bool pk_is_beyond_f32(pk_value value) {
+    const double parts[] = {pk_real_part(value), imaginary_part(value)};
+    for (size_t i = 0; i < PK_LENGTH(parts); i++)
+        if (!fits_float(parts[i], PK_F32) || (parts[i] != 0 && fabs(parts[i]) <= 0x1p-150))
+            return true;
+    return false;
+}
+
 pk_dtype pk_number_type(pk_value value, bool has_f64) {
     if (value.kind == PK_VALUE_REAL)
         return has_f64 ? PK_F64 : PK_F32;
     if (value.kind == PK_VALUE_COMPLEX)
         return has_f64 ? PK_C128 : PK_C64;
-    if (fits_integer(value, PK_I32))
+    const bool is_long = value.type == PK_I64 || value.type == PK_U64;
+    if (!is_long && value.type != PK_U32 && fits_integer(value, PK_I32))
         return PK_I32;
-    return fits_integer(value, PK_U32) ? PK_U32 : fits_integer(value, PK_I64) ? PK_I64 : PK_U64;
+    return !is_long && fits_integer(value, PK_U32) ? PK_U32 : fits_integer(value, PK_I64) ? PK_I64 : PK_U64;
+}
+
+bool pk_number_fits(pk_value value, pk_dtype type) {
+    const pk_dtype part = pk_real_type(type);
+    return pk_is_integer(type) ? fits_integer(value, type)
+                               : fits_float(pk_real_part(value), part) && fits_float(imaginary_part(value), part);
 }
 
 pk_status pk_number_check(const char *name, pk_value value, pk_dtype type) {
     if (value.kind == PK_VALUE_COMPLEX && !pk_is_complex(type))
         return pk_fail(PK_ERROR_ARGUMENT, "%s is complex, but a real %s is expected", name, pk_dtype_name(type));
-    const pk_dtype part = pk_real_type(type);
-    if (pk_is_integer(type) ? fits_integer(value, type)
-                            : fits_float(pk_real_part(value), part) && fits_float(imaginary_part(value), part))
+    if (pk_number_fits(value, type))
         return PK_OK;
 
     char shown[64];
@@ -112,8 +133,9 @@ uint32_t pk_number_class(pk_value value) {
     const double real = pk_real_part(value), imag = imaginary_part(value);
     const bool is_integer = value.kind == PK_VALUE_INTEGER || value.kind == PK_VALUE_UNSIGNED;
     /* The top bit tells apart what a double cannot, on either side of 2^63. */
-    uint32_t flags =
-        (real == 0) | (real == 1) << 1 | (imag == 0) << 2 | (is_integer ? value.integer < 0 : real < 0) << 3;
+    uint32_t flags = (real == 0) | (real == 1) << 1 | (imag == 0) << 2 |
+                     (is_integer ? value.integer < 0 : real < 0) << 3 | pk_is_beyond_f32(value) << 4 |
+                     (value.type & 15) << 5;
     for (pk_dtype type = PK_F16; type < PK_F64; type++)
         flags = flags << 1 | (fits_float(real, type) && fits_float(imag, type));
     return flags << 16 | (is_integer || real == floor(real) ? magnitude_class(real) : 0);

@@ -15,15 +15,26 @@ double pk_real_part(pk_value number);
 
 const char *pk_struct_bytes(pk_value value);
 
-/* The type that carries a number until it adapts: the first of i32, u32, i64 and u64 that holds it, or the
- * device's widest real or complex type. */
+/* The type that carries a number until it adapts: the first of i32, u32, i64 and u64 that holds it and is as wide as
+ * any that it was given, or the device's widest real or complex type. */
 pk_dtype pk_number_type(pk_value value, bool has_f64);
+
+/* Whether adapting to f32 would make it infinite, or zero. */
+bool pk_is_beyond_f32(pk_value value);
+
+/* The number as an operand that may meet an f32. */
+static inline pk_value pk_keeping_magnitude(pk_value number) {
+    if (pk_is_number(number) && pk_is_beyond_f32(number))
+        number.type = PK_F64;
+    return number;
+}
 
 /* Refuses a number that `type` cannot hold. Rounding to a floating type is allowed; overflow is not. */
 pk_status pk_number_check(const char *name, pk_value value, pk_dtype type);
+bool pk_number_fits(pk_value value, pk_dtype type); /* by its size alone */
 
-/* Numbers of one kind and one class fit the same types, are alike in being 0 or 1, and if whole, are on the same side
- * of each power of two from 2^7 to 2^52. */
+/* Numbers of one kind and one class have and fit the same types, are alike in being 0 or 1, and if whole, are on the
+ * same side of each power of two from 2^7 to 2^52. */
 uint32_t pk_number_class(pk_value value);
 
 /* The bits of a number that fits `type`. An integer is widened to 64 bits, and a half type goes as f32. Only

@@ -69,15 +69,38 @@ ir_value pk_ir_word_value(pk_checker *c, pk_slot slot, ir_type type) {
     return made;
 }
 
+static ir_expression *copy_of(pk_checker *c, ir_value value) {
+    ir_expression *copy = PK_NEW(c->arena, ir_expression);
+    *copy = *value;
+    return copy;
+}
+
 /* Every checked expression passes through here, so this is also where deep ones are cut. */
 ir_value pk_ir_with_weakness(pk_checker *c, ir_value value, bool is_weak) {
     if (value->depth > MAX_EXPRESSION_DEPTH && !ir_is_void(value->type))
         value = pk_ir_declare(c, "t", value->type, value);
     if (value->is_weak == is_weak)
         return value;
-    ir_expression *copy = PK_NEW(c->arena, ir_expression);
-    *copy = *value;
+    ir_expression *copy = copy_of(c, value);
     copy->is_weak = is_weak;
+    return copy;
+}
+
+ir_value pk_ir_with_lost_fraction(pk_checker *c, ir_value value, bool has_lost_fraction) {
+    if (value->has_lost_fraction == has_lost_fraction)
+        return value;
+    ir_expression *copy = copy_of(c, value);
+    copy->has_lost_fraction = has_lost_fraction;
+    return copy;
+}
+
+ir_value pk_ir_bounded(pk_checker *c, ir_value value, int64_t low, int64_t high) {
+    if (value->kind == IR_CONSTANT)
+        return value;
+    ir_range *range = PK_NEW(c->arena, ir_range);
+    ir_expression *copy = copy_of(c, value);
+    *range = (ir_range){low, high};
+    copy->range = range;
     return copy;
 }
 
@@ -113,7 +136,7 @@ void pk_ir_assign(pk_checker *c, ir_value target, ir_value value) {
 ir_value pk_ir_declare(pk_checker *c, const char *name, ir_type type, ir_value initial) {
     ir_variable *variable = pk_ir_new_variable(c, name, type);
     pk_ir_add(c, IR_DECLARE, initial)->variable = variable;
-    return pk_ir_variable_value(c, variable);
+    return pk_ir_with_lost_fraction(c, pk_ir_variable_value(c, variable), initial && initial->has_lost_fraction);
 }
 
 ir_value pk_ir_snapshot(pk_checker *c, ir_value value) {

@@ -72,6 +72,9 @@ ir_value pk_check_in_range(pk_checker *c, const pk_node *call);
 ir_value pk_check_size(pk_checker *c, const pk_node *call);
 ir_value pk_check_presence(pk_checker *c, const pk_node *call);
 
+/* check_fault.c */
+ir_value pk_check_note_fault(pk_checker *c, const pk_node *call);
+
 /* check_group.c */
 typedef enum pk_collective {
     PK_MOVES,

@@ -25,7 +25,7 @@ static pk_dtype infer_type(const pk_checker *c, const pk_declaration *generic) {
             if (!given || !given->spec.type)
                 continue;
             const pk_dtype type = given->spec.type;
-            if (d->rank || pk_is_struct(type))
+            if (d->rank || d->is_inout || pk_is_struct(type))
                 return type;
             pk_dtype *found = given->spec.role == PK_ROLE_ARRAY ? &from_device : &from_host;
             const pk_dtype own = found == &from_host && type == PK_U32 ? PK_I64 : type;
@@ -39,11 +39,7 @@ static pk_dtype infer_type(const pk_checker *c, const pk_declaration *generic) {
 static ir_type declared_type(pk_checker *c, const pk_declaration *declaration, const pk_named_spec *given) {
     if (declaration->type->kind == NODE_AUTO)
         return pk_host_type(c, given->spec.type ? given->spec.type : PK_F32);
-    const ir_type type = pk_check_type(c, declaration->type);
-    if (type.record ? type.record->has_index : type.is_index && declaration->rank)
-        pk_type_error(c, "the width of 'index' changes from launch to launch, so the host's memory cannot hold it; "
-                         "use i32 or i64");
-    return type;
+    return pk_check_type(c, declaration->type);
 }
 
 static const char *described(pk_checker *c, ir_type type) {
@@ -55,8 +51,12 @@ static const char *described(pk_checker *c, ir_type type) {
 /* What the argument's own memory holds. All that the host says of a struct is its size, which must be the kernel's. */
 static ir_type given_type(pk_checker *c, const pk_named_spec *given, ir_type declared, bool may_convert) {
     const pk_dtype own = given->spec.type;
-    if (!own || (declared.record && own == pk_struct_type((size_t)declared.record->bytes)))
+    if (!own)
         return declared;
+    if (declared.record && own == pk_struct_type((size_t)declared.record->bytes)) {
+        pk_describe_layout(c, given->name, declared);
+        return declared;
+    }
     const ir_type type = pk_host_type(c, own);
     if (!ir_same_type(type, declared) && (!may_convert || type.record || declared.record))
         bad_argument(c, "%s %s %s, but the kernel takes %s", given->name, may_convert ? "is" : "holds",
@@ -125,14 +125,19 @@ static ir_value launch_number(pk_checker *c, const pk_declaration *declaration, 
     if (is_on_device) {
         if (pk_is_complex(own.dtype) && !pk_is_complex(type.dtype))
             bad_argument(c, "%s is complex, but the kernel takes %s", declaration->name, pk_ir_type_name(type));
-        return pk_convert(c, pk_load(c, pk_element(c, global_array(c, declaration, given, own), NULL)), type);
+        ir_value element = pk_element(c, global_array(c, declaration, given, own), NULL);
+        pk_note_narrowing(c, declaration, element, type);
+        return pk_convert(c, pk_load(c, element), type);
     }
     if (type.record) {
         ir_value value = pk_ir_declare(c, "given", type, NULL);
         fill_from_host(c, value, argument, 0);
         return value;
     }
-    ir_value value = pk_ir_with_weakness(c, host_number(c, argument, type), declaration->type->kind == NODE_AUTO);
+    ir_value value = pk_ir_with_weakness(c, host_number(c, argument, type),
+                                         declaration->type->kind == NODE_AUTO && !given->spec.keeps_type);
+    if (pk_unaliased_type(declaration->type)->kind == NODE_INDEX && !c->program->request->has_wide_index)
+        value = pk_ir_bounded(c, value, -PK_NARROW_COUNT, PK_NARROW_COUNT);
     return declaration->is_const ? value : pk_convert(c, value, pk_settled_type(value));
 }
 
@@ -161,8 +166,14 @@ void pk_bind_from_launch(pk_checker *c, pk_binding *binding, const pk_declaratio
         *binding = (pk_binding){.is_bound = true, .is_read_only = declaration->is_const};
         binding->array =
             global_array(c, declaration, given, given_type(c, given, declared_type(c, declaration, given), false));
+    } else if (declaration->is_inout) {
+        ir_array *array =
+            global_array(c, declaration, given, given_type(c, given, declared_type(c, declaration, given), false));
+        array->is_written = true;
+        *binding = (pk_binding){.is_bound = true, .value = pk_element(c, array, NULL)};
     } else {
         *binding = (pk_binding){.is_bound = true, .is_read_only = declaration->is_const || declaration->is_extern};
+        binding->copies_array = given->spec.role == PK_ROLE_ARRAY;
         binding->value = launch_number(c, declaration, given);
         if (!declaration->is_extern)
             binding->value = pk_ir_with_weakness(

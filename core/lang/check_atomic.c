@@ -81,8 +81,7 @@ static atomic check_target(pk_checker *c, const pk_node *call) {
     const pk_dtype type = target->type.dtype, part = pk_real_type(type);
     const pk_atomic kind = (pk_atomic)call->builtin->variant;
     const bool adds = kind == PK_ATOMIC_ADD || kind == PK_ATOMIC_SUB, is_bitwise = kind == PK_ATOMIC_BITWISE;
-    if (pk_dtype_size(type) < 4 || target->type.is_index || (pk_is_complex(type) && !adds) ||
-        (is_bitwise && !pk_is_integer(type)))
+    if (pk_dtype_size(type) < 4 || (pk_is_complex(type) && !adds) || (is_bitwise && !pk_is_integer(type)))
         pk_type_error(c, "%s takes i32, u32, i64%s, not %s", call->text,
                       is_bitwise ? " or u64"
                       : adds     ? ", u64, f32, f64, c64 or c128"

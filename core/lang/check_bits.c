@@ -14,7 +14,7 @@ ir_value pk_bit_cast(pk_checker *c, ir_value value, ir_type type) {
 }
 
 static bool has_plain_bits(ir_type type) {
-    return type.dtype && type.dtype != PK_BOOL && !type.is_index && !pk_is_complex(type.dtype);
+    return type.dtype && type.dtype != PK_BOOL && !pk_is_complex(type.dtype);
 }
 
 ir_value pk_check_bit_cast(pk_checker *c, const pk_node *call) {
@@ -25,20 +25,19 @@ ir_value pk_check_bit_cast(pk_checker *c, const pk_node *call) {
     c->place = call->place;
     if (!has_plain_bits(type) || !has_plain_bits(value->type) ||
         pk_ir_type_bytes(type) != pk_ir_type_bytes(value->type))
-        pk_type_error(c, "bit_cast needs integer or real types of one fixed size, but has %s and %s",
+        pk_type_error(c, "bit_cast needs integer or real types of one size, but has %s and %s",
                       pk_ir_type_name(value->type), pk_ir_type_name(type));
     return pk_ir_with_weakness(c, pk_bit_cast(c, value, type), false);
 }
 
-/* An `index` counts as i64, so that no result depends on the width that it has in this launch. */
-static ir_type fixed_integer(pk_checker *c, const pk_builtin *builtin, ir_type type) {
+static ir_type required_integer(pk_checker *c, const pk_builtin *builtin, ir_type type) {
     if (!pk_is_integer(type.dtype))
         pk_type_error(c, "%s takes integers, but is given %s", builtin->name, pk_ir_type_name(type));
-    return type.is_index ? ir_plain(PK_I64) : type;
+    return type;
 }
 
 ir_value pk_apply_bit_count(pk_checker *c, const pk_builtin *builtin, ir_value *values) {
-    const ir_type type = fixed_integer(c, builtin, pk_settled_type(values[0])), i32 = ir_plain(PK_I32);
+    const ir_type type = required_integer(c, builtin, pk_settled_type(values[0])), i32 = ir_plain(PK_I32);
     const int own = 8 * (int)pk_ir_type_bytes(type), width = own == 64 ? 64 : 32;
     const ir_type word = ir_plain(width == 64 ? PK_U64 : PK_U32);
     ir_value bits = pk_ir_snapshot(c, pk_convert(c, values[0], word));
@@ -53,7 +52,7 @@ ir_value pk_apply_bit_count(pk_checker *c, const pk_builtin *builtin, ir_value *
 }
 
 ir_value pk_apply_mul_hi(pk_checker *c, const pk_builtin *builtin, ir_value *values) {
-    const ir_type type = fixed_integer(c, builtin, pk_mixed_type(c, values[0], values[1]));
+    const ir_type type = required_integer(c, builtin, pk_mixed_type(c, values[0], values[1]));
     const ir_type word = ir_plain(pk_ir_type_bytes(type) == 8 ? PK_U64 : PK_U32);
     ir_value a = pk_ir_snapshot(c, pk_convert(c, values[0], type)),
              b = pk_ir_snapshot(c, pk_convert(c, values[1], type));

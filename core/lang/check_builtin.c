@@ -30,6 +30,7 @@ static const pk_builtin builtins[] = {
     CHECKED("in_range", 0, pk_check_in_range, .flags = 0),
     CHECKED("size", 2, pk_check_size, .flags = 0),
     CHECKED("is_present", PK_ANY_COUNT, pk_check_presence, .flags = 0),
+    CHECKED("note_fault", 1 + PK_FAULT_VALUES, pk_check_note_fault, .flags = PK_FOR_BUILT_IN_KERNELS),
 
     CHECKED("barrier", 0, pk_check_barrier, .flags = 0),
     CHECKED("subgroup_shuffle_xor", 2, pk_check_shuffle, .variant = 0),
@@ -130,7 +131,7 @@ bool pk_builtin_is_pure(const pk_builtin *builtin) {
 
 void pk_builtin_offer_names(pk_speller *speller) {
     for (size_t i = 0; i < PK_LENGTH(builtins); i++)
-        if (!pk_builtin_has(&builtins[i], PK_FOR_LIBRARY))
+        if (!(builtins[i].flags & (PK_FOR_LIBRARY | PK_FOR_BUILT_IN_KERNELS)))
             pk_speller_offer(speller, builtins[i].name);
 }
 

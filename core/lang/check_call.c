@@ -12,6 +12,7 @@ enum {
 pk_frame pk_new_frame(pk_checker *c, const pk_declaration *declaration) {
     ir_function *function = PK_NEW(c->arena, ir_function);
     function->name = declaration->name;
+    function->is_library = declaration->is_library;
     return (pk_frame){
         .declaration = declaration,
         .function = function,

@@ -2,13 +2,19 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/base/value.h"
 #include "core/lang/checker.h"
 
-/* In checked mode a wide index stays wide, or it might wrap into range. */
-ir_value pk_check_index(pk_checker *c, const pk_node *node) {
+ir_value pk_check_integer(pk_checker *c, const pk_node *node) {
     ir_value value = pk_check_expression(c, node);
     if (!pk_is_integer(value->type.dtype))
         pk_error_at(c->arena, node->place, "an index must be an integer, but this is %s", pk_ir_type_name(value->type));
+    return value;
+}
+
+/* In checked mode a wide index stays wide, or it might wrap into range. */
+ir_value pk_check_index(pk_checker *c, const pk_node *node) {
+    ir_value value = pk_check_integer(c, node);
     const bool stays_wide = c->program->request->is_checked && pk_ir_type_bytes(value->type) == 8;
     return pk_convert(c, value, stays_wide ? ir_plain(PK_I64) : pk_index_type(c));
 }
@@ -149,6 +155,11 @@ ir_value pk_check_target(pk_checker *c, const pk_node *node) {
     if (binding->is_read_only)
         pk_type_error(c, "'%s' is %s, and cannot be assigned to", node->declaration->name,
                       binding->value->is_weak ? "a number from the host" : "constant");
+    if (binding->copies_array)
+        pk_type_error(c,
+                      "'%s' is a copy of the 0-d array that was given, so this would not change that array; declare it "
+                      "'inout %s %s', or assign to a variable of your own",
+                      node->text, node->declaration->type_text, node->text);
     return binding->value;
 }
 
@@ -273,6 +284,7 @@ static ir_value check_chain(pk_checker *c, const pk_node *node) {
         } else {
             ir_value right = pk_check_expression(c, link->a);
             c->place = link->place;
+            pk_check_link(c, node, link, value, right);
             value = pk_binary(c, link->text, value, right);
         }
     }
@@ -288,15 +300,18 @@ static ir_value check_cast(pk_checker *c, const pk_node *node) {
     const ir_type type = pk_check_type(c, node->a);
     if (node->b->kind == NODE_BRACES)
         return pk_check_as(c, node->b, type);
-    ir_value value = pk_check_expression(c, node->b);
+    ir_value value = pk_ir_with_lost_fraction(c, pk_check_expression(c, node->b), false);
     c->place = node->place;
     return type.dtype == PK_BOOL ? pk_truth(c, value) : pk_convert(c, value, type);
 }
 
 static ir_value check_any(pk_checker *c, const pk_node *node) {
     switch (node->kind) {
-    case NODE_NUMBER: return pk_ir_number(c, *node->number, node->dtype);
-    case NODE_NAME: return check_name(c, node)->value;
+    case NODE_NUMBER:
+        return pk_ir_number(c, *node->number,
+                            !node->dtype && c->traits->has_f64 && pk_is_beyond_f32(*node->number) ? PK_F64
+                                                                                                  : node->dtype);
+    case NODE_NAME: return pk_load(c, check_name(c, node)->value);
     case NODE_CHAIN: return check_chain(c, node);
     case NODE_ASSIGN:
     case NODE_STEP: return check_assignment(c, node);
@@ -332,5 +347,5 @@ ir_value pk_check_settled(pk_checker *c, const pk_node *node) {
     c->place = node->place;
     if (ir_is_void(value->type))
         pk_type_error(c, "this has no value");
-    return pk_convert(c, value, pk_settled_type(value));
+    return pk_ir_with_lost_fraction(c, pk_convert(c, value, pk_settled_type(value)), value->has_lost_fraction);
 }

@@ -68,7 +68,7 @@ static ir_value check_value(pk_checker *c, const pk_node *call) {
 }
 
 static ir_value check_item(pk_checker *c, const pk_node *node) {
-    return pk_convert(c, pk_check_index(c, node), ir_plain(PK_I32));
+    return pk_convert(c, pk_check_integer(c, node), ir_plain(PK_I32));
 }
 
 ir_value pk_check_shuffle(pk_checker *c, const pk_node *call) {

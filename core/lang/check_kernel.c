@@ -75,6 +75,26 @@ static void keep_in_lockstep(pk_checker *c, const ir_function *kernel) {
             pk_flatten_barriers(c, function, function == kernel);
 }
 
+/* With no group operation, the items that only fill up the last groups leave at once. The helpers that the tests call
+ * go before the kernel. */
+static void add_exits(pk_checker *c) {
+    ir_function *kernel = c->frame->function;
+    ir_statement *exits = NULL;
+    for (c->last_function = &c->program->functions; *c->last_function != kernel;)
+        c->last_function = &(*c->last_function)->next;
+    *c->last_function = NULL;
+    pk_ir_begin(c, &exits);
+    if (!ir_uses_groups(kernel)) {
+        ir_statement **outer = pk_ir_begin(c, &pk_ir_add(c, IR_IF, pk_unary(c, "!", pk_in_range(c)))->body);
+        pk_ir_add(c, IR_RETURN, NULL);
+        pk_ir_end(c, outer);
+    }
+    pk_leave_unless_arguments_fit(c);
+    *c->frame->tail = kernel->body;
+    kernel->body = exits;
+    *c->last_function = kernel;
+}
+
 static void check_kernel(void *state) {
     check_job *job = state;
     pk_checker *c = &job->checker;
@@ -89,17 +109,9 @@ static void check_kernel(void *state) {
         pk_bind_from_launch(c, &frame.bindings[p->slot], p);
     check_group(c);
     pk_check_body(c);
-
-    /* With no group operation, the items that only fill up the last groups leave at once. */
-    if (!ir_uses_groups(frame.function)) {
-        ir_statement *guard = NULL;
-        pk_ir_begin(c, &guard);
-        ir_statement *test = pk_ir_add(c, IR_IF, pk_unary(c, "!", pk_in_range(c)));
-        *c->frame->tail = frame.function->body;
-        frame.function->body = guard;
-        pk_ir_begin(c, &test->body);
-        pk_ir_add(c, IR_RETURN, NULL);
-    }
+    add_exits(c);
+    if (!c->program->request->is_built_in)
+        pk_narrow_integers(c);
     if (!c->kernel->group)
         memcpy(c->program->group, c->program->request->group, sizeof c->program->group);
     if (c->traits->needs_item_loops && frame.function->group_operations[IR_GROUP])
@@ -141,8 +153,9 @@ static void check_formula(void *state) {
     pk_passed *arguments = PK_NEW_ARRAY(c->arena, pk_passed, count);
     for (int i = 0; i < count; i++) {
         const ir_type type = pk_require_type(c, ir_plain(i < named ? job->operands[i].type : PK_I64));
-        arguments[i].binding.value = pk_ir_with_weakness(c, pk_ir_make(c, IR_CONSTANT, type, 0, NULL),
-                                                         i < named && job->operands[i].role == PK_ROLE_NUMBER);
+        arguments[i].binding.value =
+            pk_ir_with_weakness(c, pk_ir_make(c, IR_CONSTANT, type, 0, NULL),
+                                i < named && job->operands[i].role == PK_ROLE_NUMBER && !job->operands[i].keeps_type);
     }
     job->function = pk_instantiate(c, &frame, arguments);
     c->frame = NULL;

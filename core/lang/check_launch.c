@@ -1,6 +1,7 @@
 /* Built-in functions about the launch, and the sizes of arrays. */
 #include <inttypes.h>
 
+#include "core/base/integer.h"
 #include "core/lang/builtin.h"
 
 /* A formula runs once for each element, in a launch whose shape is not its business. */
@@ -43,6 +44,22 @@ static ir_value query_launch(pk_checker *c, pk_launch_query query, int dimension
     }
 }
 
+/* The last group may reach beyond the range. */
+static int64_t largest_answer(const pk_checker *c, pk_launch_query query, int dimension) {
+    const int64_t fixed = c->program->group[dimension], group = fixed ? fixed : c->traits->max_group_size;
+    if (query == PK_LOCAL_ID || query == PK_GROUP_SIZE)
+        return group;
+    if (c->program->request->has_wide_index)
+        return INT64_MAX;
+    if (query == PK_GROUP_ID || query == PK_GROUP_COUNT)
+        return pk_divide_up(PK_NARROW_COUNT, pk_max(fixed, 1));
+    return PK_NARROW_COUNT + (query == PK_GLOBAL_ID ? group : 0);
+}
+
+static ir_value as_written_index(pk_checker *c, ir_value value, int64_t largest) {
+    return pk_ir_bounded(c, pk_convert(c, value, pk_written_index(c)), 0, largest);
+}
+
 ir_value pk_check_launch_query(pk_checker *c, const pk_node *call) {
     pk_require_kernel(c, call);
     const int64_t dimension = pk_check_constant(c, call->list, "a dimension");
@@ -54,7 +71,8 @@ ir_value pk_check_launch_query(pk_checker *c, const pk_node *call) {
         pk_type_error(c, "there is no dimension %" PRId64 ": the kernel's range has only %d", dimension, rank);
     }
     c->has_asked_group_size |= call->builtin->variant == PK_GROUP_SIZE;
-    return query_launch(c, (pk_launch_query)call->builtin->variant, (int)dimension);
+    const pk_launch_query query = (pk_launch_query)call->builtin->variant;
+    return as_written_index(c, query_launch(c, query, (int)dimension), largest_answer(c, query, (int)dimension));
 }
 
 void pk_require_group(pk_checker *c) {
@@ -73,7 +91,7 @@ static ir_value flatten_group(pk_checker *c, bool counts) {
         if (!counts)
             flat = pk_binary(c, "+", flat, query_launch(c, PK_LOCAL_ID, dimension));
     }
-    return pk_convert(c, flat, i32);
+    return pk_ir_bounded(c, pk_convert(c, flat, i32), 0, c->traits->max_group_size);
 }
 
 ir_value pk_check_team_query(pk_checker *c, const pk_node *call) {
@@ -134,14 +152,14 @@ ir_value pk_check_size(pk_checker *c, const pk_node *call) {
     if (axis < 0 || axis >= array->rank)
         pk_type_error(c, "there is no axis %" PRId64 ": '%s' has %d", axis, array->name, array->rank);
     if (array->extents)
-        return pk_ir_integer(c, pk_index_type(c), array->extents[axis]);
+        return pk_ir_integer(c, pk_written_index(c), array->extents[axis]);
     ir_value size = NULL;
     for (int part = pk_ir_first_part(array, (int)axis); part < pk_ir_first_part(array, (int)axis + 1); part++) {
         ir_value word = pk_ir_word_value(c, (pk_slot){.kind = PK_SLOT_SIZE, .part = part, .argument = array->argument},
                                          pk_index_type(c));
         size = size ? pk_binary(c, "*", size, word) : word;
     }
-    return size;
+    return as_written_index(c, size, c->program->request->has_wide_index ? INT64_MAX : PK_NARROW_COUNT);
 }
 
 ir_value pk_check_presence(pk_checker *c, const pk_node *call) {

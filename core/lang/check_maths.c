@@ -121,6 +121,13 @@ ir_value pk_apply_abs(pk_checker *c, const pk_builtin *builtin, ir_value *values
 }
 
 static ir_value extreme(pk_checker *c, const char *name, bool is_max, ir_value *values) {
+    for (int i = 0; i < 2; i++) {
+        if (pk_would_lose_sign(c, values[i], values[!i])) {
+            ir_value without = pk_convert(c, values[!i], pk_mixed_type(c, values[0], values[1]));
+            return pk_call_library(c, is_max ? "greater_across_signs" : "lesser_across_signs", 2,
+                                   (ir_value[]){values[i], without});
+        }
+    }
     ir_value mixed = mix(c, 2, values);
     if (pk_is_complex(mixed->type.dtype))
         pk_type_error(c, "complex numbers have no order for %s; compare abs() or real()", name);

@@ -1,4 +1,5 @@
 /* Unary and binary operators on checked values: the number rules, and folding of integer constants. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "core/lang/checker.h"
@@ -24,13 +25,11 @@ static ir_value raw(pk_checker *c, const char *symbol, ir_type type, ir_value a,
     return made;
 }
 
-/* Signed overflow wraps, which C promises only for unsigned types. */
 static ir_value wrapping(pk_checker *c, const char *symbol, ir_value a, ir_value b) {
-    const ir_type type = a->type;
-    if (!pk_is_signed(type.dtype) || (type.is_index && !is(symbol, "<<")))
-        return raw(c, symbol, type, a, b);
-    const ir_type bits = ir_plain(type.dtype == PK_I32 ? PK_U32 : PK_U64);
-    return pk_convert(c, raw(c, symbol, bits, pk_convert(c, a, bits), pk_convert(c, b, bits)), type);
+    ir_expression *made = pk_ir_make(c, IR_BINARY, a->type, 2, (ir_value[]){a, b});
+    made->text = symbol;
+    made->wraps = pk_is_signed(a->type.dtype) && (!a->type.is_index || is(symbol, "<<"));
+    return made;
 }
 
 static int64_t fold_division(char symbol, bool is_signed, int64_t a, int64_t b) {
@@ -117,6 +116,24 @@ static ir_value unary_lane(pk_checker *c, const void *symbol, ir_value *values) 
     return pk_unary(c, symbol, values[0]);
 }
 
+/* Values are compared, whatever their signs. With a negative literal, '==' would then never hold. */
+static ir_value compare_across_signs(pk_checker *c, const char *symbol, ir_value a, ir_value b, ir_type type) {
+    const bool is_left_signed = pk_is_signed(a->type.dtype);
+    ir_value with_sign = is_left_signed ? a : b, without = is_left_signed ? b : a;
+    if (with_sign->kind == IR_CONSTANT && with_sign->is_weak && strchr("=!", symbol[0]))
+        pk_type_error(c, "%s is never negative; to compare its bits, write %s(%" PRId64 ")", pk_ir_type_name(type),
+                      pk_ir_type_name(type), with_sign->integer);
+    const ir_type i64 = ir_plain(PK_I64);
+    with_sign = pk_convert(c, with_sign, i64);
+    if (type.dtype == PK_U32) {
+        without = pk_convert(c, without, i64);
+    } else {
+        with_sign = pk_call_library(c, "order_across_signs", 2, (ir_value[]){with_sign, without});
+        without = pk_ir_integer(c, with_sign->type, 0);
+    }
+    return integer_operation(c, symbol, is_left_signed ? with_sign : without, is_left_signed ? without : with_sign);
+}
+
 ir_value pk_binary(pk_checker *c, const char *symbol, ir_value a, ir_value b) {
     if (ir_is_vector(a->type) || ir_is_vector(b->type))
         return pk_lanewise(c, binary_lane, symbol, 2, (ir_value[]){a, b});
@@ -131,12 +148,20 @@ ir_value pk_binary(pk_checker *c, const char *symbol, ir_value a, ir_value b) {
     if (pk_is_complex(type.dtype))
         return keep_weak(c, complex_operation(c, symbol, a, b, type), is_weak);
 
+    ir_value signed_one = pk_would_lose_sign(c, a, b) ? a : pk_would_lose_sign(c, b, a) ? b : NULL;
+    if (signed_one && is_comparison(symbol))
+        return compare_across_signs(c, symbol, a, b, type);
+    if (signed_one && signed_one->is_weak && type.dtype == PK_U32 && strchr("/%", symbol[0])) {
+        ir_value exact = pk_binary(c, symbol, pk_convert(c, a, ir_plain(PK_I64)), b);
+        return symbol[0] == '%' && signed_one == b ? pk_convert(c, exact, type) : exact;
+    }
     if (is_shift(symbol) && !is_weak)
         type = pk_settled_type(pk_promote(c, a));
+    const bool loses_fraction = pk_is_users_source(c) && pk_loses_fraction(symbol, a, b);
     a = pk_convert(c, a, type);
     b = pk_convert(c, b, type);
     if (pk_is_integer(type.dtype))
-        return keep_weak(c, integer_operation(c, symbol, a, b), is_weak);
+        return pk_ir_with_lost_fraction(c, keep_weak(c, integer_operation(c, symbol, a, b), is_weak), loses_fraction);
     return keep_weak(c, raw(c, symbol, is_comparison(symbol) ? ir_plain(PK_BOOL) : type, a, b), is_weak);
 }
 

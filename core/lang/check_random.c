@@ -15,7 +15,7 @@ static ir_type check_result_type(pk_checker *c, const pk_node *call) {
     if (pk_node_count(call->a) != 1)
         pk_type_error(c, "%s needs one type, as in %s<%s>(seed, stream, position)", call->text, call->text, example);
     const ir_type type = pk_check_type(c, call->a);
-    if (type.is_index || !(wants_integer ? pk_is_integer(type.dtype) : pk_is_float(type.dtype)))
+    if (!(wants_integer ? pk_is_integer(type.dtype) : pk_is_float(type.dtype)))
         pk_type_error(c, "%s gives %s type such as %s, but is asked for %s", call->text,
                       wants_integer ? "an integer" : "a real", example, pk_ir_type_name(type));
     return type;

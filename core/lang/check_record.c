@@ -14,10 +14,6 @@ static ir_type add_record(pk_checker *c, ir_record filled) {
     return (ir_type){.record = record};
 }
 
-static bool has_index(ir_type type) {
-    return type.record ? type.record->has_index : type.is_index;
-}
-
 static void check_size(pk_checker *c, int64_t bytes) {
     if (bytes > PK_MAX_STRUCT_BYTES)
         pk_fail_at(c->arena, PK_ERROR_LIMIT, c->place, "the limit for a struct is %d bytes", PK_MAX_STRUCT_BYTES);
@@ -33,7 +29,6 @@ static ir_type with_lanes(pk_checker *c, ir_record wanted) {
     wanted.extents = memcpy(pk_arena_allocate(c->arena, extent_bytes), wanted.extents, extent_bytes);
     wanted.bytes = wanted.lane_count * pk_ir_type_bytes(wanted.lane);
     wanted.alignment = pk_ir_type_alignment(wanted.lane);
-    wanted.has_index = has_index(wanted.lane);
     check_size(c, wanted.bytes);
     return add_record(c, wanted);
 }
@@ -84,12 +79,42 @@ ir_type pk_struct_of(pk_checker *c, const pk_declaration *declaration) {
         record.members[record.member_count++] = (ir_member){member->name, type, offset};
         record.bytes = offset + pk_ir_type_bytes(type);
         record.alignment = pk_max(record.alignment, pk_ir_type_alignment(type));
-        record.has_index |= has_index(type);
         c->place = member->place;
         check_size(c, record.bytes);
     }
     record.bytes = pk_round_up(record.bytes, record.alignment);
     return add_record(c, record);
+}
+
+static void mark_numbers(char *letters, ir_type type) {
+    const ir_record *record = type.record;
+    for (int64_t i = 0; record && i < pk_part_count(record); i++)
+        mark_numbers(letters + (record->rank ? i * pk_ir_type_bytes(record->lane) : record->members[i].offset),
+                     record->rank ? record->lane : record->members[i].type);
+    const pk_dtype part = pk_real_type(type.dtype);
+    for (int64_t at = 0; !record && at < pk_ir_type_bytes(type); at += pk_element_bytes(part))
+        letters[at] = (char)(PK_MEMBER_LETTERS + part);
+}
+
+static void list_members(pk_checker *c, const char *prefix, ir_type type, int64_t offset) {
+    while (type.record && type.record->rank)
+        type = type.record->lane;
+    for (int i = 0; type.record && i < type.record->member_count; i++) {
+        const ir_member *member = &type.record->members[i];
+        pk_text_print(c->program->structs, ";%s%s=%" PRId64, prefix, member->name, offset + member->offset);
+        list_members(c, pk_arena_print(c->arena, "%s%s.", prefix, member->name), member->type, offset + member->offset);
+    }
+}
+
+void pk_describe_layout(pk_checker *c, const char *argument, ir_type type) {
+    const size_t bytes = (size_t)type.record->bytes;
+    if (type.record->member_count == 1 && !type.record->members[0].name[0]) /* of pk_opaque_struct */
+        return;
+    char *letters = memset(pk_arena_allocate(c->arena, bytes + 1), PK_NO_MEMBER, bytes);
+    mark_numbers(letters, type);
+    pk_text_print(c->program->structs, "%s%c%s", argument, 0, letters);
+    list_members(c, "", type, 0);
+    pk_text_add(c->program->structs, "", 1);
 }
 
 int64_t pk_part_count(const ir_record *record) {

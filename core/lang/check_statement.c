@@ -15,6 +15,7 @@ static bool check_into(pk_checker *c, ir_statement **list, const pk_node *block)
 }
 
 static ir_value check_condition(pk_checker *c, const pk_node *node) {
+    pk_check_is_no_assignment(c, node);
     ir_value value = pk_check_expression(c, node);
     c->place = node->place;
     return pk_truth(c, value);
@@ -112,7 +113,7 @@ static bool check_labels(pk_checker *c, const pk_node *labels, ir_value value, i
     for (const pk_node *label = labels; label; label = label->next, number++) {
         ir_value wanted =
             label->a ? pk_ir_integer(c, ir_plain(PK_I64), pk_check_constant(c, label->a, "a case")) : NULL;
-        if (wanted && !value->type.is_index)
+        if (wanted)
             wanted = pk_convert(c, wanted, value->type);
         const int64_t key[] = {-entry->variable->id, wanted != NULL, wanted ? wanted->integer : 0};
         if (pk_table_find(&c->instances, key, sizeof key))

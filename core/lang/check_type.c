@@ -6,6 +6,11 @@ ir_type pk_index_type(const pk_checker *c) {
     return (ir_type){.dtype = c->program->request->has_wide_index ? PK_I64 : PK_I32, .is_index = true};
 }
 
+/* The library's own kernels do nothing with an index that could overflow, so they are spared the analysis. */
+ir_type pk_written_index(const pk_checker *c) {
+    return pk_is_users_source(c) ? ir_plain(PK_I64) : pk_index_type(c);
+}
+
 ir_type pk_require_type(pk_checker *c, ir_type type) {
     if (pk_needs_f64(type.dtype) && !c->traits->has_f64)
         pk_fail_at(c->arena, PK_ERROR_UNSUPPORTED, c->place, "%s has no f64", c->traits->name);
@@ -15,7 +20,7 @@ ir_type pk_require_type(pk_checker *c, ir_type type) {
 ir_type pk_check_type(pk_checker *c, const pk_node *node) {
     c->place = node->place;
     switch (node->kind) {
-    case NODE_INDEX: return pk_index_type(c);
+    case NODE_INDEX: return pk_written_index(c);
     case NODE_DTYPE: return pk_require_type(c, ir_plain(node->dtype));
     case NODE_NAMED_TYPE: return pk_binding_of(c, node->declaration)->type;
     case NODE_VECTOR: {
@@ -76,6 +81,11 @@ ir_type pk_mixed_type(pk_checker *c, ir_value a, ir_value b) {
     if (other.is_index || pk_promoted_type(other.dtype) == PK_I32)
         return pk_index_type(c);
     return ir_plain(other.dtype == PK_U64 ? PK_U64 : PK_I64);
+}
+
+bool pk_would_lose_sign(pk_checker *c, ir_value value, ir_value other) {
+    return pk_is_signed(value->type.dtype) && (value->kind != IR_CONSTANT || value->integer < 0) &&
+           pk_is_unsigned(pk_mixed_type(c, value, other).dtype) && pk_is_users_source(c);
 }
 
 ir_value pk_promote(pk_checker *c, ir_value value) {
@@ -172,5 +182,6 @@ static ir_value convert(pk_checker *c, ir_value value, ir_type type) {
 }
 
 ir_value pk_convert(pk_checker *c, ir_value value, ir_type type) {
-    return pk_ir_with_weakness(c, convert(c, value, type), false);
+    pk_check_has_fraction(c, value, type);
+    return pk_ir_with_lost_fraction(c, pk_ir_with_weakness(c, convert(c, value, type), false), false);
 }

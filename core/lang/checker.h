@@ -10,6 +10,7 @@
 /* What a name stands for: a value, an array, or else a type. */
 typedef struct pk_binding {
     bool is_bound, is_read_only;
+    bool copies_array; /* a kernel's value, which was given as a 0-d array */
     ir_value value;
     ir_array *array;
     ir_type type;
@@ -30,6 +31,14 @@ typedef struct pk_frame {
     int copy_uses;
 } pk_frame;
 
+/* A number on the device, for a parameter whose type may not hold it. */
+typedef struct pk_narrowing {
+    const pk_declaration *parameter;
+    ir_value element;
+    ir_type type;
+    struct pk_narrowing *next;
+} pk_narrowing;
+
 typedef struct pk_checker {
     pk_arena *arena;
     const pk_module *module;
@@ -42,6 +51,7 @@ typedef struct pk_checker {
     pk_table instances; /* of helpers; and under keys of their own, copies of constants and labels of switches */
     ir_function **last_function;
     ir_record **last_record;
+    pk_narrowing *narrowings;
     int next_id, depth;
     bool has_asked_group_size;
     bool is_plain_store; /* nothing in this statement can change what its target's indices read */
@@ -65,6 +75,8 @@ ir_value pk_ir_intrinsic(pk_checker *c, const char *name, ir_type type, int coun
 ir_value pk_ir_member_of(pk_checker *c, ir_value value, const char *name, ir_type type);
 ir_value pk_ir_word_value(pk_checker *c, pk_slot slot, ir_type type);
 ir_value pk_ir_with_weakness(pk_checker *c, ir_value value, bool is_weak);
+ir_value pk_ir_with_lost_fraction(pk_checker *c, ir_value value, bool has_lost_fraction);
+ir_value pk_ir_bounded(pk_checker *c, ir_value value, int64_t low, int64_t high);
 ir_variable *pk_ir_new_variable(pk_checker *c, const char *name, ir_type type);
 ir_value pk_ir_variable_value(pk_checker *c, ir_variable *variable);
 ir_statement *pk_ir_add(pk_checker *c, ir_statement_kind kind, ir_value value);
@@ -85,13 +97,22 @@ static inline bool pk_has_hardware_rules(const pk_checker *c) {
     return c->frame->declaration->place.source == &pk_source_library_numbers;
 }
 
+static inline bool pk_is_users_source(const pk_checker *c) {
+    const pk_declaration *function = c->frame->declaration;
+    return !function->is_library &&
+           (!c->program->request->is_built_in || function->is_formula || function->is_borrowed);
+}
+
 /* check_type.c: types and conversions. */
-ir_type pk_index_type(const pk_checker *c);
+ir_type pk_index_type(const pk_checker *c);    /* of addresses: 32 bits where the launch is small enough */
+ir_type pk_written_index(const pk_checker *c); /* what `index` means in the source being checked */
 ir_type pk_check_type(pk_checker *c, const pk_node *node);
 ir_type pk_require_type(pk_checker *c, ir_type type); /* fails if the device lacks it */
 ir_type pk_host_type(pk_checker *c, pk_dtype type);   /* a struct from the host has no members here */
 ir_type pk_settled_type(ir_value value);              /* the type with nothing to adapt to */
 ir_type pk_mixed_type(pk_checker *c, ir_value a, ir_value b);
+/* Whether C would turn this value, which may be negative, into an unsigned one where it meets the other. */
+bool pk_would_lose_sign(pk_checker *c, ir_value value, ir_value other);
 ir_value pk_convert(pk_checker *c, ir_value value, ir_type type);
 ir_value pk_promote(pk_checker *c, ir_value value);
 ir_value pk_truth(pk_checker *c, ir_value value);
@@ -103,7 +124,8 @@ void pk_require_number(pk_checker *c, ir_value value, const char *user);
 ir_type pk_struct_of(pk_checker *c, const pk_declaration *declaration);
 ir_type pk_opaque_struct(pk_checker *c, int64_t bytes);
 ir_type pk_vector_of(pk_checker *c, ir_type lane, int64_t count);
-int64_t pk_part_count(const ir_record *record); /* members, or lanes in row-major order */
+void pk_describe_layout(pk_checker *c, const char *argument, ir_type type); /* in pk_generated.structs */
+int64_t pk_part_count(const ir_record *record);                             /* members, or lanes in row-major order */
 ir_value pk_part(pk_checker *c, ir_value whole, int64_t part);
 int pk_find_member(pk_checker *c, ir_type type, const char *name);          /* its part; fails if there is none */
 void pk_initialise(pk_checker *c, ir_value target, const pk_node *initial); /* the target holds zeros */
@@ -125,11 +147,20 @@ int64_t *pk_check_extents(pk_checker *c, const pk_declaration *array, int64_t *l
 ir_value pk_unary(pk_checker *c, const char *symbol, ir_value value);
 ir_value pk_binary(pk_checker *c, const char *symbol, ir_value a, ir_value b);
 
+/* check_pitfalls.c */
+void pk_check_link(pk_checker *c, const pk_node *chain, const pk_node *link, ir_value left, ir_value right);
+void pk_check_is_no_assignment(pk_checker *c, const pk_node *condition);
+/* Whether integer arithmetic gives, or carries on, a quotient whose operands look like reals: 1 / n, or dt / 2 for a
+ * host number that happens to be whole. Only a cast turns that into a real. */
+bool pk_loses_fraction(const char *symbol, ir_value a, ir_value b);
+void pk_check_has_fraction(pk_checker *c, ir_value value, ir_type type);
+
 /* check_expression.c */
 ir_value pk_check_expression(pk_checker *c, const pk_node *node);
 ir_value pk_check_settled(pk_checker *c, const pk_node *node); /* a value, in its settled type */
 void pk_check_effect(pk_checker *c, const pk_node *node);      /* an expression whose value is not used */
-ir_value pk_check_index(pk_checker *c, const pk_node *node);
+ir_value pk_check_integer(pk_checker *c, const pk_node *node);
+ir_value pk_check_index(pk_checker *c, const pk_node *node); /* as a subscript */
 int64_t pk_check_constant(pk_checker *c, const pk_node *node, const char *what);
 const pk_binding *pk_check_array(pk_checker *c, const pk_node *node, bool to_write);
 ir_value pk_check_target(pk_checker *c, const pk_node *node); /* something to assign to, as stored */
@@ -157,6 +188,13 @@ void pk_check_statements(pk_checker *c, const pk_node *list);
 /* check_launch.c: ends the check with PK_WANTS_GROUP unless the group's size is known. */
 void pk_require_group(pk_checker *c);
 ir_value pk_in_range(pk_checker *c);
+
+/* check_fault.c: the latter adds statements that end the kernel, with a fault, if a number that was noted is lost. */
+void pk_note_narrowing(pk_checker *c, const pk_declaration *parameter, ir_value element, ir_type type);
+void pk_leave_unless_arguments_fit(pk_checker *c);
+
+/* narrow.c: for a kernel that has been checked whole. */
+void pk_narrow_integers(pk_checker *c);
 
 /* check_argument.c: what the launch gives for a kernel's parameter, an extern, or a generic of either. */
 void pk_bind_from_launch(pk_checker *c, pk_binding *binding, const pk_declaration *declaration);

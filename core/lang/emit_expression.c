@@ -202,6 +202,20 @@ static void emit_call(pk_emitter *e, ir_value call) {
     pk_emit(e, ")");
 }
 
+static void emit_operation(pk_emitter *e, ir_value value) {
+    if (value->wraps)
+        emit_cast(e, value->type);
+    pk_emit(e, "(");
+    for (int i = 0; i < value->count; i++) {
+        if (i > 0)
+            pk_emit(e, " %s ", value->kind == IR_BINARY ? value->text : i == 1 ? "?" : ":");
+        if (value->wraps)
+            emit_cast(e, ir_plain(value->type.dtype == PK_I32 ? PK_U32 : PK_U64));
+        pk_emit_value(e, value->operands[i]);
+    }
+    pk_emit(e, ")");
+}
+
 void pk_emit_value(pk_emitter *e, ir_value value) {
     const ir_value *operands = value->operands;
     switch (value->kind) {
@@ -229,17 +243,11 @@ void pk_emit_value(pk_emitter *e, ir_value value) {
         pk_emit(e, ")");
         break;
     case IR_BINARY:
-    case IR_SELECT:
-        pk_emit(e, "(");
-        for (int i = 0; i < value->count; i++) {
-            if (i > 0)
-                pk_emit(e, " %s ", value->kind == IR_BINARY ? value->text : i == 1 ? "?" : ":");
-            pk_emit_value(e, operands[i]);
-        }
-        pk_emit(e, ")");
-        break;
+    case IR_SELECT: emit_operation(e, value); break;
     case IR_INTRINSIC:
         pk_emit(e, "%s(", value->text);
+        if (value->notes_fault)
+            pk_emit(e, "c, %d, ", value->label ? pk_add_site(e->program, value) : 0);
         emit_operands(e, value, ", ");
         pk_emit(e, ")");
         break;

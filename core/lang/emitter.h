@@ -32,6 +32,10 @@ void pk_emit_zero(pk_emitter *e, ir_type type);
 void pk_emit_zero_functions(pk_emitter *e);
 void pk_emit_bounds_function(pk_emitter *e);
 
+/* emit_fault.c */
+int pk_add_site(ir_program *program, ir_value place);
+void pk_emit_fault_function(pk_emitter *e);
+
 /* emit_statement.c */
 void pk_emit_statements(pk_emitter *e, const ir_statement *list);
 void pk_emit_function(pk_emitter *e, const ir_function *function);

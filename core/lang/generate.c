@@ -190,10 +190,12 @@ static void emit_code(void *state) {
                 plumb_local(&p, array);
     if (program->has_item_loops)
         pk_emit(&p.fields, "    pk_u32 item;\n");
-    if (program->request->is_checked) {
+    if (program->request->is_checked || program->notes_faults) {
         plumb_fault(g, &p);
-        pk_emit_bounds_function(&functions);
+        pk_emit_fault_function(&functions);
     }
+    if (program->request->is_checked)
+        pk_emit_bounds_function(&functions);
     if (program->request->is_checked || has_holes)
         pk_emit_zero_functions(&functions);
     for (const ir_function *function = program->functions; function; function = function->next)
@@ -220,7 +222,9 @@ static pk_status emit_source(generation *g) {
     if (status == PK_OK) {
         pk_emit_prelude(&g->generated->source, g->program.request->preludes, g->code.data);
         pk_text_add(&g->generated->source, g->code.data, g->code.length);
-        status = g->generated->source.failed || g->generated->sites.failed ? pk_out_of_memory() : PK_OK;
+        status = g->generated->source.failed || g->generated->sites.failed || g->generated->structs.failed
+                     ? pk_out_of_memory()
+                     : PK_OK;
     }
     for (size_t i = 0; i < PK_LENGTH(all); i++)
         pk_text_free(all[i]);
@@ -264,8 +268,9 @@ static pk_status generate(const pk_module *module, generation *g) {
 pk_status pk_module_generate(const pk_module *module, const pk_request *request, pk_generated *generated) {
     pk_arena arena = {0};
     *generated = (pk_generated){0};
-    generation g = {.program = {.arena = &arena, .request = request, .sites = &generated->sites},
-                    .generated = generated};
+    generation g = {
+        .program = {.arena = &arena, .request = request, .sites = &generated->sites, .structs = &generated->structs},
+        .generated = generated};
     const pk_status status = generate(module, &g);
     pk_arena_free(&arena);
     if (status != PK_OK)
@@ -277,6 +282,7 @@ pk_status pk_module_generate(const pk_module *module, const pk_request *request,
 void pk_generated_free(pk_generated *generated) {
     pk_text_free(&generated->source);
     pk_text_free(&generated->sites);
+    pk_text_free(&generated->structs);
     free(generated->buffers);
     *generated = (pk_generated){0};
 }

@@ -7,7 +7,8 @@
 #include "core/base/dtype.h"
 #include "core/lang/arena.h"
 
-/* All zero is void. For `index`, dtype is the width chosen for this launch. */
+/* All zero is void. `is_index` marks the type of addresses, whose width is chosen for each launch: see pk_index_type.
+ */
 typedef struct ir_type {
     pk_dtype dtype;
     bool is_index;
@@ -30,7 +31,6 @@ typedef struct ir_record {
     const int64_t *extents;
     int64_t lane_count;
     bool is_vector;
-    bool has_index; /* somewhere inside, so its layout changes from launch to launch */
     int64_t bytes, alignment;
     struct ir_record *next;
 } ir_record;
@@ -46,6 +46,16 @@ enum { IR_PARAMETER_BITS = 61 };
 /* Which items must reach an operation together. */
 typedef enum ir_team { IR_GROUP, IR_SUBGROUP, IR_TEAM_COUNT } ir_team;
 
+typedef struct ir_range {
+    int64_t low, high; /* both included */
+} ir_range;
+
+/* What a condition around the present statement says of a variable: see ranges.h. */
+typedef struct ir_guard {
+    ir_range range;
+    int64_t made_at;
+} ir_guard;
+
 typedef struct ir_variable {
     const char *name;
     int id;
@@ -53,7 +63,10 @@ typedef struct ir_variable {
     int64_t length;  /* elements, if it is a private or local array */
     bool is_pointer; /* an inout parameter, or a private array that was passed in */
     ir_variation variation;
-    bool is_spread; /* it has a value for each item of the group: see item_loops.h */
+    ir_range range;
+    ir_guard guard;
+    int64_t assigned_at; /* 0 if it keeps its first value */
+    bool is_spread;      /* it has a value for each item of the group: see item_loops.h */
     const struct ir_statement *only_loop;
     struct ir_variable *next;
 } ir_variable;
@@ -96,9 +109,13 @@ typedef enum ir_kind {
 typedef struct ir_expression {
     ir_kind kind;
     ir_type type;
-    bool is_weak;        /* a literal or a host number, which adapts to what it meets */
-    ir_variation varies; /* of an intrinsic, whatever its operands */
-    bool pools_first;    /* it sees all its team's first operands, so their differences do not carry over */
+    bool is_weak;           /* a literal or a host number, which adapts to what it meets */
+    bool notes_fault;       /* an intrinsic that also gets the context, and a site if it has a label */
+    bool has_lost_fraction; /* see pk_loses_fraction */
+    bool wraps;             /* signed arithmetic that may overflow, which C allows only in unsigned types */
+    const ir_range *range;  /* if the launch bounds it */
+    ir_variation varies;    /* of an intrinsic, whatever its operands */
+    bool pools_first;       /* it sees all its team's first operands, so their differences do not carry over */
     int depth, count;
     const struct ir_expression **operands;
     const char *text;
@@ -150,7 +167,8 @@ typedef struct ir_function {
     ir_type result;
     ir_variable *parameters;
     ir_statement *body;
-    bool has_effects;
+    bool has_effects, is_library;
+    ir_range result_range;
     bool is_spread;      /* it is called once for the whole group */
     ir_variable *spread; /* its spread variables, other than its parameters */
     int64_t cost, private_bytes;
@@ -170,12 +188,12 @@ typedef struct ir_program {
     int word_count, word_capacity;
     int64_t group[3];
     int resident_groups; /* that a compute unit should hold at once; 0 leaves that to the vendor */
-    bool uses_subgroups, has_item_loops;
+    bool uses_subgroups, has_item_loops, notes_faults;
     bool sees_group; /* the request's group is a constant to the checker */
     pk_outcome outcome;
     int site_count;
     int64_t local_bytes;
-    pk_text *sites;
+    pk_text *sites, *structs;
     struct ir_marked_source *marked_sources; /* in which those lie */
 } ir_program;
 

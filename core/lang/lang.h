@@ -91,6 +91,7 @@ typedef struct pk_spec {
     uint16_t type; /* a pk_dtype; none stands for whatever the kernel declares */
     uint8_t role;  /* a pk_role */
     uint8_t is_flipped;
+    uint8_t keeps_type;                /* a host number that does not adapt */
     uint8_t is_counter;                /* has no memory: an element's value is its own offset */
     uint8_t is_unaliased;              /* no other argument writes to its memory */
     uint8_t is_padded;                 /* the aligned 16 bytes around any element can be read */
@@ -127,7 +128,8 @@ typedef enum pk_slot_kind {
     PK_SLOT_ZERO,    /* which the vendor's compiler cannot know */
     PK_SLOT_NUMBER,  /* `part` is 1 for the imaginary part */
     PK_SLOT_MEMBER,  /* of a struct, at the byte offset `part` */
-    PK_SLOT_VARIANT, /* in checked mode, a number by which the host knows this variant */
+    PK_SLOT_VARIANT, /* for a fault: a number by which the host knows this variant */
+    PK_SLOT_TICKET,  /* and one that is not 0, by which it may know the launch */
     PK_SLOT_OFFSET,
     PK_SLOT_SIZE,
     PK_SLOT_STRIDE,
@@ -137,7 +139,7 @@ typedef enum pk_slot_kind {
     PK_SLOT_SHIFT,
     PK_SLOT_DATA, /* this and the rest are buffers */
     PK_SLOT_LIST,
-    PK_SLOT_FAULT /* in checked mode, a pk_fault */
+    PK_SLOT_FAULT /* a pk_fault */
 } pk_slot_kind;
 
 /* What a kernel does with an array. */
@@ -155,13 +157,30 @@ typedef struct pk_slot {
     uint16_t part, argument;
 } pk_slot;
 
-/* Filled in by the first item whose index is out of bounds. */
+/* With the values that each has. Kernels name them in kernels/index_set.pk and kernels/init_check.pk. */
+typedef enum pk_fault_kind {
+    PK_FAULT_SUBSCRIPT, /* in checked mode: axis or -1, index, extent */
+    PK_FAULT_OUTSIDE,   /* in an index set: position, index, extent, base */
+    PK_FAULT_COUNT,     /* count, length */
+    PK_FAULT_REPEAT,    /* position, index */
+    PK_FAULT_INIT,      /* the init of a min or max, which the output cannot hold */
+    PK_FAULT_ARGUMENT   /* the type that a 0-d array's number does not fit */
+} pk_fault_kind;
+
+enum { PK_FAULT_VALUES = 4 };
+
+/* Filled in by the first item that meets a fault. */
 typedef struct pk_fault {
-    int64_t is_taken, variant, site, axis, index, extent;
+    int64_t is_taken, ticket, variant, site, kind, values[PK_FAULT_VALUES];
     int64_t item[3]; /* on the hardware's axes */
 } pk_fault;
 
-enum { PK_LAUNCH_WORDS = 3 };
+enum {
+    PK_LAUNCH_WORDS = 3,
+    /* Without has_wide_index, no range, array or `index` argument is larger. That is half of what 32 bits hold, so a
+     * kernel can add two indices, or round one up to a whole group. */
+    PK_NARROW_COUNT = 1 << 30
+};
 
 typedef struct pk_request {
     const char *kernel;
@@ -170,6 +189,7 @@ typedef struct pk_request {
     int range_rank;
     int64_t group[3]; /* for a kernel that has asked for its group; else zeros */
     bool may_shrink_group, has_wide_index, is_checked;
+    bool is_built_in;     /* the kernel is the library's own, though its formulas are not */
     bool rounds_products; /* so that none is fused with a sum */
     /* Without these, a short kernel saves a tenth of its instructions. */
     bool adds_offsets;  /* else each buffer starts at its array's first element */
@@ -199,6 +219,9 @@ typedef struct pk_generated {
     bool has_item_loops; /* one item of the device runs each whole group */
     int64_t private_bytes, local_bytes;
     pk_text sites; /* see pk_fault_explain */
+    /* Two strings for each argument of structs that the kernel declares: its name, and their layout. That is the
+     * letters of core/base/dtype.h, and then ";member=offset" for each member, with dots where they nest. */
+    pk_text structs;
 } pk_generated;
 
 pk_status pk_module_generate(const pk_module *module, const pk_request *request, pk_generated *generated);

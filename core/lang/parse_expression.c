@@ -197,6 +197,7 @@ static pk_node *parse_primary(pk_parser *p) {
         if (pk_at(p, ","))
             pk_syntax_error(p, "there is no comma operator; a vector is made like f32x2(a, b)");
         pk_expect(p, ")");
+        inner->is_in_parentheses = true;
         return inner;
     }
     if (p->token.kind != PK_TOKEN_WORD)

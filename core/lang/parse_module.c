@@ -50,8 +50,9 @@ static pk_declaration *parse_parameter(pk_parser *p) {
         if (pk_at(p, "["))
             pk_syntax_error(p, "write all axes in one pair of brackets, as in A[:, :]");
     }
-    if (is_inout && (parameter->rank || !p->function || p->function->kind == DECLARED_KERNEL))
-        pk_error_at(p->arena, parameter->place, "only a helper's values can be inout; arrays are never copied");
+    if (is_inout && (parameter->rank || !p->function))
+        pk_error_at(p->arena, parameter->place,
+                    "only a function's single values can be inout; arrays are never copied");
     pk_declare(p, parameter);
     return parameter;
 }

@@ -15,8 +15,34 @@ pk_token pk_peek(pk_parser *p) {
     return pk_lex(p->arena, (pk_place){p->token.place.source, p->token.place.offset + p->token.length});
 }
 
+/* Whether the rest of the line is arithmetic on names that are declared. */
+static bool reads_as_divisor(pk_parser *p, const char *at) {
+    static const char word[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789.";
+    bool has_operand = false;
+    for (size_t length; at += strspn(at, " \t()+-*/%<>=!&|?:,;"), (length = strspn(at, word)); at += length) {
+        const char *name = pk_arena_print(p->arena, "%.*s", (int)length, at);
+        if (!strchr("0123456789.", name[0]) && !pk_table_find(&p->names, name, length) &&
+            !(pk_builtin_find(name) && at[length] == '('))
+            return false;
+        has_operand = true;
+    }
+    return has_operand && strchr("\r\n", *at);
+}
+
+/* A formula may end with its line, so Python's a // b would silently be a. */
+static void check_comment(pk_parser *p) {
+    const char *after = pk_token_text(&p->token) + p->token.length;
+    const char *comment = after + strspn(after, " \t");
+    const bool ends_operand = p->token.kind == PK_TOKEN_WORD || p->token.kind == PK_TOKEN_NUMBER || pk_at(p, ")");
+    const pk_place place = {p->token.place.source, p->previous_end.offset + (int)(comment - after)};
+    if (ends_operand && strncmp(comment, "//", 2) == 0 && reads_as_divisor(p, comment + 2))
+        pk_error_at(p->arena, place, "'//' starts a comment; divide integers with '/', or write floor(a / b)");
+}
+
 void pk_advance(pk_parser *p) {
     p->previous_end = (pk_place){p->token.place.source, p->token.place.offset + p->token.length};
+    if (p->formula)
+        check_comment(p);
     p->token = pk_peek(p);
 }
 

@@ -4,19 +4,19 @@
 #include "core/lang/syntax.h"
 
 static pk_parameter describe(const pk_declaration *declaration) {
-    const pk_node *type = declaration->type;
-    while (type && type->kind == NODE_NAMED_TYPE && type->declaration->kind == DECLARED_TYPEDEF)
-        type = type->declaration->type;
-    const pk_role role = declaration->kind == DECLARED_GENERIC    ? PK_ROLE_TYPE
-                         : declaration->kind == DECLARED_CONSTANT ? PK_ROLE_CONSTANT
-                         : declaration->rank                      ? PK_ROLE_ARRAY
-                                                                  : PK_ROLE_NUMBER;
+    const pk_node *type = pk_unaliased_type(declaration->type);
+    const pk_role role = declaration->kind == DECLARED_GENERIC        ? PK_ROLE_TYPE
+                         : declaration->kind == DECLARED_CONSTANT     ? PK_ROLE_CONSTANT
+                         : declaration->rank || declaration->is_inout ? PK_ROLE_ARRAY
+                                                                      : PK_ROLE_NUMBER;
     return (pk_parameter){
         .name = declaration->name,
         .type_text = declaration->type_text,
         .default_text = declaration->initial_text,
         .role = role,
-        .type = type ? type->dtype : (pk_dtype)0,
+        .type = !type                      ? (pk_dtype)0
+                : type->kind == NODE_INDEX ? PK_I64
+                                           : type->dtype,
         .rank = declaration->rank,
         .is_written = role == PK_ROLE_ARRAY && !declaration->is_const,
         .is_index = role != PK_ROLE_ARRAY && type && type->kind == NODE_INDEX,

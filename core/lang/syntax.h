@@ -49,7 +49,7 @@ typedef enum pk_node_kind {
 typedef struct pk_node {
     pk_node_kind kind;
     pk_dtype dtype;
-    bool is_postfix, is_unrolled;
+    bool is_postfix, is_unrolled, is_in_parentheses;
     pk_place place;
     const char *text;
     struct pk_node *a, *b, *c, *d, *list, *next;
@@ -113,6 +113,13 @@ static inline bool pk_is_type_node(const pk_node *node) {
     return node->kind <= NODE_ACC;
 }
 
+/* The type behind any typedefs. */
+static inline const pk_node *pk_unaliased_type(const pk_node *type) {
+    while (type && type->kind == NODE_NAMED_TYPE && type->declaration->kind == DECLARED_TYPEDEF)
+        type = type->declaration->type;
+    return type;
+}
+
 static inline int pk_node_count(const pk_node *list) {
     int count = 0;
     for (; list; list = list->next)
@@ -141,7 +148,8 @@ typedef enum pk_builtin_flag {
     PK_TAKES_OPERATOR = 2, /* as its second argument */
     PK_MOVES_CHUNKS = 4,
     PK_FOR_LIBRARY = 8, /* programs cannot see it */
-    PK_ASSIGNS_SECOND = 16
+    PK_ASSIGNS_SECOND = 16,
+    PK_FOR_BUILT_IN_KERNELS = 32
 } pk_builtin_flag;
 
 /* The built-in function with this name, or NULL. */

@@ -181,7 +181,9 @@ pk_status pk_contract(pk_queue *queue, const pk_tensor *out, const pk_tensor *a,
     c.arrays[PK_LEFT] = &a->array;
     c.arrays[PK_RIGHT] = b ? &b->array : NULL;
     PK_TRY(list_dimensions(&c.pair, (const pk_tensor *const[]){out, a, b}));
-    pk_dtype total = pk_product_type(a->array.layout.type, (b ? b : a)->array.layout.type, out->array.layout.type);
+    const pk_dtype left = a->array.layout.type, result = out->array.layout.type;
+    pk_dtype total = b ? pk_product_type(left, b->array.layout.type, result, pk_queue_traits(queue))
+                       : pk_total_type(left, result, pk_queue_traits(queue));
     if (options.least && !pk_is_integer(options.least))
         total = pk_common_type(total, options.least);
     PK_TRY(pk_scaling_read(&c.scaling, queue, alpha, beta, total, &out->array));

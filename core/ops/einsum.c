@@ -20,7 +20,7 @@ static pk_status contract(pk_einsum_call *call, const pk_array *out) {
     PK_TRY(pk_array_check(queue, "out", out));
     PK_TRY(pk_array_check_output("out", out));
     call->total = pk_einsum_total(call, out->layout.type);
-    PK_TRY(pk_check_assignable("out", out, "the result", call->total));
+    PK_TRY(pk_check_holds_result("out", out, "the result", call->total));
     PK_TRY(pk_einsum_connect(call, "out", out));
     PK_TRY(pk_einsum_schedule(call, out, false));
     pk_scaling scaling;
@@ -73,6 +73,25 @@ pk_status pk_einsum_shape(pk_queue *queue, const char *subscripts, int count, pk
                           const pk_einsum_params *params, int *rank, int64_t *shape) {
     pk_einsum_call call = {queue, subscripts, count, operands, .names = NULL};
     return pk_queue_finish(queue, __func__, find_shape(&call, params, rank, shape));
+}
+
+static pk_status find_axes(pk_einsum_call *call, const pk_einsum_params *params, int operand, int *axes) {
+    PK_TRY(pk_einsum_begin(call, params));
+    if (!axes)
+        return pk_fail(PK_ERROR_ARGUMENT, "the place for the axes is NULL");
+    if (operand < 0 || operand >= call->count)
+        return pk_fail(PK_ERROR_ARGUMENT, "there is no operand %d among %d", operand, call->count);
+    PK_TRY(pk_einsum_label(call));
+    const pk_labels *own = &call->labelling.terms[operand], *result = &call->labelling.terms[call->count];
+    for (int axis = 0; axis < own->count; axis++)
+        axes[axis] = pk_find_label(result->items, result->count, own->items[axis]);
+    return PK_OK;
+}
+
+pk_status pk_einsum_axes(pk_queue *queue, const char *subscripts, int count, pk_array *const *operands,
+                         const pk_einsum_params *params, int operand, int *axes) {
+    pk_einsum_call call = {queue, subscripts, count, operands, .names = NULL};
+    return pk_queue_finish(queue, __func__, find_axes(&call, params, operand, axes));
 }
 
 static pk_status query(pk_einsum_call *call, const pk_einsum_params *params, pk_einsum_info *info, int *path) {

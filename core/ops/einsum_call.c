@@ -80,13 +80,14 @@ void pk_einsum_key(pk_call_key *key, pk_einsum_call *call, const char *operation
 }
 
 pk_dtype pk_einsum_total(const pk_einsum_call *call, pk_dtype out) {
+    const pk_traits *traits = pk_queue_traits(call->queue);
     pk_dtype total = call->operands[0]->layout.type;
-    bool has_u64 = false;
+    int64_t factor_bytes = 0;
     for (int i = 0; i < call->count; i++) {
-        total = pk_product_type(total, call->operands[i]->layout.type, PK_BOOL);
-        has_u64 |= call->operands[i]->layout.type == PK_U64;
+        total = pk_product_type(total, call->operands[i]->layout.type, PK_BOOL, traits);
+        factor_bytes += pk_element_bytes(call->operands[i]->layout.type);
     }
-    return has_u64 ? pk_product_type(total, PK_U64, out) : pk_total_type(total, out);
+    return pk_is_integer(total) && !pk_may_outgrow_64_bits(factor_bytes) ? total : pk_total_type(total, out, traits);
 }
 
 pk_status pk_einsum_label(pk_einsum_call *call) {

@@ -68,7 +68,7 @@ static pk_status check_arguments(backward *b) {
         if (!call->gradients[i])
             continue;
         PK_TRY(check_gradient(b, i));
-        call->total = pk_total_type(call->total, call->gradients[i]->layout.type);
+        call->total = pk_total_type(call->total, call->gradients[i]->layout.type, pk_queue_traits(call->queue));
     }
     return pk_einsum_connect(call, "the cotangent", b->cotangent);
 }

@@ -46,6 +46,26 @@ void pk_fold_take_terms(pk_fold *fold, pk_array *terms) {
     pk_fold_add_input(fold, "earlier", terms);
 }
 
+void pk_fold_take_exponents(pk_fold *fold, pk_array *exponents) {
+    pk_fold_add_input(fold, "exponents", exponents);
+    pk_pass_constant(&fold->term_arguments, "HAS_EXPONENTS", true);
+}
+
+pk_recipe pk_fold_recipe(const pk_fold *fold, const pk_source *result) {
+    pk_recipe recipe = {
+        .formulas = {fold->combine},
+        .formula_count = 1,
+        .sources = {&pk_source_fold_chunk, fold->terms, pk_fold_is_scaled(fold) ? &pk_source_scaled : NULL,
+                    fold->operation, &pk_source_fold_absent,
+                    result == &pk_source_result_reduce ? &pk_source_init_check : NULL, result},
+        .write_glue = pk_write_terms_glue,
+        .glue_state = fold->operands,
+    };
+    if (fold->operands)
+        recipe.formulas[recipe.formula_count++] = fold->operands->formula;
+    return recipe;
+}
+
 int64_t pk_footprint(const pk_array *array) {
     int64_t bytes = array->buffer ? pk_element_bytes(array->layout.type) : 0;
     for (int i = 0; i < array->layout.rank; i++)
@@ -189,8 +209,9 @@ static pk_status plan(level *l) {
     }
     problem->principal = principal;
     problem->may_slide = pk_is_padded(l->principal) && !fold->skips;
-    problem->state_bytes =
-        fold->operation == &pk_source_fold_plain ? value_bytes : value_bytes + pk_max(value_bytes, 4);
+    problem->state_bytes = fold->operation == &pk_source_fold_plain ? value_bytes
+                           : pk_fold_is_scaled(fold)                ? 2 * pk_max(value_bytes, 8)
+                                                                    : value_bytes + pk_max(value_bytes, 4);
     problem->has_positions = fold->operation == &pk_source_fold_best;
     problem->cost = fold->cost + 2 * fold->input_count + (fold->operation == &pk_source_fold_plain ? 2 : 12);
     pk_plan_fold(&l->plan, problem, pk_queue_traits(l->queue));
@@ -270,16 +291,8 @@ static pk_status launch(const level *l, const pk_source *result, pk_arguments *a
     }
     pass_strategy(arguments, l, is_cpu);
 
-    pk_recipe recipe = {
-        .formulas = {fold->combine},
-        .formula_count = 1,
-        .sources = {&pk_source_fold_chunk, fold->terms, fold->operation, &pk_source_fold_absent, result,
-                    is_cpu ? &pk_source_fold_cpu : &pk_source_fold_gpu},
-        .write_glue = pk_write_terms_glue,
-        .glue_state = fold->operands,
-    };
-    if (fold->operands)
-        recipe.formulas[recipe.formula_count++] = fold->operands->formula;
+    pk_recipe recipe = pk_fold_recipe(fold, result);
+    recipe.sources[PK_FOLD_SOURCES] = is_cpu ? &pk_source_fold_cpu : &pk_source_fold_gpu;
     const pk_call call = {.operation = fold->name,
                           .kernel = plan->kernel,
                           .recipe = &recipe,
@@ -331,13 +344,13 @@ static pk_status deliver_through_partials(const level *l) {
     pk_fold *fold = l->fold;
     /* An operation with no neutral value must say which of its partial results are there at all. */
     const bool has_presence = fold->skips && fold->operation == &pk_source_fold_custom;
-    const bool has_positions = has_presence || fold->operation == &pk_source_fold_best;
+    const bool has_extras = has_presence || fold->operation == &pk_source_fold_best || pk_fold_is_scaled(fold);
     pk_array written[2], read[2];
     pk_arguments arguments;
     arguments.count = 0;
-    for (int i = 0; i <= has_positions; i++) {
+    for (int i = 0; i <= has_extras; i++) {
         PK_TRY(make_partials(l, i ? PK_I64 : l->value_type, &written[i], &read[i]));
-        pk_pass_array(&arguments, i ? "partial_positions" : "partials", &written[i], true);
+        pk_pass_array(&arguments, i ? "partial_extras" : "partials", &written[i], true);
     }
     PK_TRY(launch(l, &pk_source_result_partials, &arguments));
 
@@ -352,7 +365,9 @@ static pk_status deliver_through_partials(const level *l) {
     fold->reduced = put_off | (pk_axis_set)1 << out->rank;
     pk_layout_insert_axis(out, out->rank, (pk_axis){.size = l->plan.slabs});
     pk_fold_take_terms(fold, &read[0]);
-    if (has_positions)
+    if (pk_fold_is_scaled(fold))
+        pk_fold_take_exponents(fold, &read[1]);
+    else if (has_extras)
         pk_fold_add_input(fold, has_presence ? "presence" : "positions", &read[1]);
     fold->skips = has_presence;
     return run_level(l->queue, fold, false);

@@ -49,6 +49,17 @@ void pk_fold_sum(pk_fold *fold, pk_dtype type);
 /* Makes the terms those in one array, of the fold's value type and shape. */
 void pk_fold_take_terms(pk_fold *fold, pk_array *terms);
 
+static inline bool pk_fold_is_scaled(const pk_fold *fold) {
+    return fold->operation == &pk_source_fold_product;
+}
+
+/* After pk_fold_take_terms, for a fold that is scaled. */
+void pk_fold_take_exponents(pk_fold *fold, pk_array *exponents);
+
+/* The source of a launch, but for its strategy, which goes into the places from PK_FOLD_SOURCES on. */
+enum { PK_FOLD_SOURCES = 7 };
+pk_recipe pk_fold_recipe(const pk_fold *fold, const pk_source *result);
+
 /* The bytes that an input spans, leaving out what broadcasting repeats. */
 int64_t pk_footprint(const pk_array *array);
 

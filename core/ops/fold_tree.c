@@ -4,12 +4,12 @@
 #include "core/base/integer.h"
 #include "core/ops/fold_gather.h"
 #include "core/ops/gather_plan.h"
-#include "core/ops/glue.h"
 #include "core/ops/lines.h"
 #include "core/runtime/script.h"
 
 bool pk_fold_needs_tree(const pk_queue *queue, const pk_fold *fold) {
-    return queue->is_reproducible && fold->operation == &pk_source_fold_plain && !pk_is_integer(fold->value_type);
+    return queue->is_reproducible && (fold->operation == &pk_source_fold_plain || pk_fold_is_scaled(fold)) &&
+           !pk_is_integer(fold->value_type);
 }
 
 /* The first of the largest inputs, or NULL. */
@@ -46,16 +46,10 @@ static pk_status launch(const pk_lines *lines, const pk_fold *fold, const pk_sou
     pk_pass_constant(arguments, "SKIPS", fold->skips);
     pk_pass_constant(arguments, "SLIDES", false);
     pk_pass_constant(arguments, "LEVELS", lines->plan.is_across ? PK_TREE_LEVELS_ACROSS : PK_TREE_LEVELS_ALONG);
-    pk_recipe recipe = {
-        .formulas = {fold->combine},
-        .formula_count = 1,
-        .sources = {&pk_source_fold_chunk, fold->terms, fold->operation, &pk_source_fold_absent, result,
-                    &pk_source_lines, &pk_source_tree, &pk_source_fold_tree},
-        .write_glue = pk_write_terms_glue,
-        .glue_state = fold->operands,
-    };
-    if (fold->operands)
-        recipe.formulas[recipe.formula_count++] = fold->operands->formula;
+    pk_recipe recipe = pk_fold_recipe(fold, result);
+    recipe.sources[PK_FOLD_SOURCES] = &pk_source_lines;
+    recipe.sources[PK_FOLD_SOURCES + 1] = &pk_source_tree;
+    recipe.sources[PK_FOLD_SOURCES + 2] = &pk_source_fold_tree;
     return pk_lines_launch(lines, fold->name, "fold_tree", &recipe, arguments);
 }
 
@@ -73,13 +67,19 @@ static pk_status run_level(pk_queue *queue, pk_fold *fold, bool is_first) {
         pk_pass_array(&fold->result_arguments, "out", &fold->out, true);
         return launch(&lines, fold, fold->result, &fold->result_arguments);
     }
-    pk_array partials;
+    pk_array partials, exponents;
     pk_arguments arguments;
     arguments.count = 0;
     PK_TRY(pk_lines_scratch(&lines, &partials, fold->value_type));
     pk_pass_array(&arguments, "partials", &partials, true);
+    if (pk_fold_is_scaled(fold)) {
+        PK_TRY(pk_lines_scratch(&lines, &exponents, PK_I64));
+        pk_pass_array(&arguments, "partial_extras", &exponents, true);
+    }
     PK_TRY(launch(&lines, fold, &pk_source_result_partials, &arguments));
     pk_fold_take_terms(fold, &partials);
+    if (pk_fold_is_scaled(fold))
+        pk_fold_take_exponents(fold, &exponents);
     fold->reduced = 2;
     return run_level(queue, fold, false);
 }
@@ -111,7 +111,8 @@ static pk_status run_and_pick(pk_queue *queue, pk_fold *fold, int axis, pk_list 
 
 pk_status pk_fold_by_tree(pk_queue *queue, pk_fold *fold) {
     pk_array *principal = principal_of(fold);
-    for (int axis = 0; fold->input_count && !pk_is_general(queue) && axis < principal->layout.rank; axis++) {
+    const bool may_pick = fold->input_count && !pk_is_general(queue) && !pk_fold_is_scaled(fold);
+    for (int axis = 0; may_pick && axis < principal->layout.rank; axis++) {
         pk_list *way_back = NULL;
         if (!pk_has_axis(fold->reduced, axis))
             PK_TRY(pk_tidy_kept_gather(queue, fold, principal, axis,

@@ -46,7 +46,7 @@ static pk_status multiply(pk_queue *queue, const pk_array *C, const pk_array *A,
     PK_TRY(pk_check_batch("A", A, 2, "C", &batch));
     PK_TRY(pk_check_batch("B", B, 2, "C", &batch));
     PK_TRY(pk_array_check_output("C", C));
-    PK_TRY(pk_check_assignable("C", C, "the product", pk_common_type(A->layout.type, B->layout.type)));
+    PK_TRY(pk_check_holds_result("C", C, "the product", pk_common_type(A->layout.type, B->layout.type)));
 
     pk_tensor out, left, right;
     label(&out, C, batch, ROW, COLUMN);

@@ -71,8 +71,8 @@ static pk_status check_shapes(pk_product *p, int64_t structure) {
 
 static pk_status set_up_result(pk_product *p, const pk_matvec_params *params, pk_dtype total) {
     if (!total)
-        total = pk_product_type(p->A.layout.type, p->x.layout.type, p->y.layout.type);
-    PK_TRY(pk_check_assignable("y", &p->y, "the product", total));
+        total = pk_product_type(p->A.layout.type, p->x.layout.type, p->y.layout.type, pk_queue_traits(p->queue));
+    PK_TRY(pk_check_holds_result("y", &p->y, "the product", total));
     PK_TRY(pk_scaling_read(&p->scaling, p->queue, params->alpha, params->beta, total, &p->y));
     return pk_fold_create_scaled(&p->fold, p->queue, "matvec", &p->scaling, pk_size_from_end(&p->A, 1) > 0);
 }

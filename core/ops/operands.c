@@ -7,6 +7,7 @@
 #include "core/runtime/cache.h"
 #include "core/runtime/program.h"
 #include "core/runtime/script.h"
+#include "core/runtime/specialise.h"
 
 /* Users' names never reach the glue, where they could clash with ours. */
 #define EIGHT(prefix) prefix "0", prefix "1", prefix "2", prefix "3", prefix "4", prefix "5", prefix "6", prefix "7"
@@ -25,14 +26,21 @@ void pk_counter(pk_array *counter, const pk_shape *shape, uint64_t axes) {
     }
 }
 
+/* Beside no f32, a number's magnitude makes no other kernel, which a plan would refuse. */
+static pk_value as_operand(pk_value number, int count, const pk_arg *args) {
+    for (int i = 0; i < count; i++)
+        if (args[i].value.kind == PK_VALUE_ARRAY &&
+            pk_real_type(pk_promoted_type(args[i].value.array->layout.type)) == PK_F32)
+            return pk_keeping_magnitude(number);
+    return number;
+}
+
 static pk_status read_operand(pk_operands *operands, const pk_queue *queue, int i, pk_arg arg, pk_spec *spec) {
     if (!arg.name)
         return pk_fail(PK_ERROR_ARGUMENT, "operand %d has no name", i);
     operands->names[i] = arg.name;
-    if (pk_is_number(arg.value)) {
-        *spec = (pk_spec){.role = PK_ROLE_NUMBER, .type = pk_number_type(arg.value, pk_queue_traits(queue)->has_f64)};
+    if (pk_is_number(arg.value))
         return PK_OK;
-    }
     if (arg.value.kind != PK_VALUE_ARRAY)
         return pk_fail(PK_ERROR_ARGUMENT, "%s must be an array or a number", arg.name);
     PK_TRY(pk_array_check(queue, arg.name, arg.value.array));
@@ -64,7 +72,7 @@ static pk_status collect(pk_operands *operands, pk_queue *queue, const pk_arg *a
         else if (args[i].value.kind == PK_VALUE_ARRAY)
             pk_array_assign(&operand->array, args[i].value.array);
         else
-            operand->number = args[i].value;
+            operand->number = as_operand(args[i].value, named, args);
         /* Where it is absent matters, even if its values do not. */
         operand->is_read |= pk_operand_has_holes(operand) && !operand->is_written;
     }
@@ -100,6 +108,9 @@ pk_status pk_operands_read(pk_operands *operands, pk_queue *queue, pk_source sou
     operands->shape.rank = 0;
     for (int i = 0; i < count; i++)
         PK_TRY(read_operand(operands, queue, i, args[i], &specs[i]));
+    for (int i = 0; i < count; i++)
+        if (pk_is_number(args[i].value))
+            specs[i] = pk_number_spec(as_operand(args[i].value, count, args), pk_queue_traits(queue));
     pk_shape checked;
     PK_TRY(pk_shape_read(&checked, operands->shape.rank, operands->shape.sizes));
     PK_TRY(check_single_picks(operands, count, args));
@@ -142,8 +153,10 @@ pk_status pk_scalar_check(pk_value value, const pk_queue *queue, const char *nam
 pk_status pk_scalar_read(pk_value *value, pk_queue *queue, const char *name, pk_dtype type, const pk_array *out,
                          pk_array *storage) {
     PK_TRY(pk_scalar_check(*value, queue, name, type));
-    if (pk_is_number(*value))
+    if (pk_is_number(*value)) {
+        value->type = PK_NO_TYPE;
         return PK_OK;
+    }
     const pk_array *array = value->array;
     bool overlaps;
     PK_TRY(pk_arrays_overlap(array, out, &overlaps));

@@ -11,7 +11,8 @@ typedef struct pk_operator {
     pk_dtype value_type; /* in which the terms are combined */
     pk_dtype init_type;  /* in which their total meets init */
     pk_value neutral;    /* unset for a custom operator */
-    int cost;            /* of a custom operator */
+    int cost;            /* beyond that of a sum */
+    bool is_scaled;      /* a product of reals: see kernels/scaled.pk */
 } pk_operator;
 
 static inline bool pk_finds_position(pk_reduce_op op) {
@@ -37,14 +38,27 @@ pk_formula pk_combine_formula(pk_source expression);
 pk_status pk_operator_read(pk_operator *made, pk_queue *queue, pk_reduce_op op, const char *combine,
                            const pk_program *program, const char *what, pk_dtype term, const pk_array *out);
 
+/* For terms that may all be absent. The neutral value of a min or max must then lose to any init, which may be wider.
+ */
+void pk_operator_allow_no_terms(pk_operator *chosen, pk_reduce_op op);
+
 /* A min or max of integers would wrap an init that `out` cannot hold. That is refused if it is sure to be a result:
- * because `is_result` says so, or because it beats all that does fit. */
-pk_status pk_operator_check_init(pk_reduce_op op, pk_value init, pk_dtype init_type, pk_dtype out, bool is_result);
+ * because `is_result` says so, or because it beats all that does fit. Otherwise kernels/init_check.pk gets to look. */
+pk_status pk_operator_pass_init(pk_arguments *arguments, const pk_queue *queue, pk_reduce_op op, pk_value init,
+                                pk_dtype init_type, pk_dtype out, bool is_result);
+
+/* Refuses an output that would drop the imaginary part or the fraction of a result which is computed in `type`. */
+pk_status pk_check_holds_result(const char *name, const pk_array *out, const char *what, pk_dtype type);
+
+/* For integers on their way into a real output, where 64 bits might wrap. */
+static inline pk_dtype pk_widest_real(const pk_traits *traits) {
+    return traits->has_f64 ? PK_F64 : PK_F32;
+}
 
 /* The type in which values of `type` meet init, alpha or beta on their way into `out`: it holds either. */
 pk_dtype pk_result_type(pk_dtype type, pk_dtype out);
 
 /* The type in which terms of `type` are added up on their way into `out`. */
-pk_dtype pk_total_type(pk_dtype type, pk_dtype out);
+pk_dtype pk_total_type(pk_dtype type, pk_dtype out, const pk_traits *traits);
 
 #endif

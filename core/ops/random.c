@@ -130,6 +130,11 @@ static pk_status pass_counters(drawing *d, pk_value seed) {
         if (values[i].kind == PK_VALUE_ARRAY)
             PK_TRY(pk_check_integers(d->queue, names[i], values[i].array, 0));
         PK_TRY(pk_scalar_read(&values[i], d->queue, names[i], PK_U64, d->out, &d->copies[i]));
+        if (values[i].kind == PK_VALUE_ARRAY && values[i].array->layout.type == PK_I64) { /* any 64 bits will do */
+            d->copies[i] = *values[i].array;
+            d->copies[i].layout.type = PK_U64;
+            values[i].array = &d->copies[i];
+        }
         pk_pass_number(&d->arguments, names[i], values[i]);
     }
     return PK_OK;

@@ -9,6 +9,7 @@
 #include "core/runtime/memo.h"
 #include "core/runtime/profile.h"
 #include "core/runtime/program.h"
+#include "core/runtime/script.h"
 
 typedef struct reduction {
     pk_queue *queue;
@@ -92,12 +93,18 @@ static pk_status set_up_operation(reduction *r, const pk_array *out) {
     pk_operator chosen;
     PK_TRY(pk_operator_read(&chosen, r->queue, r->op, r->params.combine, r->params.program, "the expression",
                             r->operands.facts.result, out));
-    fold->operation = r->op == PK_CUSTOM ? &pk_source_fold_custom : &pk_source_fold_plain;
+    if (r->params.init.kind && (r->length == 0 || fold->skips || pk_is_general(r->queue)))
+        pk_operator_allow_no_terms(&chosen, r->op);
+    fold->operation = r->op == PK_CUSTOM ? &pk_source_fold_custom
+                      : chosen.is_scaled ? &pk_source_fold_product
+                                         : &pk_source_fold_plain;
     fold->combine = chosen.combine;
     fold->value_type = chosen.value_type;
     fold->cost += chosen.cost;
     r->init_type = chosen.init_type;
-    if (r->op != PK_CUSTOM)
+    if (chosen.is_scaled)
+        pk_pass_constant(&fold->operation_arguments, "IS_DOUBLE", pk_needs_f64(chosen.value_type));
+    else if (r->op != PK_CUSTOM)
         pk_pass_number(&fold->operation_arguments, "neutral", chosen.neutral);
     return pk_finds_position(r->op) ? set_up_position(r, out->layout.type) : PK_OK;
 }
@@ -114,10 +121,9 @@ static pk_status set_up_result(reduction *r, const pk_array *out) {
     if (!has_init)
         return PK_OK;
     PK_TRY(pk_scalar_read(&r->params.init, r->queue, "init", r->init_type, out, &r->init));
-    PK_TRY(pk_operator_check_init(r->op, r->params.init, r->init_type, out->layout.type, r->length == 0));
     pk_pass_type(&fold->result_arguments, "Result", r->init_type);
-    pk_pass_number(&fold->result_arguments, "init", r->params.init);
-    return PK_OK;
+    return pk_operator_pass_init(&fold->result_arguments, r->queue, r->op, r->params.init, r->init_type,
+                                 out->layout.type, r->length == 0);
 }
 
 static void set_up_terms(reduction *r) {

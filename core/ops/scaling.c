@@ -4,13 +4,13 @@
 #include "core/base/value.h"
 #include "core/runtime/script.h"
 
-pk_dtype pk_product_type(pk_dtype a, pk_dtype b, pk_dtype out) {
+pk_dtype pk_product_type(pk_dtype a, pk_dtype b, pk_dtype out, const pk_traits *traits) {
     if (!pk_is_integer(a) || !pk_is_integer(b))
-        return pk_total_type(pk_common_type(a, b), out);
-    if (pk_is_unsigned(a) && pk_is_unsigned(b))
-        return PK_U64;
-    /* Both are widened first, so a negative factor stays negative. No integer holds both that and a u64. */
-    return (a == PK_U64 || b == PK_U64) && pk_needs_f64(out) ? PK_F64 : PK_I64;
+        return pk_total_type(pk_common_type(a, b), out, traits);
+    if (!pk_is_integer(out) && pk_may_outgrow_64_bits(pk_element_bytes(a) + pk_element_bytes(b)))
+        return pk_widest_real(traits);
+    /* Both are widened first, so a negative factor stays negative. */
+    return pk_is_unsigned(a) && pk_is_unsigned(b) ? PK_U64 : PK_I64;
 }
 
 /* A real factor of a complex product stays real. */

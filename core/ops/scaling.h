@@ -13,7 +13,7 @@ typedef struct pk_scaling {
 } pk_scaling;
 
 /* The total type for products of two types. */
-pk_dtype pk_product_type(pk_dtype a, pk_dtype b, pk_dtype out);
+pk_dtype pk_product_type(pk_dtype a, pk_dtype b, pk_dtype out, const pk_traits *traits);
 
 /* Passes WideA and WideX, which the factors are multiplied in. */
 void pk_pass_wide_types(pk_arguments *arguments, pk_dtype a, pk_dtype b, pk_dtype total);

@@ -12,9 +12,19 @@
 typedef struct level {
     const pk_scanning *scanning;
     pk_lines lines;
-    pk_array x, out, carries;
+    pk_array x, exponents, out, carries, carried_exponents;
     bool skips;
 } level;
+
+static void pass_exponents(pk_arguments *arguments, const level *l, bool finds_totals) {
+    const pk_scanning *s = l->scanning;
+    pk_pass_constant(arguments, "IS_DOUBLE", pk_needs_f64(s->chosen.value_type));
+    pk_pass_constant(arguments, "HAS_EXPONENTS", s->exponents != NULL);
+    if (s->exponents)
+        pk_pass_array(arguments, "exponents", &l->exponents, !finds_totals);
+    if (l->lines.plan.slabs > 1)
+        pk_pass_array(arguments, "carried_exponents", &l->carried_exponents, finds_totals);
+}
 
 static pk_status launch(const level *l, bool finds_totals) {
     const pk_scanning *s = l->scanning;
@@ -32,13 +42,18 @@ static pk_status launch(const level *l, bool finds_totals) {
         pk_pass_number(&arguments, "neutral", s->chosen.neutral);
     if (has_slabs)
         pk_pass_array(&arguments, "carries", &l->carries, finds_totals);
+    if (s->chosen.is_scaled)
+        pass_exponents(&arguments, l, finds_totals);
     if (!finds_totals)
         pk_pass_all(&arguments, &s->result_arguments);
     if (!finds_totals && s->out)
         pk_pass_array(&arguments, "out", &l->out, true);
+    const bool is_scaled = s->chosen.is_scaled;
     const pk_recipe recipe = {.formulas = {s->chosen.combine},
                               .formula_count = 1,
-                              .sources = {&pk_source_lines, &pk_source_scan_terms, s->result, &pk_source_scan}};
+                              .sources = {&pk_source_lines, &pk_source_scan_terms, is_scaled ? &pk_source_scaled : NULL,
+                                          is_scaled ? &pk_source_scan_product : &pk_source_scan_plain,
+                                          &pk_source_init_check, s->result, &pk_source_scan}};
     return pk_lines_launch(&l->lines, s->name, l->lines.plan.is_across ? "scan_across" : "scan_along", &recipe,
                            &arguments);
 }
@@ -46,8 +61,14 @@ static pk_status launch(const level *l, bool finds_totals) {
 static pk_status find_carries(level *l) {
     const pk_operator *chosen = &l->scanning->chosen;
     PK_TRY(pk_lines_scratch(&l->lines, &l->carries, chosen->value_type));
+    pk_scanning of_totals = {
+        .name = l->scanning->name, .chosen = *chosen, .result = &pk_source_result_scan, .out = &l->carries};
+    if (chosen->is_scaled) {
+        PK_TRY(pk_lines_scratch(&l->lines, &l->carried_exponents, PK_I64));
+        of_totals.result = &pk_source_result_scaled;
+        of_totals.exponents = &l->carried_exponents;
+    }
     PK_TRY(launch(l, true));
-    pk_scanning of_totals = {l->scanning->name, *chosen, false, &pk_source_result_scan, &l->carries, {0}};
     pk_pass_type(&of_totals.result_arguments, "Result", chosen->value_type);
     pk_pass_constant(&of_totals.result_arguments, "HAS_INIT", false);
     return pk_scanning_run(l->lines.queue, &of_totals, &l->carries, 1);
@@ -66,6 +87,10 @@ pk_status pk_scanning_run(pk_queue *queue, const pk_scanning *s, const pk_array 
     PK_TRY(pk_lines_plan(&l.lines, queue, problem, (const pk_layout *const[]){&l.out.layout, &l.x.layout}, 2));
     pk_lines_fold(&l.lines, &l.x);
     pk_lines_fold(&l.lines, &l.out);
+    if (s->exponents) {
+        l.exponents = *s->exponents;
+        pk_lines_fold(&l.lines, &l.exponents);
+    }
     if (l.lines.plan.slabs > 1)
         PK_TRY(find_carries(&l));
     return launch(&l, false);
@@ -92,9 +117,8 @@ static pk_status set_up_init(pk_scanning *s, pk_queue *queue, pk_reduce_op op, p
     if (!has_init)
         return PK_OK;
     PK_TRY(pk_scalar_read(&init, queue, "init", s->chosen.init_type, s->out, storage));
-    PK_TRY(pk_operator_check_init(op, init, s->chosen.init_type, s->out->layout.type, s->is_exclusive));
-    pk_pass_number(&s->result_arguments, "init", init);
-    return PK_OK;
+    return pk_operator_pass_init(&s->result_arguments, queue, op, init, s->chosen.init_type, s->out->layout.type,
+                                 s->is_exclusive);
 }
 
 /* Sums and products that wrap at 32 bits or fewer in the end may do so all along. */
@@ -115,6 +139,8 @@ pk_status pk_run_scan(pk_queue *queue, const pk_array *out, pk_reduce_op op, con
     PK_TRY(pk_operator_read(&s.chosen, queue, op, params.combine, params.program, "in", in->layout.type, out));
     if (may_wrap_early(op, s.chosen.value_type, out->layout.type))
         s.chosen.value_type = PK_U32;
+    if (params.init.kind && pk_layout_has_holes(&in->layout))
+        pk_operator_allow_no_terms(&s.chosen, op);
     PK_TRY(set_up_init(&s, queue, op, params.init, &init));
     if (pk_layout_count(&out->layout) == 0)
         return PK_OK;

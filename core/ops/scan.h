@@ -17,6 +17,7 @@ typedef struct pk_scanning {
     const pk_source *result;
     const pk_array *out; /* for kernels/result_scan.pk; NULL for another result */
     pk_arguments result_arguments;
+    const pk_array *exponents; /* where the terms are scaled carries, which are then scanned in place */
 } pk_scanning;
 
 /* Runs a scan that has been checked, of terms that are not empty. */

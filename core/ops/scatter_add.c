@@ -83,8 +83,8 @@ pk_status pk_run_scatter_add(pk_queue *queue, const pk_array *out, const pk_arra
     PK_TRY(pk_array_check(queue, "out", out));
     PK_TRY(pk_array_check(queue, "values", values));
     PK_TRY(pk_array_check_writable("out", out));
-    PK_TRY(pk_check_assignable("out", out, "values", values->layout.type));
-    scatter s = {queue, *out, *values, pk_total_type(values->layout.type, out->layout.type)};
+    PK_TRY(pk_check_holds_result("out", out, "values", values->layout.type));
+    scatter s = {queue, *out, *values, pk_total_type(values->layout.type, out->layout.type, pk_queue_traits(queue))};
     const pk_shape shape = pk_shape_of(&out->layout);
     if (!pk_layout_broadcast(&s.values.layout, &shape))
         return pk_fail(PK_ERROR_ARGUMENT, "values has shape %s, which does not broadcast to the %s of out",

@@ -152,6 +152,7 @@ static pk_status copy_values(pk_sparse **made, building *b, const pk_sparse *mat
     const pk_array *values = matrix->parts[PK_VALUES], *order = matrix->parts[PK_ORDER], *own = &b->parts[PK_VALUES];
     PK_TRY(allocate(b, PK_VALUES, values->layout.type));
     PK_TRY(order ? pick(b->queue, own, values, order) : pk_run_copy(b->queue, own, values));
+    PK_TRY(pk_queue_await(b->queue));
     PK_TRY(pk_queue_sync(b->queue));
     b->queue->owes_report = true;
     return pk_sparse_with_values(made, matrix, own, NULL);

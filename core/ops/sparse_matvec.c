@@ -136,8 +136,9 @@ static pk_status run(pk_queue *queue, const pk_array *y, const pk_sparse *A, con
                      const pk_matvec_params *params) {
     PK_TRY(check(queue, y, A, x, params->structure));
     sparse_product p = {queue, A, *A->parts[PK_VALUES], *x, *y, .batch = 0};
-    const pk_dtype total = pk_product_type(p.values.layout.type, x->layout.type, y->layout.type);
-    PK_TRY(pk_check_assignable("y", y, "the product", total));
+    const pk_dtype total =
+        pk_product_type(p.values.layout.type, x->layout.type, y->layout.type, pk_queue_traits(queue));
+    PK_TRY(pk_check_holds_result("y", y, "the product", total));
     PK_TRY(pk_scaling_read(&p.scaling, queue, params->alpha, params->beta, total, y));
     if (pk_layout_count(&y->layout) == 0)
         return PK_OK;

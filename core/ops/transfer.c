@@ -154,8 +154,10 @@ static pk_status copy(pk_queue *queue, const pk_array *out, const pk_array *in, 
     if (pk_is_general(queue) || !is_one_run(out, &source))
         return copy_by_map(queue, out, &source);
     const bool waits = out->buffer->is_host || in->buffer->is_host;
-    if (waits)
+    if (waits) {
         PK_TRY(pk_queue_may_wait(queue, "a host array"));
+        PK_TRY(pk_queue_await(queue));
+    }
     PK_TRY(pk_buffer_copy(queue, out->buffer, pk_byte_offset(out), in->buffer, pk_byte_offset(in), byte_count(out)));
     queue->owes_report |= waits;
     return waits ? pk_queue_sync(queue) : PK_OK;

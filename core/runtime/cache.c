@@ -54,7 +54,7 @@ static pk_status find_facts(pk_queue *queue, const pk_formula *formula, const pk
     pk_text_clear(key);
     key_add_formula(key, formula);
     for (int i = 0; i < formula->name_count; i++)
-        pk_text_add(key, (const uint8_t[]){operands[i].role, operands[i].type}, 2);
+        pk_text_add(key, (const uint8_t[]){operands[i].role, operands[i].type, operands[i].keeps_type}, 3);
     if (key->failed)
         return pk_out_of_memory();
 
@@ -233,13 +233,13 @@ static pk_status generate_from_recipe(const pk_recipe *recipe, const pk_request 
     pk_source glue = pk_glue;
     const pk_source *sources[PK_MAX_SOURCES];
     int count = 0;
-    for (; count < PK_MAX_SOURCES && recipe->sources[count]; count++) {
-        sources[count] = recipe->sources[count];
-        if (sources[count] == &pk_glue) {
+    for (const pk_source *const *source = recipe->sources; source < recipe->sources + PK_MAX_SOURCES; source++) {
+        if (*source == &pk_glue) {
             recipe->write_glue(&text, recipe->glue_state);
             glue.text = pk_text_string(&text);
-            sources[count] = &glue;
         }
+        if (*source)
+            sources[count++] = *source == &pk_glue ? &glue : *source;
     }
     pk_module *module = NULL;
     pk_status status = text.failed ? pk_out_of_memory()
@@ -263,7 +263,8 @@ static pk_status make_variant(pk_variant *variant, pk_queue *queue, const pk_cal
         .range_rank = call->rank,
         .may_shrink_group = may_shrink_group,
         .has_wide_index = pk_needs_wide_index(call),
-        .is_checked = queue->checking != NULL,
+        .is_built_in = call->recipe != NULL,
+        .is_checked = queue->is_checked,
         .rounds_products = queue->is_reproducible,
         .adds_offsets = pk_needs_offsets(call, pk_queue_traits(queue)),
         .may_be_pieces = pk_may_need_pieces(call, pk_queue_traits(queue)),
@@ -303,7 +304,7 @@ void pk_key_add_call(pk_text *key, const pk_queue *queue, const pk_call *call) {
                              pk_may_need_pieces(call, pk_queue_traits(queue)),
                              (uint64_t)call->rank,
                              pk_needs_wide_index(call),
-                             queue->checking != NULL,
+                             queue->is_checked,
                              queue->is_reproducible,
                              recipe ? (uint64_t)recipe->formula_count : 0,
                              (uint64_t)call->arguments->count};

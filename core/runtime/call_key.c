@@ -7,7 +7,7 @@
 
 /* The log, the profiler and checked mode all have things to do in each call. A script decides for itself. */
 static bool is_plain(const pk_queue *queue) {
-    return !queue->script && !queue->checking && !queue->profile && !queue->recording && !pk_is_logging(&queue->log);
+    return !queue->script && !queue->is_checked && !queue->profile && !queue->recording && !pk_is_logging(&queue->log);
 }
 
 void pk_key_begin(pk_call_key *key, pk_queue *queue, const char *operation) {

@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 #include "backends/backend.h"
+#include "core/base/interrupt.h"
 #include "core/base/table.h"
 
 enum { PK_POOL_BINS = 64 };

@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
+#include "core/runtime/faults.h"
 #include "core/runtime/steps.h"
 
 static pk_status record_in(pk_event **event, pk_device *device, void *stream, bool is_timed) {
-    pk_event *made = malloc(sizeof *made);
+    pk_event *made = calloc(1, sizeof *made);
     if (!made)
         return pk_out_of_memory();
     atomic_init(&made->references, 1);
-    atomic_init(&made->is_known_done, false);
     const pk_status status = device->backend->event_record(device->context, stream, is_timed, &made->native);
     if (status != PK_OK) {
         free(made);
@@ -35,7 +35,15 @@ static pk_status record(pk_event **event, pk_queue *queue) {
     *event = NULL;
     PK_TRY(pk_queue_ready(queue));
     PK_TRY(refuse_unless_running(queue, "an event"));
-    return record_in(event, queue->device, queue->stream, true);
+    pk_text watches;
+    pk_status status = pk_watches_of(&watches, queue);
+    if (status == PK_OK)
+        status = record_in(event, queue->device, queue->stream, true);
+    if (status == PK_OK)
+        (*event)->watches = watches;
+    else
+        pk_watches_free(&watches);
+    return status;
 }
 
 pk_status pk_event_record(pk_event **event, pk_queue *queue) {
@@ -52,6 +60,7 @@ void pk_event_release(pk_event *event) {
     if (!event || pk_is_forked_child() || --event->references > 0)
         return;
     event->device->backend->event_destroy(event->device->context, event->native);
+    pk_watches_free(&event->watches);
     pk_device_release(event->device);
     free(event);
 }
@@ -65,8 +74,16 @@ static pk_status wait_for(pk_event *event) {
     return pk_device_wait_event(event->device, event->native);
 }
 
+static pk_status report_faults(pk_event *event) {
+    if (!event->is_faultless)
+        PK_TRY(pk_watches_report(&event->watches));
+    event->is_faultless = true;
+    return PK_OK;
+}
+
 pk_status pk_event_wait(pk_event *event) {
-    return pk_report(__func__, wait_for(event));
+    PK_TRY(pk_report(__func__, wait_for(event)));
+    return pk_report(__func__, report_faults(event));
 }
 
 static pk_status is_done(pk_event *event, bool *done) {
@@ -78,7 +95,8 @@ static pk_status is_done(pk_event *event, bool *done) {
 }
 
 pk_status pk_event_is_done(pk_event *event, bool *done) {
-    return pk_report(__func__, is_done(event, done));
+    PK_TRY(pk_report(__func__, is_done(event, done)));
+    return *done ? pk_report(__func__, report_faults(event)) : PK_OK;
 }
 
 static pk_status elapsed(pk_event *start, pk_event *end, double *seconds) {
@@ -122,7 +140,8 @@ static pk_status refuse_while_recording(const pk_queue *queue) {
 pk_status pk_queue_wait_event(pk_queue *queue, pk_event *event) {
     PK_TRY(pk_report(__func__, refuse_while_recording(queue)));
     PK_TRY(pk_report(__func__, ready(event)));
-    return pk_report(__func__, pk_queue_after(queue, event));
+    PK_TRY(pk_report(__func__, pk_queue_after(queue, event)));
+    return event->is_faultless ? PK_OK : pk_report(__func__, pk_queue_watch_all(queue, &event->watches));
 }
 
 /* Both are being captured, so this becomes an edge of the graph. */
@@ -145,6 +164,7 @@ pk_status pk_queue_after_queue(pk_queue *queue, pk_queue *other) {
     if (queue == other)
         return PK_OK;
     PK_TRY(refuse_while_recording(queue));
+    PK_TRY(pk_queue_watch_like(queue, other)); /* first, so that the mark covers all that is watched */
     pk_event *mark = NULL;
     pk_status status = pk_queue_mark(other, true, &mark);
     if (status == PK_ERROR_CAPTURE)
@@ -198,7 +218,7 @@ pk_status pk_queue_mark(pk_queue *queue, bool covers_callers, pk_event **event) 
 
 void pk_queue_mark_end(pk_queue *queue) {
     pthread_mutex_lock(&queue->lock);
-    if (queue->references > 1 && !queue->device->is_lost) /* or else no buffer can ask */
+    if ((queue->references > 1 || queue->may_note_faults) && !queue->device->is_lost) /* or else nothing will ask */
         renew_mark(queue, true);
     queue->is_closed = true;
     pthread_mutex_unlock(&queue->lock);

@@ -9,6 +9,8 @@ struct pk_event {
     pk_device *device;
     void *native;
     atomic_bool is_known_done; /* many buffers wait for one mark, and asking the vendor is slow */
+    pk_text watches;           /* see faults.h; none for a mark */
+    atomic_bool is_faultless;  /* they have been read */
 };
 
 /* Gives an event after the library's work so far, or with `covers_callers` after the caller's too; NULL if there is

@@ -34,7 +34,6 @@ pk_status pk_gemm_run(pk_queue *queue, const pk_gemm *gemm, pk_buffer *const buf
         .used = used,
         .is_gemm = true,
         .name = name,
-        .kernel = name,
         .dispatch = {.buffer_count = PK_GEMM_BUFFERS, .buffers = memory, .words = &words, .word_bytes = sizeof words}};
     pk_route route;
     PK_TRY(pk_route_find(queue, &route));

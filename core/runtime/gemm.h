@@ -6,7 +6,7 @@
 
 /* Whether the queue may use such a library at all. It loads nothing. */
 static inline bool pk_may_use_blas(const pk_queue *queue) {
-    return queue->device->backend->gemm && queue->blas != PK_BLAS_OFF && !queue->checking;
+    return queue->device->backend->gemm && queue->blas != PK_BLAS_OFF && !queue->is_checked;
 }
 
 /* Loads the library. That there is none for operands of this type is no failure. */

@@ -37,12 +37,23 @@ pk_status pk_holding_add_variant(pk_holding *holding, pk_variant *variant) {
     return status;
 }
 
+pk_status pk_holding_add_fault_record(pk_holding *holding, pk_fault_record *record) {
+    bool is_new;
+    const pk_status status = add(holding, &holding->fault_records, record, &is_new);
+    if (is_new)
+        pk_fault_record_retain(record);
+    return status;
+}
+
 void pk_holding_free(pk_holding *holding, pk_device *device) {
     for (size_t i = 0; i < pk_text_pointer_count(&holding->variants); i++)
         pk_variant_release(device, pk_text_pointer(&holding->variants, i));
     for (size_t i = 0; i < pk_text_pointer_count(&holding->buffers); i++)
         pk_buffer_release(pk_text_pointer(&holding->buffers, i));
-    pk_buffer_release(holding->fault_record);
+    for (size_t i = 0; i < pk_text_pointer_count(&holding->fault_records); i++)
+        pk_fault_record_release(pk_text_pointer(&holding->fault_records, i));
+    pk_fault_record_release(holding->fault_record);
+    pk_text_free(&holding->fault_records);
     pk_table_free(&holding->known);
     pk_text_free(&holding->buffers);
     pk_text_free(&holding->variants);

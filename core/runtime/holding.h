@@ -2,18 +2,19 @@
 #ifndef PK_RUNTIME_HOLDING_H
 #define PK_RUNTIME_HOLDING_H
 
-#include "core/runtime/cache.h"
+#include "core/runtime/faults.h"
 
 /* Zero holds nothing. */
 typedef struct pk_holding {
     pk_table known;
-    pk_text buffers, variants; /* of pointers */
-    pk_text scratch;           /* among the buffers */
-    pk_buffer *fault_record;   /* see index_faults.h */
+    pk_text buffers, variants, fault_records; /* of pointers */
+    pk_text scratch;                          /* among the buffers */
+    pk_fault_record *fault_record;            /* its own; the others are those of plans and recordings */
 } pk_holding;
 
 pk_status pk_holding_add_buffer(pk_holding *holding, pk_buffer *buffer);
 pk_status pk_holding_add_variant(pk_holding *holding, pk_variant *variant);
+pk_status pk_holding_add_fault_record(pk_holding *holding, pk_fault_record *record);
 void pk_holding_free(pk_holding *holding, pk_device *device);
 
 /* pk_buffer_create for scratch. Calls that are held together run in order, so they take turns with theirs. */

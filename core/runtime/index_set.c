@@ -6,7 +6,7 @@
 #include "core/base/dtype.h"
 #include "core/base/integer.h"
 #include "core/base/value.h"
-#include "core/runtime/index_faults.h"
+#include "core/runtime/move.h"
 #include "core/runtime/script.h"
 
 struct pk_index_set {
@@ -14,6 +14,7 @@ struct pk_index_set {
     pk_array *indices, *count; /* the latter may be NULL */
     int64_t base;
     bool is_distinct;
+    bool marks_holes; /* -1 stands for an entry that is absent, and is no fault */
 };
 
 typedef struct pk_resolved {
@@ -53,8 +54,12 @@ static pk_status create(pk_index_set **set, pk_queue *queue, const pk_array *ind
     pk_index_set *made = malloc(sizeof *made);
     if (!made)
         return pk_out_of_memory();
-    *made = (pk_index_set){1, pk_array_retain((pk_array *)indices), pk_array_retain((pk_array *)params.count),
-                           params.base, params.is_distinct != 0};
+    *made = (pk_index_set){1,
+                           pk_array_retain((pk_array *)indices),
+                           pk_array_retain((pk_array *)params.count),
+                           params.base,
+                           params.is_distinct != 0,
+                           false};
     *set = made;
     return PK_OK;
 }
@@ -82,6 +87,10 @@ pk_index pk_index_of_set(const pk_index_set *set) {
     return (pk_index){.kind = PK_INDEX_SET, .list = set};
 }
 
+static pk_dtype position_type(int64_t length) {
+    return length <= INT32_MAX ? PK_I32 : PK_I64;
+}
+
 /* `extent` is that of the plain axis which the positions are along. */
 static pk_status make_list(pk_list **list, pk_picking picking, int64_t extent) {
     pk_list *made = *list = calloc(1, sizeof *made);
@@ -91,7 +100,7 @@ static pk_status make_list(pk_list **list, pk_picking picking, int64_t extent) {
     const bool is_plain = !picking.list && !picking.is_reversed && !picking.is_itself;
     atomic_init(&made->references, 1);
     pk_positions_init_unknown(&made->positions, length, extent, is_plain ? (const void *)picking.set : made);
-    made->type = pk_max(length, extent) <= INT32_MAX ? PK_I32 : PK_I64;
+    made->type = position_type(pk_max(length, extent));
     made->picking = picking;
     pk_index_set_retain(picking.set);
     pk_list_retain(picking.list);
@@ -142,17 +151,11 @@ pk_status pk_list_holes_alone(pk_list *list, pk_list **holes) {
 static pk_status run_kernels(pk_queue *queue, const pk_list *list, bool finds_repeats, const pk_array *entries) {
     const pk_picking *picking = &list->picking;
     const pk_index_set *set = picking->set;
-    pk_array count, own_list, owners, fault, is_taken;
-    PK_TRY(pk_fault_record_of(queue, &fault.buffer));
-    is_taken.buffer = fault.buffer;
-    pk_layout_dense(&fault.layout, PK_I64, &(pk_shape){1, {sizeof(pk_index_fault) / sizeof(int64_t)}}, PK_ROW_MAJOR);
-    pk_layout_dense(&is_taken.layout, PK_U32, &(pk_shape){1, {1}}, PK_ROW_MAJOR);
+    pk_array count, own_list, owners;
     pk_arguments arguments;
     arguments.count = 0;
     pk_pass_array(&arguments, "indices", set->indices, false);
     pk_pass_array(&arguments, "entries", entries, true);
-    pk_pass_array(&arguments, "is_taken", &is_taken, true);
-    pk_pass_array(&arguments, "fault", &fault, true);
     if (set->count) {
         count = *set->count;
         pk_layout_insert_axis(&count.layout, 0, (pk_axis){.size = 1});
@@ -170,6 +173,7 @@ static pk_status run_kernels(pk_queue *queue, const pk_list *list, bool finds_re
     pk_pass_constant(&arguments, "LISTED", picking->list != NULL);
     pk_pass_constant(&arguments, "REVERSED", picking->is_reversed);
     pk_pass_constant(&arguments, "ITSELF", picking->is_itself);
+    pk_pass_constant(&arguments, "MARKS_HOLES", set->marks_holes);
     pk_pass_constant(&arguments, "CLAIMS", finds_repeats);
     pk_pass_number(&arguments, "extent", pk_integer(picking->extent));
     pk_pass_number(&arguments, "base", pk_integer(set->base));
@@ -214,22 +218,30 @@ pk_status pk_list_resolve(pk_queue *queue, const pk_list *list, bool is_output, 
     return PK_OK;
 }
 
-static pk_status intersect(pk_queue *queue, const pk_list *first, const pk_list *second, pk_list **holes) {
-    pk_list *made = *holes = pk_host_scratch(queue, sizeof *made);
-    if (!made)
+pk_status pk_list_read_present(pk_queue *queue, const pk_list *list, bool is_output, int64_t *positions,
+                               int64_t *count) {
+    pk_array entries;
+    PK_TRY(pk_list_resolve(queue, list, is_output, &entries));
+    const int64_t bytes = list->positions.count * pk_element_bytes(list->type);
+    void *found = pk_host_scratch(queue, (size_t)bytes);
+    if (!found)
         return PK_ERROR_HOST_MEMORY;
-    const int64_t length = first->positions.count;
-    *made = (pk_list){.references = 1, .picking.is_itself = true, .type = length <= INT32_MAX ? PK_I32 : PK_I64};
-    pk_positions_init_unknown(&made->positions, length, length, made);
-    pk_array entries, inputs[2];
-    PK_TRY(pk_array_scratch(&entries, queue, made->type, &(pk_shape){1, {length + 1}}));
-    made->buffer = entries.buffer;
+    PK_TRY(pk_buffer_read(entries.buffer, queue, 0, found, bytes));
+    *count = 0;
+    for (int64_t i = 0; i < list->positions.count; i++)
+        if (pk_integer_at(list->type, found, i) >= 0)
+            positions[(*count)++] = pk_integer_at(list->type, found, i);
+    return PK_OK;
+}
+
+static pk_status find_holes_of_both(pk_queue *queue, const pk_array *entries, const pk_list *first,
+                                    const pk_list *second) {
+    pk_array inputs[2];
     PK_TRY(pk_list_resolve(queue, first, false, &inputs[0]));
     PK_TRY(pk_list_resolve(queue, second, false, &inputs[1]));
-
     pk_arguments arguments;
     arguments.count = 0;
-    pk_pass_array(&arguments, "entries", &entries, true);
+    pk_pass_array(&arguments, "entries", entries, true);
     pk_pass_array(&arguments, "first", &inputs[0], false);
     pk_pass_array(&arguments, "second", &inputs[1], false);
     const pk_recipe recipe = {.sources = {&pk_source_index_set}};
@@ -238,8 +250,47 @@ static pk_status intersect(pk_queue *queue, const pk_list *first, const pk_list 
                           .recipe = &recipe,
                           .arguments = &arguments,
                           .rank = 1,
-                          .range = {length + 1}};
+                          .range = {first->positions.count + 1}};
     return pk_call_run(queue, &call);
+}
+
+static pk_status intersect(pk_queue *queue, const pk_list *first, const pk_list *second, pk_list **holes) {
+    pk_list *made = *holes = pk_host_scratch(queue, sizeof *made);
+    if (!made)
+        return PK_ERROR_HOST_MEMORY;
+    const int64_t length = first->positions.count;
+    *made = (pk_list){.references = 1, .picking.is_itself = true, .type = position_type(length)};
+    pk_positions_init_unknown(&made->positions, length, length, made);
+    pk_array entries;
+    PK_TRY(pk_array_scratch(&entries, queue, made->type, &(pk_shape){1, {length + 1}}));
+    made->buffer = entries.buffer;
+    return find_holes_of_both(queue, &entries, first, second);
+}
+
+/* The count is in the place after the last entry. */
+static pk_status take_entries(pk_index_set *set, pk_array entries) {
+    const int64_t length = --entries.layout.axes[0].size;
+    PK_TRY(pk_array_publish(&set->indices, &entries));
+    entries.layout.rank = 0;
+    entries.layout.offset = length;
+    return pk_array_publish(&set->count, &entries);
+}
+
+pk_status pk_index_set_of_presence(pk_index_set **set, pk_queue *queue, const pk_list *first, const pk_list *second) {
+    const int64_t length = first->positions.count;
+    pk_array entries;
+    pk_layout_dense(&entries.layout, position_type(length), &(pk_shape){1, {length + 1}}, PK_ROW_MAJOR);
+    PK_TRY(pk_buffer_create(&entries.buffer, queue, (length + 1) * pk_element_bytes(entries.layout.type)));
+    pk_index_set *made = *set = malloc(sizeof *made);
+    if (made)
+        *made = (pk_index_set){1, .is_distinct = true, .marks_holes = true};
+    pk_status status = made ? take_entries(made, entries) : pk_out_of_memory();
+    if (status == PK_OK)
+        status = find_holes_of_both(queue, &entries, first, second);
+    if (status != PK_OK)
+        pk_index_set_release(made);
+    pk_buffer_release(entries.buffer);
+    return status;
 }
 
 pk_status pk_list_holes_of_both(pk_queue *queue, pk_list *first, pk_list *second, pk_list **holes) {

@@ -28,4 +28,11 @@ pk_status pk_list_holes_of_both(pk_queue *queue, pk_list *first, pk_list *second
  * For an output, an index that repeats is a bad one. */
 pk_status pk_list_resolve(pk_queue *queue, const pk_list *list, bool is_output, pk_array *entries);
 
+/* Waits, and gives the positions of the entries that are present, in order. */
+pk_status pk_list_read_present(pk_queue *queue, const pk_list *list, bool is_output, int64_t *positions,
+                               int64_t *count);
+
+/* A new set that picks the entries which are present in both of these lists now, each at its own position. */
+pk_status pk_index_set_of_presence(pk_index_set **set, pk_queue *queue, const pk_list *first, const pk_list *second);
+
 #endif

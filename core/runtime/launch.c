@@ -55,6 +55,8 @@ static pk_status pack_word(const launch *l, pk_slot slot, uint64_t *word) {
         *word = (uint64_t)(slot.kind == PK_SLOT_RANGE ? l->call->range : l->fit.group_count)[slot.part];
     } else if (slot.kind == PK_SLOT_VARIANT) {
         *word = (uint64_t)l->fit.variant->number;
+    } else if (slot.kind == PK_SLOT_TICKET) {
+        *word = 1;
     } else if (slot.kind == PK_SLOT_MEMBER) {
         *word = 0;
         memcpy(word, pk_struct_bytes(argument->value) + slot.part, pk_dtype_size(slot.type));
@@ -75,11 +77,8 @@ static void add_buffer(launch *l, pk_buffer *buffer, int64_t offset) {
 }
 
 static pk_status pack_buffer(launch *l, pk_slot slot) {
-    if (slot.kind == PK_SLOT_FAULT) {
-        l->step.fault_slot = l->step.dispatch.buffer_count++;
-        l->buffers[l->step.fault_slot] = NULL;
-        return PK_OK;
-    }
+    if (slot.kind == PK_SLOT_FAULT)
+        return pk_fault_record_of(l->queue, &l->step.fault_record, &l->buffers[l->step.dispatch.buffer_count++]);
     const pk_argument *argument = &l->call->arguments->items[slot.argument];
     const pk_array *array = argument->value.array;
     const pk_list *list = slot.kind == PK_SLOT_LIST ? pk_list_of(&array->layout.axes[slot.part]) : NULL;
@@ -123,13 +122,14 @@ static pk_status pack(launch *l) {
         .used = l->used,
         .variant = l->fit.variant,
         .name = l->call->operation ? l->call->operation : l->call->kernel,
-        .kernel = l->call->kernel,
         .rank = l->call->rank,
-        .fault_slot = -1,
         .arguments = l->call->arguments,
         .dispatch = {.buffers = l->buffers, .words = l->words, .word_bytes = sizeof l->words[0] * (size_t)passed}};
-    for (int i = 0; i < generated->word_count; i++)
+    for (int i = 0; i < generated->word_count; i++) {
         PK_TRY(pack_word(l, generated->words[i], &l->words[i]));
+        if (generated->words[i].kind == PK_SLOT_TICKET && i < passed)
+            l->step.ticket_word = i;
+    }
     for (int i = 0; i < generated->buffer_count; i++)
         PK_TRY(pack_buffer(l, generated->buffers[i]));
     return generated->spills ? spill(l, generated->word_count) : PK_OK;
@@ -201,7 +201,9 @@ pk_status pk_call_time(pk_queue *queue, const pk_call *call, int runs, double *s
     if (status == PK_OK)
         status = backend->event_record(device->context, queue->stream, true, &end);
     if (status == PK_OK) {
-        status = pk_device_wait_event(device, end);
+        status = pk_queue_await(queue);
+        if (status == PK_OK)
+            status = pk_device_wait_event(device, end);
         if (status == PK_OK)
             status = backend->event_elapsed(device->context, start, end, seconds);
         backend->event_destroy(device->context, end);

@@ -7,7 +7,7 @@
 #include "core/lang/lang.h"
 #include "core/runtime/array.h"
 
-enum { PK_MAX_ARGUMENTS = 128, PK_MAX_SOURCES = 8 };
+enum { PK_MAX_ARGUMENTS = 128, PK_MAX_SOURCES = 12 };
 
 typedef struct pk_argument {
     const char *name; /* compared by address, so it must outlive the cache, or the program */
@@ -35,7 +35,7 @@ void pk_pass_all(pk_arguments *arguments, const pk_arguments *more);
 typedef struct pk_recipe {
     pk_formula formulas[2];
     int formula_count;
-    const pk_source *sources[PK_MAX_SOURCES]; /* up to the first NULL */
+    const pk_source *sources[PK_MAX_SOURCES]; /* NULL for one that is left out */
     /* Writes the source that pk_glue stands for. That may depend only on the formulas and the kinds of arguments. */
     void (*write_glue)(pk_text *glue, const void *state);
     const void *glue_state;
@@ -64,6 +64,11 @@ pk_status pk_call_run(pk_queue *queue, const pk_call *call);
 pk_status pk_launch_describe(pk_queue *queue, const pk_program *program, const char *kernel, int rank,
                              const int64_t *range, int count, const pk_arg *args, const pk_launch_params *params,
                              pk_launch_info *info);
+
+/* A copy of pk_generated.structs for the kernel that pk_launch would run. It is a call of its own. */
+pk_status pk_launch_structs(pk_queue *queue, const pk_program *program, const char *kernel, int rank,
+                            const int64_t *range, int count, const pk_arg *args, const pk_launch_params *params,
+                            pk_text *structs);
 
 /* Runs the call this many times and waits, for the device's time over all of them. */
 pk_status pk_call_time(pk_queue *queue, const pk_call *call, int runs, double *seconds);

@@ -62,13 +62,15 @@ pk_status pk_match_pass(pk_arguments *arguments, const pk_queue *queue, const pk
         pk_pass_array(arguments, name, value.array, parameter->is_written);
     else if (role == PK_ROLE_NUMBER && (pk_is_number(value) || value.kind == PK_VALUE_STRUCT ||
                                         (value.kind == PK_VALUE_ARRAY && value.array->layout.rank == 0)))
-        pk_pass_number(arguments, name, value);
+        pk_pass_number(arguments, name,
+                       strcmp(parameter->type_text, "auto") == 0 ? pk_keeping_magnitude(value) : value);
     else if (role == PK_ROLE_CONSTANT && is_integer)
         pk_pass_constant(arguments, name, value.integer);
     else if (role == PK_ROLE_TYPE && value.kind == PK_VALUE_TYPE && pk_dtype_size(value.type))
         pk_pass_type(arguments, name, value.type);
     else
-        return pk_fail(PK_ERROR_ARGUMENT, "%s must be %s", name, wanted[role]);
+        return pk_fail(PK_ERROR_ARGUMENT, "%s must be %s", name,
+                       role == PK_ROLE_ARRAY && !parameter->rank ? "a 0-d array, since it is inout" : wanted[role]);
     arguments->items[arguments->count - 1].is_index = parameter->is_index;
     return PK_OK;
 }

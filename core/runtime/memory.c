@@ -100,8 +100,6 @@ static pk_buffer *take_idle(pk_queue *queue, int64_t capacity) {
         count_as_used(pool, capacity);
         atomic_store(&buffer->references, 1);
         buffer->is_recycled = true;
-        buffer->is_fault_record = false;
-        buffer->was_captured = false;
     }
     pthread_mutex_unlock(&queue->device->lock);
     return buffer;
@@ -203,7 +201,6 @@ static pk_buffer *take_for_hook(pk_queue *queue, int64_t capacity) {
         if (earlier)
             unhook(earlier);
         buffer->hook = hook;
-        buffer->is_fault_record = false;
         hook->capacity = capacity;
     }
     pthread_mutex_unlock(&queue->device->lock);
@@ -329,6 +326,7 @@ pk_status pk_queue_reset_peak(pk_queue *queue) {
 static pk_status trim(pk_queue *queue) {
     PK_TRY(pk_queue_ready(queue));
     PK_TRY(pk_queue_may_wait(queue, "this call"));
+    PK_TRY(pk_queue_await(queue));
     pk_retired_drain(queue->device, queue);
     pk_pool_trim(queue->device, queue, NULL);
     pk_retired_drain(queue->device, queue);

@@ -25,11 +25,10 @@ typedef struct pk_buffer {
     atomic_int references;
     pk_buffer_kind kind;
     bool is_host, has_address;
-    bool is_tangled;      /* the caller's strides do not nest, so a view may name an element twice */
-    bool is_recycled;     /* the home queue may still be busy with an earlier life of this memory */
-    bool may_return;      /* to the pool, once it has retired */
-    bool is_fault_record; /* see index_faults.h */
-    atomic_bool is_exported, was_captured;
+    bool is_tangled;  /* the caller's strides do not nest, so a view may name an element twice */
+    bool is_recycled; /* the home queue may still be busy with an earlier life of this memory */
+    bool may_return;  /* to the pool, once it has retired */
+    atomic_bool is_exported;
     void *memory;            /* aligned to 16 bytes or more */
     int64_t first, capacity; /* only the bytes between these two exist */
     void *handle;            /* the vendor's, to be given back */

@@ -31,6 +31,7 @@ pk_status pk_buffer_copy(pk_queue *queue, pk_buffer *to, int64_t to_offset, pk_b
 
 static pk_status move_now(pk_buffer *buffer, pk_queue *queue, int64_t offset, void *data, int64_t bytes,
                           bool is_write) {
+    PK_TRY(pk_queue_await(queue));
     if (buffer->is_host) {
         PK_TRY(pk_queue_sync(queue));
         char *own = (char *)buffer->memory + offset;

@@ -103,7 +103,7 @@ static void add_words(pk_draft *draft, const pk_step *step, size_t at) {
     }
 }
 
-/* Outside checked mode, a launch's memory is that of the buffers that it uses, in their order. */
+/* A launch's memory is that of the buffers that it uses, in their order, and then any record for faults. */
 static void add_memory(pk_draft *draft, const pk_step *step, int index, int from, size_t at) {
     const pk_buffer *buffer = step->used[index];
     const uintptr_t offset = (uintptr_t)step->dispatch.buffers[index] - (uintptr_t)buffer->memory;

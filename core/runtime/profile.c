@@ -43,12 +43,6 @@ typedef struct pk_profile {
     char detail[PK_LABEL_SIZE];
 } pk_profile;
 
-int64_t pk_nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static void *record_event(pk_queue *queue) {
     void *event;
     return queue->device->backend->event_record(queue->device->context, queue->stream, true, &event) == PK_OK ? event

@@ -12,7 +12,6 @@ pk_status pk_profile_open(pk_queue *queue, const char *trace_path);
 void pk_profile_close(pk_queue *queue);
 
 /* On the host's steady clock. */
-int64_t pk_nanoseconds(void);
 
 /* These do nothing on a queue that is not profiled. A start is followed by a launch or a transfer. */
 void pk_profile_mark_start(pk_queue *queue);

@@ -5,8 +5,7 @@
 #include <polykern/native.h>
 #include <stdlib.h>
 
-#include "core/runtime/checking.h"
-#include "core/runtime/index_faults.h"
+#include "core/runtime/faults.h"
 #include "core/runtime/patches.h"
 #include "core/runtime/profile.h"
 #include "core/runtime/recording.h"
@@ -103,6 +102,19 @@ pk_status pk_queue_may_wait(const pk_queue *queue, const char *what) {
     return PK_OK;
 }
 
+pk_status pk_queue_await(pk_queue *queue) {
+    const pk_device *device = queue->device;
+    const pk_backend *backend = device->backend;
+    void *event;
+    if (!pk_is_interruptible() || (!queue->is_foreign && queue->finished == queue->submitted) ||
+        backend->event_record(device->context, queue->stream, false, &event) != PK_OK)
+        return PK_OK;
+    const pk_status status =
+        pk_poll(backend->event_is_done, device->context, event, pk_is_processor(pk_queue_traits(queue)));
+    backend->event_destroy(device->context, event);
+    return status;
+}
+
 pk_status pk_queue_sync(pk_queue *queue) {
     pk_spoil_draft(queue);
     const pk_status status = pk_device_wait(queue->device, queue->stream);
@@ -119,13 +131,13 @@ pk_status pk_queue_sync(pk_queue *queue) {
 
 pk_status pk_queue_report(pk_queue *queue) {
     pk_retired_drain(queue->device, queue);
-    PK_TRY(pk_device_note(queue->device, pk_index_faults_report(queue)));
-    return queue->checking ? pk_device_note(queue->device, pk_checking_report(queue)) : PK_OK;
+    return pk_queue_report_faults(queue);
 }
 
 static pk_status wait_for(pk_queue *queue) {
     PK_TRY(pk_queue_ready(queue));
     PK_TRY(pk_queue_may_wait(queue, "this call"));
+    PK_TRY(pk_queue_await(queue));
     PK_TRY(pk_queue_sync(queue));
     return pk_queue_report(queue);
 }

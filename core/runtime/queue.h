@@ -8,12 +8,6 @@
 #include "core/runtime/device.h"
 #include "core/runtime/disk_cache.h"
 
-/* See index_faults.h. */
-typedef struct pk_index_faults {
-    struct pk_buffer *own;
-    pk_text watched; /* pointers to records */
-} pk_index_faults;
-
 enum { PK_HOOK_COUNT = 16, PK_VISIT_COUNT = 32 };
 
 /* Scratch that is idle in the pool, and that the queue can take without the device's lock: see memory.h. */
@@ -42,7 +36,7 @@ struct pk_queue {
     pk_disk_cache disk;
     pk_budget *budget, own_budget;
     pk_blas blas;
-    bool is_reproducible;
+    bool is_checked, is_reproducible;
 
     /* How far the stream has come, for any thread to ask: see event.h. */
     _Atomic int64_t submitted, finished;
@@ -73,10 +67,15 @@ struct pk_queue {
     /* Since the last wait, for naming what may have faulted. */
     int64_t launch_count;
     char last_launch[96];
-    pk_index_faults faults;
+
+    /* See faults.h. */
+    int64_t number; /* never reused */
+    struct pk_fault_record *fault_record;
+    bool may_note_faults;          /* its own work since the last report, unlike what it has only followed */
+    pk_text watches;               /* under `lock` */
+    _Atomic int64_t watching_from; /* what `submitted` came to with the first work that is watched; 0 if none is */
 
     /* Each is NULL unless the queue does that now. */
-    struct pk_checking *checking;
     struct pk_profile *profile;
     struct pk_script *script;
     struct pk_recording *recording;
@@ -102,7 +101,7 @@ typedef struct pk_modes {
 } pk_modes;
 
 static inline pk_modes pk_queue_modes(const pk_queue *queue) {
-    return (pk_modes){queue->checking != NULL, queue->is_reproducible};
+    return (pk_modes){queue->is_checked, queue->is_reproducible};
 }
 
 /* Starts a public call: fails if the queue is NULL or cannot be used. */
@@ -117,10 +116,14 @@ pk_status pk_queue_capture_number(const pk_queue *queue, uint64_t *number);
 /* Refuses `what`, which waits, if the queue's work is being captured, recorded or planned instead of run. */
 pk_status pk_queue_may_wait(const pk_queue *queue, const char *what);
 
+/* In a thread that can be interrupted, waits for the work so far, or gives PK_INTERRUPTED; in any other, does nothing.
+ * It goes before a wait that may be long, at a point where no queued work uses the caller's host memory. */
+pk_status pk_queue_await(pk_queue *queue);
+
 /* Waits for the stream. A fault gets the name of the work. */
 pk_status pk_queue_sync(pk_queue *queue);
 
-/* After a wait that the caller knows of: gives back what the work held, and fails if it met a bad index. */
+/* After a wait that the caller knows of: gives back what the work held, and fails if it met a fault. */
 pk_status pk_queue_report(pk_queue *queue);
 
 /* Host memory, not zeroed, until the public call ends; or NULL with the message set. */

@@ -5,16 +5,16 @@
 #include <string.h>
 
 #include "core/base/value.h"
-#include "core/runtime/checking.h"
 #include "core/runtime/event.h"
+#include "core/runtime/faults.h"
 #include "core/runtime/holding.h"
-#include "core/runtime/index_faults.h"
 #include "core/runtime/memo.h"
 #include "core/runtime/profile.h"
 #include "core/runtime/recording.h"
 #include "core/runtime/retire.h"
 
 static pk_status make_queue(pk_queue **queue, pk_device *device, void *stream, void *stream_for_marks) {
+    static _Atomic int64_t last_number;
     pk_queue *made = *queue = calloc(1, sizeof *made);
     if (!made)
         return pk_out_of_memory();
@@ -22,6 +22,7 @@ static pk_status make_queue(pk_queue **queue, pk_device *device, void *stream, v
     atomic_init(&made->references, 1);
     pthread_mutex_init(&made->lock, NULL);
     made->device = pk_device_retain(device);
+    made->number = ++last_number;
     made->budget = &device->pool.shared;
     made->stream = stream;
     made->stream_for_marks = stream_for_marks;
@@ -59,12 +60,9 @@ static pk_status choose_reproducible(pk_queue *queue, int64_t asked) {
 }
 
 static pk_status start_tools(pk_queue *queue, const pk_queue_params *params) {
-    bool checks;
-    PK_TRY(read_switch(&checks, "check", params->check, "POLYKERN_CHECK"));
-    if (checks) {
+    PK_TRY(read_switch(&queue->is_checked, "check", params->check, "POLYKERN_CHECK"));
+    if (queue->is_checked)
         PK_TRY(pk_queue_may_wait(queue, "checked mode"));
-        PK_TRY(pk_checking_open(queue));
-    }
     const char *profile = params->profile && params->profile[0] ? params->profile : pk_environment("POLYKERN_PROFILE");
     if (profile && strcmp(profile, "0") != 0) {
         PK_TRY(pk_queue_may_wait(queue, "starting the profiler"));
@@ -167,9 +165,9 @@ void pk_queue_release(pk_queue *queue) {
     pk_recording_release(queue->recording);
     queue->recording = NULL;
     pk_profile_close(queue);
-    pk_checking_close(queue);
-    pk_index_faults_forget(&queue->faults);
     pk_queue_mark_end(queue);
+    if (queue->may_note_faults && queue->mark) /* in a record that is about to go */
+        pk_mark_wait(queue->mark);
     pk_captures_release(device, queue);
     pk_pool_trim(device, queue, NULL);
     pk_retired_drain(device, queue);
@@ -190,6 +188,8 @@ void pk_queue_release(pk_queue *queue) {
 void pk_queue_drop(pk_queue *queue) {
     if (--queue->references > 0)
         return;
+    pk_watches_free(&queue->watches); /* until now, a buffer could lead another queue to them */
+    pk_fault_record_release(queue->fault_record);
     pk_event_release(queue->mark);
     pk_device_release(queue->device);
     pthread_mutex_destroy(&queue->lock);

@@ -108,7 +108,7 @@ pk_status pk_recording_end(pk_recording **recording, pk_queue *queue) {
 
 pk_status pk_check_steps_fit(const pk_queue *queue, const char *what, const pk_device *device, pk_modes modes) {
     PK_TRY(pk_check_same_device(what, device, queue->device));
-    if (modes.is_checked != (queue->checking != NULL))
+    if (modes.is_checked != queue->is_checked)
         return pk_fail(PK_ERROR_ARGUMENT, "%s was %smade in checked mode, but the queue %s", what,
                        modes.is_checked ? "" : "not ", modes.is_checked ? "does not check" : "checks");
     if (modes.is_reproducible != queue->is_reproducible)
@@ -121,6 +121,9 @@ static pk_status launch_graph(pk_queue *queue, const pk_recording *recording) {
     const pk_text *buffers = &recording->holding.buffers;
     for (size_t i = 0; i < pk_text_pointer_count(buffers); i++)
         PK_TRY(pk_buffer_use(pk_text_pointer(buffers, i), queue));
+    const pk_text *records = &recording->holding.fault_records;
+    for (size_t i = 0; i < pk_text_pointer_count(records); i++)
+        PK_TRY(pk_queue_watch(queue, pk_text_pointer(records, i), false, NULL));
     pk_device *device = queue->device;
     const pk_status status = device->backend->graph_launch(device->context, queue->stream, recording->graph);
     pk_queue_note_work(queue, "a recording");

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "core/runtime/event.h"
+#include "core/runtime/faults.h"
 #include "core/runtime/holding.h"
-#include "core/runtime/index_faults.h"
 
 /* The caller looks after memory that has no callback, and a vendor counts the uses of a handle itself. */
 static bool is_followed(const pk_buffer *buffer) {
@@ -65,6 +65,11 @@ static void note_visit(pk_buffer *buffer, pk_user *guest) {
     note_use(guest);
 }
 
+static bool may_hold_fault(const pk_buffer *buffer) {
+    const int64_t from = buffer->home.queue->watching_from;
+    return from && buffer->home.used_until >= from;
+}
+
 static pk_status admit(pk_buffer *buffer, pk_queue *queue) {
     for (pk_user *guest = buffer->home.next; guest; guest = guest->next) {
         if (guest->queue == queue) {
@@ -73,6 +78,8 @@ static pk_status admit(pk_buffer *buffer, pk_queue *queue) {
         }
     }
     forget_finished_guests(buffer);
+    if (buffer->kind == PK_BUFFER_OWN && may_hold_fault(buffer))
+        PK_TRY(pk_queue_watch_like(queue, buffer->home.queue));
     if (buffer->kind == PK_BUFFER_OWN && !is_done_with(&buffer->home, buffer))
         PK_TRY(hand_over(buffer, queue));
     pk_user *guest = malloc(sizeof *guest);
@@ -86,8 +93,6 @@ static pk_status admit(pk_buffer *buffer, pk_queue *queue) {
 }
 
 pk_status pk_buffer_use(pk_buffer *buffer, pk_queue *queue) {
-    if (buffer->is_fault_record)
-        PK_TRY(pk_index_faults_watch(queue, buffer));
     if (buffer->home.queue == queue)
         note_use(&buffer->home);
     if (buffer->home.queue == queue || !is_followed(buffer))

@@ -38,7 +38,7 @@ void pk_script_free(pk_script *script, pk_device *device) {
     }
     for (size_t i = 0; i < pk_text_pointer_count(&script->scratch); i++)
         pk_buffer_release(pk_text_pointer(&script->scratch, i));
-    pk_buffer_release(script->fault_record);
+    pk_fault_record_release(script->fault_record);
     pk_text_free(&script->decisions);
     pk_text_free(&script->launches);
     pk_text_free(&script->scratch);

@@ -18,7 +18,7 @@ typedef struct pk_script {
     bool is_general, is_written;
     const struct pk_script *lender; /* whose scratch this one may share */
     pk_steps *steps;                /* where the work goes; NULL runs it */
-    pk_buffer *fault_record;        /* see index_faults.h */
+    pk_fault_record *fault_record;
     pk_text decisions, launches, scratch;
     pk_text taken; /* of pointers to the scratch that is in use; steps that follow each other share the rest */
     size_t next_decision, next_launch, next_scratch;

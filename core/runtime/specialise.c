@@ -7,8 +7,6 @@
 
 _Static_assert((int)PK_MAX_PARTS == (int)PK_LAYOUT_AXES, "a spec has a part for each axis");
 
-/* With counts up to half of what 32 bits hold, a kernel can add two indices, or round one up to a whole group. */
-#define NARROW_COUNT (INT64_C(1) << 30)
 #define NARROW_BYTES (INT64_C(1) << 31)
 
 static int kind_of(const pk_axis *axis, bool is_general) {
@@ -35,6 +33,12 @@ static bool is_unaliased(const pk_arguments *arguments, const pk_array *array) {
     return true;
 }
 
+pk_spec pk_number_spec(pk_value number, const pk_traits *traits) {
+    return (pk_spec){.role = PK_ROLE_NUMBER,
+                     .type = (uint16_t)pk_number_type(number, traits->has_f64),
+                     .keeps_type = pk_needs_f64(number.type)};
+}
+
 void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argument, const pk_traits *traits) {
     const pk_argument *given = &call->arguments->items[argument];
     *named = (pk_named_spec){.name = given->name, .spec.role = (uint8_t)given->role};
@@ -44,7 +48,7 @@ void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argum
     } else if (given->role == PK_ROLE_TYPE || given->value.kind == PK_VALUE_STRUCT) {
         spec->type = (uint16_t)given->value.type;
     } else if (given->role == PK_ROLE_NUMBER) {
-        spec->type = (uint16_t)pk_number_type(given->value, traits->has_f64);
+        *spec = pk_number_spec(given->value, traits);
     } else {
         const pk_array *array = given->value.array;
         const pk_layout *layout = &array->layout;
@@ -82,7 +86,7 @@ bool pk_argument_fits(const pk_named_spec *generated, const pk_call *call, int a
     if (generated->name != given.name || generated->constant != given.constant || a->role != b->role)
         return false;
     if (a->role == PK_ROLE_NUMBER && pk_is_number(value))
-        return !pk_is_struct(a->type);
+        return value.type ? a->type == b->type && a->keeps_type == b->keeps_type : !pk_is_struct(a->type);
     if (a->type != b->type || a->is_flipped != b->is_flipped || a->is_counter != b->is_counter ||
         a->is_unaliased > b->is_unaliased || a->is_padded > b->is_padded || a->even_chunk > b->even_chunk ||
         a->aligned_chunk > b->aligned_chunk || a->part_count != b->part_count)
@@ -97,7 +101,7 @@ static bool is_large_array(const pk_layout *layout) {
     int64_t count = 1; /* an empty axis must not hide a long one */
     for (int i = 0; i < layout->rank; i++)
         count *= pk_max(layout->axes[i].size, 1);
-    return count > NARROW_COUNT || pk_layout_reach(layout) >= NARROW_BYTES / pk_element_bytes(layout->type);
+    return count > PK_NARROW_COUNT || pk_layout_reach(layout) >= NARROW_BYTES / pk_element_bytes(layout->type);
 }
 
 static bool is_large_index(pk_value value) {
@@ -106,14 +110,14 @@ static bool is_large_index(pk_value value) {
     if (value.kind == PK_VALUE_STRUCT) /* which the checker refuses */
         return false;
     if (value.kind == PK_VALUE_REAL)
-        return value.real > NARROW_COUNT || value.real < -NARROW_COUNT;
-    return value.integer > NARROW_COUNT || value.integer < (value.kind == PK_VALUE_UNSIGNED ? 0 : -NARROW_COUNT);
+        return value.real > PK_NARROW_COUNT || value.real < -PK_NARROW_COUNT;
+    return value.integer > PK_NARROW_COUNT || value.integer < (value.kind == PK_VALUE_UNSIGNED ? 0 : -PK_NARROW_COUNT);
 }
 
 bool pk_needs_wide_index(const pk_call *call) {
     int64_t items = 1;
     for (int d = 0; d < call->rank; d++)
-        if (__builtin_mul_overflow(items, pk_max(call->range[d], 1), &items) || items > NARROW_COUNT)
+        if (__builtin_mul_overflow(items, pk_max(call->range[d], 1), &items) || items > PK_NARROW_COUNT)
             return true;
     const pk_arguments *arguments = call->arguments;
     for (const pk_argument *given = arguments->items; given < arguments->items + arguments->count; given++)

@@ -9,6 +9,7 @@ static inline bool pk_is_padded(const pk_array *array) {
     return array->buffer && (array->buffer->first | array->buffer->capacity) % 16 == 0;
 }
 
+pk_spec pk_number_spec(pk_value number, const pk_traits *traits);
 void pk_specialise_argument(pk_named_spec *named, const pk_call *call, int argument, const pk_traits *traits);
 
 /* Whether code that was generated for one argument is right for this one too. A number is checked when it is packed. */

@@ -102,7 +102,10 @@ static pk_status queue_work(pk_queue *queue, const pk_call *call, stage *stages)
     }
     pk_call staged = *call;
     staged.arguments = &arguments;
+    if (pk_is_interruptible()) /* the host's memory must be out of use before a wait is cut short */
+        PK_TRY(pk_queue_sync(queue));
     PK_TRY(pk_call_run(queue, &staged));
+    PK_TRY(pk_queue_await(queue));
     for (int i = 0; i < arguments.count; i++)
         if (is_on_host(&given[i]) && stages[i].is_written && !stages[i].same)
             PK_TRY(pk_buffer_copy(queue, &stages[i].host, 0, stages[i].twin.buffer, 0, stages[i].bytes));
@@ -111,23 +114,19 @@ static pk_status queue_work(pk_queue *queue, const pk_call *call, stage *stages)
 
 /* The distinct positions that the launch found in a list with holes. */
 static pk_status read_positions(pk_positions *present, pk_queue *queue, const pk_list *list, bool is_output) {
-    pk_array entries;
-    PK_TRY(pk_list_resolve(queue, list, is_output, &entries));
-    const int64_t count = list->positions.count, extent = list->positions.extent,
-                  bytes = count * pk_element_bytes(list->type);
-    void *found = pk_host_scratch(queue, (size_t)bytes);
+    const int64_t extent = list->positions.extent;
     bool *is_picked = pk_host_scratch(queue, (size_t)extent);
-    *present = (pk_positions){.values = pk_host_scratch(queue, sizeof(int64_t) * (size_t)count)};
-    if (!found || !is_picked || !present->values)
+    *present = (pk_positions){.values = pk_host_scratch(queue, sizeof(int64_t) * (size_t)list->positions.count)};
+    if (!is_picked || !present->values)
         return PK_ERROR_HOST_MEMORY;
-    PK_TRY(pk_buffer_read(entries.buffer, queue, 0, found, bytes));
+    int64_t count;
+    PK_TRY(pk_list_read_present(queue, list, is_output, present->values, &count));
     memset(is_picked, 0, (size_t)extent);
     for (int64_t i = 0; i < count; i++) {
-        const int64_t position = pk_integer_at(list->type, found, i);
-        if (position >= 0 && !is_picked[position]) {
-            is_picked[position] = true;
+        const int64_t position = present->values[i];
+        if (!is_picked[position])
             present->values[present->count++] = position;
-        }
+        is_picked[position] = true;
     }
     return PK_OK;
 }
@@ -172,10 +171,12 @@ pk_status pk_call_run_staged(pk_queue *queue, const pk_call *call) {
             PK_TRY(find_aliases(stages, call, i));
         packs |= !stages[i].is_in_place;
     }
+    PK_TRY(pk_queue_await(queue));
     if (packs) /* a queued copy may still be writing what the host is about to read */
         PK_TRY(pk_queue_sync(queue));
     const pk_status status = queue_work(queue, call, stages);
-    PK_TRY(pk_queue_sync(queue)); /* even after a failure, since copies from the host may be queued */
+    if (status != PK_INTERRUPTED) /* even after a failure, since copies from the host may be queued */
+        PK_TRY(pk_queue_sync(queue));
     PK_TRY(status);
     for (int i = 0; i < count; i++)
         if (is_on_host(&given[i]) && given[i].is_written &&

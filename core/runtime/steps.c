@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/runtime/checking.h"
 #include "core/runtime/patches.h"
 #include "core/runtime/recording.h"
 #include "core/runtime/retire.h"
@@ -14,7 +13,7 @@ enum { NAME_BYTES = 96 };
 /* Followed by the step's three lists: the buffers used, their memory, and the words. */
 typedef struct stored_step {
     pk_step step;
-    char name[NAME_BYTES], kernel[NAME_BYTES];
+    char name[NAME_BYTES];
 } stored_step;
 
 static void copy_name(char *to, const char *name) {
@@ -32,10 +31,8 @@ bool pk_steps_add(pk_steps *steps, const pk_step *step, pk_step_places *places) 
     places->words = places->buffers + sizeof(void *) * (size_t)step->dispatch.buffer_count;
     stored_step stored = {.step = *step};
     stored.step.arguments = NULL;
-    if (!pk_step_is_copy(step)) {
+    if (!pk_step_is_copy(step))
         copy_name(stored.name, step->name);
-        copy_name(stored.kernel, step->kernel);
-    }
     pk_text_add(&steps->stored, &stored, sizeof stored);
     pk_text_add(&steps->stored, step->used, sizeof(pk_buffer *) * (size_t)step->used_count);
     if (!pk_step_is_copy(step)) {
@@ -50,7 +47,6 @@ static pk_step fetch(const pk_steps *steps, size_t *at) {
     stored_step *stored = (stored_step *)(steps->stored.data + *at);
     pk_step step = stored->step;
     step.name = stored->name;
-    step.kernel = stored->kernel;
     step.used = (pk_buffer **)(stored + 1);
     step.dispatch.buffers = (void **)(step.used + step.used_count);
     step.dispatch.words = step.dispatch.buffers + step.dispatch.buffer_count;
@@ -90,7 +86,7 @@ pk_status pk_route_find(pk_queue *queue, pk_route *route) {
     }
     route->steps = queue->recording ? &queue->recording->steps : NULL;
     PK_TRY(pk_queue_holding(queue, &route->holding));
-    return route->holding && !route->steps && queue->checking ? pk_queue_may_wait(queue, "checked mode") : PK_OK;
+    return route->holding && !route->steps && queue->is_checked ? pk_queue_may_wait(queue, "checked mode") : PK_OK;
 }
 
 void pk_queue_note_work(pk_queue *queue, const char *name) {
@@ -104,6 +100,8 @@ void pk_queue_note_work(pk_queue *queue, const char *name) {
 static pk_status hold(pk_holding *holding, const pk_step *step) {
     for (int i = 0; i < step->used_count; i++)
         PK_TRY(pk_holding_add_buffer(holding, step->used[i]));
+    if (step->fault_record)
+        PK_TRY(pk_holding_add_fault_record(holding, step->fault_record));
     return step->variant ? pk_holding_add_variant(holding, step->variant) : PK_OK;
 }
 
@@ -112,16 +110,15 @@ pk_status pk_step_submit(pk_queue *queue, const pk_route *route, pk_step *step) 
         pk_draft_add_step(queue->draft, step);
     if (route->holding)
         PK_TRY(hold(route->holding, step));
+    if (step->fault_record)
+        PK_TRY(pk_fault_record_add_kernel(step->fault_record, step->variant, step->name, step->rank));
     if (route->steps)
         return pk_steps_add(route->steps, step, &(pk_step_places){0}) ? PK_OK : pk_out_of_memory();
-    for (int i = 0; i < step->used_count; i++) {
+    for (int i = 0; i < step->used_count; i++)
         PK_TRY(pk_buffer_use(step->used[i], queue));
-        if (route->holding)
-            step->used[i]->was_captured = true;
-    }
-    if (step->variant && step->fault_slot >= 0)
-        PK_TRY(pk_checking_watch(queue, step->variant, step->kernel, step->rank,
-                                 &step->dispatch.buffers[step->fault_slot]));
+    if (step->fault_record)
+        PK_TRY(pk_queue_watch(queue, step->fault_record, route->holding != NULL,
+                              step->ticket_word ? (uint64_t *)step->dispatch.words + step->ticket_word : NULL));
     const pk_status status = issue(queue->device, queue->stream, step);
     if (!route->holding)
         pk_queue_note_work(queue, pk_step_is_copy(step) ? NULL : step->name);

@@ -11,13 +11,14 @@ typedef struct pk_step {
 
     /* A launch. */
     pk_variant *variant;
-    const char *name, *kernel;
+    const char *name;
     int rank;
-    int fault_slot; /* the buffer that checked mode's record is to be, or -1 */
+    pk_fault_record *fault_record; /* if the kernel may note a fault */
+    int ticket_word;               /* and 0, or where among the words that takes the launch's number */
     pk_dispatch dispatch;
     const pk_arguments *arguments; /* that it was packed from; NULL once it has been stored */
 
-    /* A product by the vendor's library has the names too, and a dispatch whose words are a pk_gemm. */
+    /* A product by the vendor's library has a name too, and a dispatch whose words are a pk_gemm. */
     bool is_gemm;
 
     /* A copy, if it is neither. At most one side is on the host. */
@@ -56,7 +57,7 @@ static inline bool pk_route_runs(const pk_route *route) {
 pk_status pk_step_submit(pk_queue *queue, const pk_route *route, pk_step *step);
 pk_status pk_steps_submit(pk_queue *queue, const pk_route *route, const pk_steps *steps);
 
-/* Gives the steps to the backend as they are, with none of a queue's book-keeping. None may be checked. */
+/* Gives the steps to the backend as they are, with none of a queue's book-keeping. */
 pk_status pk_steps_issue(const pk_device *device, void *stream, const pk_steps *steps);
 
 /* Notes work that has gone into the queue's stream, under a name for faults if it has one. */

@@ -6,7 +6,7 @@
 
 #include "core/base/integer.h"
 #include "core/runtime/cache.h"
-#include "core/runtime/index_faults.h"
+#include "core/runtime/faults.h"
 #include "core/runtime/match.h"
 #include "core/runtime/move.h"
 #include "core/runtime/script.h"
@@ -182,13 +182,13 @@ static pk_status find_winner(pk_tuning *tuning, pk_queue *queue, const pk_call *
     *winner = status == PK_OK ? pk_tuning_recall(queue->device, &key) : 0;
     if (*winner < 0) {
         struct pk_profile *profile = queue->profile; /* the trials are not the caller's work */
-        pk_index_faults faults = queue->faults;
+        pk_fault_record *fault_record = queue->fault_record;
         queue->profile = NULL;
-        queue->faults = (pk_index_faults){0};
+        queue->fault_record = NULL;
         status = race(tuning, queue, call, winner);
-        pk_index_faults_forget(&queue->faults);
+        pk_fault_record_ignore(queue->fault_record);
         queue->profile = profile;
-        queue->faults = faults;
+        queue->fault_record = fault_record;
         queue->resolved = NULL;
         if (status == PK_OK)
             pk_tuning_remember(queue->device, &key, *winner);

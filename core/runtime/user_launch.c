@@ -118,3 +118,20 @@ pk_status pk_launch_query(pk_queue *queue, const pk_program *program, const char
     return pk_queue_finish(queue, __func__,
                            pk_launch_describe(queue, program, kernel, rank, range, count, args, params, info));
 }
+
+static pk_status copy_structs(const user_launch *l, pk_queue *queue, pk_text *structs) {
+    pk_fit fit;
+    const pk_status status = pk_call_fit(&fit, queue, &l->call);
+    if (status == PK_OK)
+        pk_text_add(structs, fit.variant->generated.structs.data, fit.variant->generated.structs.length);
+    pk_variant_release(queue->device, fit.variant);
+    return structs->failed ? pk_out_of_memory() : status;
+}
+
+pk_status pk_launch_structs(pk_queue *queue, const pk_program *program, const char *kernel, int rank,
+                            const int64_t *range, int count, const pk_arg *args, const pk_launch_params *params,
+                            pk_text *structs) {
+    user_launch l;
+    const pk_status status = prepare(&l, queue, program, kernel, rank, range, count, args, params);
+    return pk_queue_finish(queue, "pk_launch", status == PK_OK ? copy_structs(&l, queue, structs) : status);
+}

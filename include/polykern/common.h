@@ -22,7 +22,7 @@
 
 /* Of these headers. pk_version gives that of the library in use. */
 #define PK_VERSION_MAJOR 1
-#define PK_VERSION_MINOR 0
+#define PK_VERSION_MINOR 1
 #define PK_VERSION_PATCH 0
 
 #define PK_MAX_RANK 32
@@ -85,7 +85,7 @@ PK_API void pk_set_last_error(const char *text);
 /* The enumerator's name, such as "PK_ERROR_INDEX". */
 PK_API const char *pk_status_name(pk_status status);
 
-/* The library's version, such as "1.0.0". */
+/* The library's version, such as "1.1.0". */
 PK_API const char *pk_version(void);
 
 /* Bytes in one element, or 0 if this is no type. */

@@ -42,6 +42,10 @@ PK_API pk_status pk_einsum(pk_queue *queue, pk_array *out, const char *subscript
 PK_API pk_status pk_einsum_shape(pk_queue *queue, const char *subscripts, int count, pk_array *const *operands,
                                  const pk_einsum_params *params, int *rank, int64_t *shape);
 
+/* For each axis of one operand, the axis of `out` that it becomes, or -1 if it is summed. */
+PK_API pk_status pk_einsum_axes(pk_queue *queue, const char *subscripts, int count, pk_array *const *operands,
+                                const pk_einsum_params *params, int operand, int *axes);
+
 /* Set `size` before the call. These are reals, since a network may need more than any integer holds. */
 typedef struct pk_einsum_info {
     size_t size;

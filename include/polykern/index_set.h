@@ -28,4 +28,8 @@ PK_API void pk_index_set_release(pk_index_set *set);
 PK_API pk_index pk_index_of_set(const pk_index_set *set);
 #define PK_SET(set) pk_index_of_set(set)
 
+/* A view of just the elements that are present now: each axis that a set picks becomes a list, which no longer follows
+ * that set. It waits if there is such an axis. Read this view to get the values without any that are absent. */
+PK_API pk_status pk_array_present(pk_array **view, pk_queue *queue, const pk_array *array);
+
 #endif

@@ -33,6 +33,10 @@ PK_API pk_value pk_complex(double real, double imag);
 PK_API pk_value pk_array_value(const pk_array *array);
 PK_API pk_value pk_type_value(pk_dtype type);
 
+/* A number that keeps its type where a plain one would adapt to the other operand. With a as PK_I64, a * x is computed
+ * in 64 bits for an x in i32, and with a as PK_F64, in f64 for an x in f32. Other values come back as they are. */
+PK_API pk_value pk_typed_value(pk_value number, pk_dtype type);
+
 /* A struct for a kernel's parameter: PK_ARG("grid", pk_struct_value(&grid, sizeof grid)). */
 PK_API pk_value pk_struct_value(const void *data, size_t bytes);
 

@@ -109,20 +109,29 @@ static const char *quotient(const walk *w) {
     return w->is_exact ? "/" : "-";
 }
 
+static bool is_wide_unsigned(pk_dtype type) {
+    return type == PK_U32 || type == PK_U64;
+}
+
 static scalar binary(walk *w, int depth) {
     const bool needs_integers = choose(w, 2);
     const char *name = needs_integers
                            ? PICK(w, "*", "/", "%", "&", "|", "^", "<<", ">>", "mul_hi")
                            : PICK(w, "+", "-", "+", "-", quotient(w), "<", "<=", ">", ">=", "==", "!=", "min", "max");
     const bool is_call = name[0] == 'm';
-    SAY(w, "%s(", is_call ? name : "");
+    SAY(w, "(%s(", is_call ? name : "");
     const scalar a = needs_integers ? integer(w, depth) : expression(w, depth);
     SAY(w, is_call ? ", " : " %s ", name);
-    const scalar b = choose(w, 4) == 0 ? literal(w, a, !needs_integers)
-                     : needs_integers  ? integer(w, depth)
-                                       : expression(w, depth);
-    SAY(w, ")");
-    return binary_result(name, a, b);
+    const bool is_literal = choose(w, 4) == 0 && !(strchr("=!", name[0]) && is_wide_unsigned(a.type));
+    const scalar b = is_literal       ? literal(w, a, !needs_integers)
+                     : needs_integers ? integer(w, depth)
+                                      : expression(w, depth);
+    /* The type of such a minimum depends on whether the signed operand is a constant, which is not known here. */
+    const bool is_widened = strcmp(name, "min") == 0 && mixes_signs(a, b);
+    SAY(w, is_widened ? ") + 0ul)" : "))");
+    if (is_literal && a.type == PK_U32 && (int64_t)b.bits < 0 && strchr("/%", name[0]))
+        return converted(binary_result(name, converted(a, PK_I64), b), name[0] == '/' ? PK_I64 : PK_U32);
+    return is_widened ? converted(binary_result(name, a, b), PK_U64) : binary_result(name, a, b);
 }
 
 static scalar unary(walk *w, int depth) {

@@ -118,6 +118,11 @@ static double real_result(char symbol, double a, double b) {
     return symbol == '+' ? a + b : symbol == '-' ? a - b : symbol == '*' ? a * b : a / b;
 }
 
+bool mixes_signs(scalar a, scalar b) {
+    const pk_dtype type = common_type(promoted(a).type, promoted(b).type);
+    return (type == PK_U32 || type == PK_U64) && has_sign(promoted(a).type) != has_sign(promoted(b).type);
+}
+
 scalar binary_result(const char *name, scalar a, scalar b) {
     a = promoted(a);
     b = promoted(b);
@@ -126,10 +131,13 @@ scalar binary_result(const char *name, scalar a, scalar b) {
         return integer_scalar(a.type, name[0] == '<' ? a.bits << count : (uint64_t)(value_of(a) >> count));
     }
     const pk_dtype type = common_type(a.type, b.type);
+    const wide x = value_of(a), y = value_of(b);
+    if (is(name, "min") && mixes_signs(a, b))
+        return integer_scalar(PK_I64, (uint64_t)(x < y ? x : y));
     a = converted(a, type);
     b = converted(b, type);
-    const bool is_real = is_real_type(type), is_less = is_real ? a.real < b.real : value_of(a) < value_of(b);
-    const bool is_equal = is_real ? a.real == b.real : a.bits == b.bits;
+    const bool is_real = is_real_type(type), is_less = is_real ? a.real < b.real : x < y;
+    const bool is_equal = is_real ? a.real == b.real : x == y;
     const bool is_greater = is_real ? a.real > b.real : !is_less && !is_equal;
     if (is(name, "min") || is(name, "max"))
         return isnan(a.real) || (is(name, "min") ? is_less : is_greater) ? a : b;

@@ -18,6 +18,9 @@ bool is_true(scalar x);
 scalar converted(scalar x, pk_dtype type);
 scalar promoted(scalar x);
 
+/* Whether C would convert a signed one of these to an unsigned type. */
+bool mixes_signs(scalar a, scalar b);
+
 /* An operator, or the name of a built-in. Comparisons give bool. */
 scalar unary_result(const char *name, scalar x);
 scalar binary_result(const char *name, scalar a, scalar b);

@@ -77,6 +77,41 @@ static void complex_functions_keep_the_whole_range_and_exact_powers(void **state
     assert_true(load_number(PK_C64, got, 4 * COMPLEX_RESULTS + 19) == 0);
 }
 
+static void check_huge_arguments(pk_dtype type, double largest, double beyond_exp) {
+    enum { SINH = 8, COSH, ASIN = 11, ACOS, ASINH = 14, ACOSH };
+    const number points[] = {CMPLX(largest, largest), CMPLX(-largest, largest / 2), CMPLX(1, -largest),
+                             CMPLX(-0x1p61, -0.0),    CMPLX(beyond_exp, 0.8),       CMPLX(-beyond_exp, -0.8)};
+    const void *got = contents_of(apply("of_complex", type, LENGTH(points), points, COMPLEX_RESULTS));
+    for (int i = 0; i < LENGTH(points); i++) {
+        const long double complex z = rounded_to(type, points[i]);
+        const long double complex wanted[] = {[SINH] = csinhl(z), [COSH] = ccoshl(z),   [ASIN] = casinl(z),
+                                              [ACOS] = cacosl(z), [ASINH] = casinhl(z), [ACOSH] = cacoshl(z)};
+        for (int k = i < 4 ? ASIN : SINH; k <= ACOSH; k++)
+            if (wanted[k] != 0)
+                check_near(type, load_number(type, got, i * COMPLEX_RESULTS + k), (number)wanted[k], ALLOWED_ULPS,
+                           points[i], k);
+    }
+}
+
+static void complex_functions_do_not_overflow_before_their_results_do(void **state) {
+    check_huge_arguments(PK_C64, 3e38, 89.6);
+    if (device.has_f64)
+        check_huge_arguments(PK_C128, 1.7e308, 710.7);
+}
+
+static void complex_quotients_keep_the_whole_range(void **state) {
+    const float a[] = {3e38f, 3e38f, 3e38f, -3e38f, 0x3p-149f, 0x1p-149f, 1, 1},
+                b[] = {3e38f, 3e38f, 1, 1, 0x2p-149f, 0x1p-149f, 0x1p127f, 0x1p127f};
+    pk_array *z = array_of(PK_C64, PK_SHAPE(4), NULL);
+    OK(pk_map(q, "z = a / b",
+              PK_ARGS(PK_ARG("z", z), PK_ARG("a", array_from(PK_C64, PK_SHAPE(4), a)),
+                      PK_ARG("b", array_from(PK_C64, PK_SHAPE(4), b))),
+              NULL));
+    const number wanted[] = {1, CMPLX(0, -3e38f), CMPLX(1.4, -0.2), 0x1p-127};
+    for (int i = 0; i < LENGTH(wanted); i++)
+        check_near(PK_C64, load_number(PK_C64, contents_of(z), i), wanted[i], 2, i, 0);
+}
+
 static void check_real_functions(pk_dtype type) {
     number points[100] = {0.0, -0.0, 0.5, 2.5, -1.5, 8, 1e-20};
     seed_random(2);
@@ -171,5 +206,6 @@ static void huge_constant_arguments_give_what_variable_ones_do(void **state) {
 
 SUITE(maths, TEST(huge_constant_arguments_give_what_variable_ones_do),
       TEST(complex_functions_agree_with_c_on_both_sides_of_their_cuts),
-      TEST(complex_functions_keep_the_whole_range_and_exact_powers), TEST(real_functions_agree_with_c),
-      TEST(the_fast_functions_and_the_constants_are_near));
+      TEST(complex_functions_keep_the_whole_range_and_exact_powers),
+      TEST(complex_functions_do_not_overflow_before_their_results_do), TEST(complex_quotients_keep_the_whole_range),
+      TEST(real_functions_agree_with_c), TEST(the_fast_functions_and_the_constants_are_near));

@@ -43,6 +43,70 @@ static void literals_and_host_numbers_adapt_to_the_other_operand(void **state) {
     HOLDS(y, 0.1f * 3, 0.1f * 3, 0.1 * 3, 0.1 * 3, 0.1 * 3, 1e10, 3u * 2654435761u);
 }
 
+static pk_array *mapped_with(pk_dtype type, const char *statements, const pk_array *a, pk_value s) {
+    pk_array *y = array_of(type, PK_SHAPE(pk_array_count(a)), NULL);
+    OK(pk_map(q, statements, PK_ARGS(PK_ARG("y", y), PK_ARG("a", a), PK_ARG("s", s)), NULL));
+    return y;
+}
+
+static void signed_and_unsigned_numbers_compare_by_value(void **state) {
+    for (pk_dtype type = PK_U32; type <= PK_U64; type++) {
+        pk_array *u = VECTOR(type, 0, 5, UINT32_MAX), *signs = VECTOR(PK_I32, -1, 7, -1);
+        HOLDS(mapped_with(PK_BOOL, "y = a > s", u, pk_integer(-1)), 1, 1, 1);
+        HOLDS(mapped_with(PK_BOOL, "y = s == a || a <= -1", u, pk_integer(-1)), 0, 0, 0);
+        HOLDS(mapped(PK_I32, "y = (b < a) + 2 * (a != b)", u, signs), 3, 2, 3);
+        HOLDS(mapped(PK_I64, "y = min(a, b) * 10", u, signs), -10, 50, -10);
+        HOLDS(mapped_with(PK_I64, "y = clamp(a, s, 6)", u, pk_integer(-1)), 0, 5, 6);
+    }
+    HOLDS(mapped_with(PK_I64, "y = a / s * 10 + a % s", VECTOR(PK_U32, 7, 8), pk_integer(-2)), -29, -40);
+}
+
+static void a_typed_number_keeps_its_type(void **state) {
+    pk_array *x = VECTOR(PK_I32, 100000, -3);
+    HOLDS(mapped_with(PK_I64, "y = s * a", x, pk_integer(100000)), 1410065408, -300000);
+    HOLDS(mapped_with(PK_I64, "y = s * a", x, pk_typed_value(pk_integer(100000), PK_I64)), 1e10, -300000);
+    HOLDS(mapped_with(PK_I64, "y = s * a", x, pk_typed_value(pk_integer(100000), PK_U32)), 1e10, -300000);
+    SKIP_IF(!device.has_f64, "the device has no f64");
+    HOLDS(mapped_with(PK_F64, "y = s * a", VECTOR(PK_F32, 3), pk_real(0.1)), 0.1f * 3);
+    HOLDS(mapped_with(PK_F64, "y = s * a", VECTOR(PK_F32, 3), pk_typed_value(pk_real(0.1), PK_F64)), 0.1 * 3);
+}
+
+static void a_number_that_f32_cannot_hold_does_not_adapt_to_it(void **state) {
+    SKIP_IF(!device.has_f64, "the device has no f64");
+    pk_array *tiny = VECTOR(PK_F32, 0x1p-100), *huge = VECTOR(PK_F32, 0x1p100);
+    HOLDS(mapped_with(PK_F32, "y = s * a", tiny, pk_real(0x1p90)), 0x1p-10);
+    HOLDS(mapped_with(PK_F32, "y = s * a", tiny, pk_real(0x1p200)), 0x1p100);
+    HOLDS(mapped_with(PK_F32, "y = s * a", huge, pk_real(0x1p-90)), 0x1p10);
+    HOLDS(mapped_with(PK_F32, "y = s * a", huge, pk_real(0x1p-200)), 0x1p-100);
+    HOLDS(mapped(PK_F32, "y = 0x1p200 * a + b * 0x1p-200", tiny, huge), 0x1p100);
+}
+
+static void formulas_that_cannot_mean_what_c_makes_of_them_are_refused(void **state) {
+    static const char *const mistakes[][2] = {
+        {"y = 0 < x < 1", "a < b && b < c"},
+        {"y = x == n == 1", "a == b && b == c"},
+        {"y = u & 1 == 0", "(a & b) == c"},
+        {"y = u == -1", "u32(-1)"},
+        {"if (y = 0) y = 1", "compare with '=='"},
+        {"y = u // 2", "'//' starts a comment"},
+        {"y = (x + 1) // (n + 1)", "'//' starts a comment"},
+        {"y = n / 2 * x", "f32(a) / b"},
+        {"auto half = n / 2; y = x + half", "loses its fraction"},
+        {"y = pow(x, 1 / 3)", "loses its fraction"},
+        {"y = 1 / (position(0) + 1)", "loses its fraction"},
+    };
+    pk_array *y = VECTOR(PK_F32, 9, 9, 9), *x = VECTOR(PK_F32, -5, 0.5, 5), *u = VECTOR(PK_U32, 1, 2, UINT32_MAX);
+    const pk_arg args[] = {PK_ARG("y", y), PK_ARG("x", x), PK_ARG("u", u), PK_ARG("n", 1)};
+    for (int i = 0; i < LENGTH(mistakes); i++)
+        REFUSED(pk_map(q, mistakes[i][0], LENGTH(args), args, NULL), PK_ERROR_SOURCE, mistakes[i][1]);
+    HOLDS(y, 9, 9, 9);
+    OK(pk_map(q,
+              "y = (0 < x && x < 1) + 2 * ((u & 1) == 0) + 4 * (u == u32(-1)) // some flags\n"
+              "  + 8 * (x < 0 == u < 2) + i64(n / 2) * x + 4 / 2 * n / 2.0 - 1; if (position(0) < n / 2) y = 0",
+              LENGTH(args), args, NULL));
+    HOLDS(y, 8, 11, 12);
+}
+
 static void every_half_value_converts_to_f32_and_back(void **state) {
     enum { N = 1 << 16 };
     uint16_t *bits = keep_memory(N * sizeof *bits);
@@ -145,7 +209,9 @@ static void a_decimal_comma_changes_nothing(void **state) {
 }
 
 SUITE(numbers, TEST(what_c_leaves_undefined_for_integers_is_defined), TEST(reals_saturate_on_their_way_to_integers),
-      TEST(literals_and_host_numbers_adapt_to_the_other_operand), TEST(every_half_value_converts_to_f32_and_back),
+      TEST(literals_and_host_numbers_adapt_to_the_other_operand), TEST(signed_and_unsigned_numbers_compare_by_value),
+      TEST(a_typed_number_keeps_its_type), TEST(a_number_that_f32_cannot_hold_does_not_adapt_to_it),
+      TEST(formulas_that_cannot_mean_what_c_makes_of_them_are_refused), TEST(every_half_value_converts_to_f32_and_back),
       TEST(f64_rounds_to_a_half_type_only_once), TEST(complex_numbers_use_ordinary_operators),
       TEST(the_maths_library_agrees_with_the_host), TEST(side_effects_happen_once_and_only_where_c_has_them),
       TEST(deep_expressions_compile), TEST(a_decimal_comma_changes_nothing));

@@ -94,8 +94,8 @@ static void structs_are_refused_where_they_do_not_fit(void **state) {
     REFUSED(run_kernel(source, 1, 0, PK_ARGS(ARG(pairs), ARG(pk_struct_value(NULL, 8)))), PK_ERROR_ARGUMENT,
             "p must point to a struct");
     REFUSED(run_kernel("kernel k(i64 n) {}", 1, 0, PK_ARGS(ARG(pair))), PK_ERROR_ARGUMENT, "n is a struct of 8 bytes");
-    REFUSED(run_kernel("struct P { index i, j; }; kernel k(P p) {}", 1, 0, PK_ARGS(ARG(pair))), PK_ERROR_SOURCE,
-            "the width of 'index' changes");
+    REFUSED(run_kernel("struct P { index i, j; }; kernel k(P p) {}", 1, 0, PK_ARGS(ARG(pair))), PK_ERROR_ARGUMENT,
+            "P, of 16 bytes");
     REFUSED(pk_map(q, "a = a", PK_ARGS(PK_ARG("a", A)), NULL), PK_ERROR_ARGUMENT, "a holds structs");
     REFUSED(pk_fill(q, A, pk_real(0)), PK_ERROR_ARGUMENT, "out holds structs");
     REFUSED(pk_matvec(q, x, broadcast_of(A, PK_SHAPE(2, 2)), x, NULL), PK_ERROR_ARGUMENT, "A holds structs");

@@ -29,6 +29,10 @@ static void a_query_tells_the_shape_the_order_and_the_memory_that_a_call_takes(v
     OK(pk_einsum_query(q, "ij,jk,kl->li", PK_ARRAYS(A, B, C), NULL, &info, path));
     assert_true(rank == 2 && sizes[0] == 8 && sizes[1] == 64);
     assert_memory_equal(path, ((const int[]){1, 2, 0, 1}), sizeof path);
+    OK(pk_einsum_axes(q, "ij,jk,kl->li", PK_ARRAYS(A, B, C), NULL, 0, path));
+    OK(pk_einsum_axes(q, "ij,jk,kl->li", PK_ARRAYS(A, B, C), NULL, 2, path + 2));
+    assert_memory_equal(path, ((const int[]){1, -1, -1, 0}), sizeof path);
+    assert_int_equal(pk_einsum_axes(q, "ij,jk,kl->li", PK_ARRAYS(A, B, C), NULL, 3, path), PK_ERROR_ARGUMENT);
     assert_true(info.operations == 16 * 32 * 8 + 64 * 16 * 8 && info.memory == 4 * 16 * 8);
     assert_true(info.gradient_operations == 3 * info.operations - 64 * 16 * 8);
 

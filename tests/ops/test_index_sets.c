@@ -248,7 +248,7 @@ static void a_kernel_reads_zero_and_writes_nothing_where_a_set_has_no_entry(void
     }
 }
 
-static void a_bad_index_is_reported_only_by_the_queue_that_met_it(void **state) {
+static void a_bad_index_is_not_reported_by_an_unrelated_queue(void **state) {
     pk_index_set *set = set_of(VECTOR(PK_I32, 0, 2), NULL, 0);
     pk_array *longer = picked(VECTOR(PK_I32, 0, 0, 0), set), *shorter = picked(VECTOR(PK_I32, 0, 0), set);
     pk_queue *other;
@@ -257,7 +257,7 @@ static void a_bad_index_is_reported_only_by_the_queue_that_met_it(void **state) 
     pk_event *done;
     OK(pk_fill(other, shorter, pk_integer(1)));
     OK(pk_event_record(&done, other));
-    OK(pk_event_wait(keep_handle(done, pk_event_release)));
+    REFUSED(pk_event_wait(keep_handle(done, pk_event_release)), PK_ERROR_INDEX, "held 2");
     OK(pk_fill(q, longer, pk_integer(1)));
     OK(pk_queue_wait(q));
     REFUSED(pk_queue_wait(other), PK_ERROR_INDEX, "held 2");
@@ -267,6 +267,20 @@ static void a_bad_index_is_reported_only_by_the_queue_that_met_it(void **state) 
                        PK_ARGS(ARG(shorter)),
                        PK_PARAMS(pk_launch_params, .choice_count = PK_CHOICES(PK_CHOICE("group", 1, 2))), &info));
     OK(pk_queue_wait(q));
+}
+
+static void a_view_of_what_is_present_stays_as_it_was_made(void **state) {
+    pk_array *A = array_of(PK_I32, PK_SHAPE(3, 4), VALUES(0, 1, 2, 3, 10, 11, 12, 13, 20, 21, 22, 23));
+    pk_array *count = SCALAR(PK_I32, 3), *rows = VECTOR(PK_I32, 2, 0, 9);
+    pk_array *view = view_of(
+        view_of(A, PK_INDEX(PK_WHOLE, PK_REVERSED)),
+        PK_INDEX(PK_SET(set_of(rows, SCALAR(PK_I32, 2), 0)), PK_SET(set_of(VECTOR(PK_I32, 3, 0, 1, 2), count, 0))));
+    pk_array *present = derived(pk_array_present, view), *refused;
+    OK(pk_fill(q, count, pk_integer(0)));
+    HOLDS(present, 20, 23, 22, 0, 3, 2);
+    assert_int_equal(pk_array_count(derived(pk_array_present, view)), 0);
+    REFUSED(pk_array_present(&refused, q, picked(A, set_of(rows, NULL, 0))), PK_ERROR_INDEX, "held 9");
+    assert_null(refused);
 }
 
 static int32_t shared_host[2][3];
@@ -316,5 +330,5 @@ SUITE(index_sets, TEST(products_match_the_host), TEST(maps_match_the_host), TEST
       TEST(bad_indices_are_skipped_and_reported_once_at_the_next_wait),
       TEST(overlap_is_as_with_a_copy_also_for_the_set_itself),
       TEST(a_kernel_reads_zero_and_writes_nothing_where_a_set_has_no_entry),
-      TEST(a_bad_index_is_reported_only_by_the_queue_that_met_it),
+      TEST(a_view_of_what_is_present_stays_as_it_was_made), TEST(a_bad_index_is_not_reported_by_an_unrelated_queue),
       TEST(a_host_output_gets_back_only_what_the_set_picks), TEST(what_only_the_device_could_tell_is_refused));

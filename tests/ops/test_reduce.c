@@ -47,10 +47,12 @@ static void check_reduction(pk_reduce_op op, sample *x, sample *y, unsigned redu
     const bool finds_position = op == PK_ARGMIN || op == PK_ARGMAX;
     if (op != PK_SUM && op != PK_CUSTOM)
         make_sparse(x, op, x->count / shape_count(kept));
+    const bool has_integers = pk_is_integer(x->type) && (!y || pk_is_integer(y->type));
     const pk_dtype out_type = finds_position                 ? RANDOM_CHOICE(pk_dtype, PK_I32, PK_I64, PK_U32)
                               : op == PK_ANY || op == PK_ALL ? PK_BOOL
-                              : pk_is_complex(x->type)       ? x->type
-                                                             : RANDOM_CHOICE(pk_dtype, PK_F32, PK_I32, PK_C64);
+                              : pk_is_complex(x->type)
+                                  ? x->type
+                                  : RANDOM_CHOICE(pk_dtype, PK_F32, has_integers ? PK_I32 : PK_F32, PK_C64);
     sample out =
         of_out ? make_sample(out_type, kept, *of_out) : random_sample(out_type, keeps_axes ? padded : kept, true);
     sample_poison(&out);

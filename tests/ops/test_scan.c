@@ -53,9 +53,11 @@ static void random_scan(void) {
     sample x = random_sample(type, full, op != PK_SUM);
     make_sparse(&x, op, full.sizes[axis]);
     const bool is_in_place = op != PK_SUM && random_below(3) == 0;
-    sample out = is_in_place
-                     ? x
-                     : random_sample(pk_is_complex(type) ? type : RANDOM_CHOICE(pk_dtype, PK_F32, PK_I32), full, true);
+    sample out = is_in_place ? x
+                             : random_sample(pk_is_complex(type)
+                                                 ? type
+                                                 : RANDOM_CHOICE(pk_dtype, PK_F32, pk_is_integer(type) ? PK_I32 : type),
+                                             full, true);
     const bool is_exclusive = random_below(2), needs_init = op == PK_MIN || op == PK_MAX || op == PK_CUSTOM;
     const pk_scan_params *params =
         WITH(.is_exclusive = is_exclusive, .combine = op == PK_CUSTOM ? latest : NULL,

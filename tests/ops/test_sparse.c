@@ -30,7 +30,7 @@ static void multiply(const pk_sparse *A, const triplets *t, const sample *values
     const shape of_x = is_plain || random_below(2) ? (shape){1, {width}} : (shape){2, {batch, width}};
     const pk_dtype type = pk_is_complex(values->type) ? values->type
                           : is_plain                  ? PK_F32
-                                                      : RANDOM_CHOICE(pk_dtype, PK_F32, PK_I32);
+                                     : RANDOM_CHOICE(pk_dtype, PK_F32, pk_is_integer(values->type) ? PK_I32 : PK_F32);
     const sample x = make_sample(type, of_x, is_plain ? (arrangement){0} : random_arrangement(of_x.rank, false));
     sample y =
         make_sample(type, (shape){2, {batch, height}}, is_plain ? (arrangement){0} : random_arrangement(2, true));

@@ -68,6 +68,11 @@ static void scan_and_sort(void) {
     OK(pk_scan(q, A, PK_SUM, A, 0, NULL));
     check_all(x, "x == position(0) + 1");
     check_all(A, "x == position(0) + 1");
+    pk_array *factors = counting(PK_F32, PK_SHAPE(9001), "x = position(0) % 2 ? 0.5 : 2"), *product = SCALAR(PK_F32, 0);
+    OK(pk_reduce(q, product, PK_PROD, "x", PK_ARGS(PK_ARG("x", factors)), NULL));
+    OK(pk_scan(q, factors, PK_PROD, factors, 0, NULL));
+    HOLDS(product, 2);
+    check_all(factors, "x == 2 - position(0) % 2");
     pk_array *found = SCALAR(PK_I32, 0), *place = SCALAR(PK_I32, 0);
     OK(pk_select(q, A = VECTOR(PK_I32, 0, 0), found, "x % 4000 == 0", PK_ARGS(PK_ARG("x", x)), NULL));
     OK(pk_reduce(q, place, PK_ARGMAX, "x % 5000", PK_ARGS(PK_ARG("x", x)), NULL));

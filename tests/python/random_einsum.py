@@ -73,7 +73,7 @@ def random_view(random, values):
     base = memory.copy() if is_on_host else pk.array(memory)
     view, subscripts = base.transpose(back), tuple(pick for _, pick in picks)
     view = view[(*subscripts, ...)] if is_on_host else view.oindex[subscripts]
-    return View(values, view.conj() if is_conjugated else view, base, memory, places, is_conjugated)
+    return View(values, view.H.T if is_conjugated else view, base, memory, places, is_conjugated)
 
 
 def _random_sizes(random):

@@ -58,7 +58,7 @@ VIEWS = {
     "whole": lambda A: A,
     "turned": lambda A: A.transpose(2, 0, 1),
     "strided": lambda A: A[::-1, 1::2, ::-3],
-    "gathered": lambda A: A[:, [3, 0, 2]],
+    "gathered": lambda A: getattr(A, "oindex", A)[:, [3, 0, 2]],
 }
 
 

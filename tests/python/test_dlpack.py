@@ -90,7 +90,7 @@ def test_numpy_gets_a_copy_if_it_asks_for_the_host():
 
 def test_what_dlpack_cannot_describe_is_refused_unless_it_may_be_copied():
     A = pk.array(np.complex64([1j, 2, 3, 4]))
-    for view in (A[[0, 3, 1]], A.conj()):
+    for view in (A.oindex[[0, 3, 1]], A.H):
         with pytest.raises(pk.ExportError):
             view.__dlpack__()
 
@@ -98,7 +98,7 @@ def test_what_dlpack_cannot_describe_is_refused_unless_it_may_be_copied():
         def __dlpack__(self, **options):
             return super().__dlpack__(copy=True, **options)
 
-    assert_same(pk.from_dlpack(Copying(A.conj())), A.numpy().conj())
+    assert_same(pk.from_dlpack(Copying(A.H)), A.numpy().conj())
 
 
 def test_a_wrong_tensor_is_refused():

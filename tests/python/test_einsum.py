@@ -127,12 +127,12 @@ def test_what_random_index_sets_leave_out_has_no_effect(seed):
     *values, cotangent = (whole(random, (4,) * len(term), "float32")[common(term)] for term in [*terms, kept])
     operands = [picked(*all_three) for all_three in zip(values, terms, counts, strict=True)]
     path = [tuple(random.choice(left, 2, replace=False)) for left in range(len(terms), 1, -1)]
-    assert_same(pk.einsum(subscripts, *operands, path=path), padded(np.einsum(subscripts, *values), kept, 0))
+    assert_same(pk.einsum(subscripts, *operands, path=path), np.einsum(subscripts, *values))
     gradients = pk.einsum_grad(subscripts, operands, pk.array(padded(cotangent, kept, np.nan)), path=path)
     for place, term in enumerate(terms):
         factors = [np.ones_like(x) if k == place else x for k, x in enumerate(values)]
         expected = np.einsum(f"{','.join(terms)},{kept}->{term}", *factors, cotangent)
-        assert_same(gradients[place], padded(expected, term, 0))
+        assert_same(gradients[place], padded(expected, term, 0)[tuple(slice(counts[place].get(x)) for x in term)])
 
 
 def test_a_count_of_true_terms_does_not_wrap_to_false():

@@ -86,8 +86,8 @@ def test_repeats_in_a_gathered_matvec_accumulate():
     M, v, g = whole_numbers((5, 6)), whole_numbers(6, seed=1), whole_numbers(4, seed=2)
     rows, cols = [4, 0, 4, 1], [2, 2, 5, 0, 2]
     dM, dv = pk.zeros(M.shape, "float32"), pk.zeros(v.shape, "float32")
-    A, x = pk.array(M).oindex[rows, cols], pk.array(v)[cols]
-    pk.matvec_grad(A, x, pk.array(g), out=[dM.oindex[rows, cols], dv[cols]], beta=1)
+    A, x = pk.array(M).oindex[rows, cols], pk.array(v).oindex[cols]
+    pk.matvec_grad(A, x, pk.array(g), out=[dM.oindex[rows, cols], dv.oindex[cols]], beta=1)
     expected = np.zeros_like(M), np.zeros_like(v)
     np.add.at(expected[0], np.ix_(rows, cols), np.outer(g, v[cols]))
     np.add.at(expected[1], cols, g @ M[np.ix_(rows, cols)])

@@ -196,7 +196,7 @@ def test_a_tensor_that_keeps_coming_back_has_its_flags_looked_at_each_time(torch
 def test_calls_are_captured_by_torch_cuda_graph(torch, warm_ups):
     host = whole_numbers((300, 4096))
     rows = [7, 0, 299, 4, 4]
-    A, x = pk.array(host)[rows], torch.zeros(4096, device="cuda")
+    A, x = pk.array(host).oindex[rows], torch.zeros(4096, device="cuda")
     y, steps, queue = torch.zeros(5, device="cuda"), pk.zeros((), "float32"), pk.Queue()
 
     def step():
@@ -307,3 +307,22 @@ def test_jax_is_ordered_through_dlpack():
     x, ones = pk.zeros(8, "float32"), pk.array(ONES)
     copy_late(x, ones)
     np.testing.assert_array_equal(np.asarray(jax.numpy.from_dlpack(x) * 2), 2 * ONES)
+
+
+def test_a_jax_array_is_no_output():
+    jax = need("jax")
+    with pytest.raises(pk.ArgumentError, match="read-only"):
+        pk.map("x = 1", x=jax.numpy.zeros(8))
+
+
+@pytest.mark.parametrize("where", ["cpu", "cuda"])
+@pytest.mark.parametrize("lend", [lambda tensor: tensor, pk.from_dlpack], ids=["tensor", "imported"])
+def test_autograd_learns_of_a_write(where, lend):
+    torch = Torch().module if where == "cuda" else pytest.importorskip("torch")
+    weights, x = torch.ones(3, device=where, requires_grad=True), torch.ones(3, device=where)
+    loss = (weights * x).sum()
+    pk.map("y = x", y=torch.ones(3, device=where), x=lend(x))
+    loss.backward(retain_graph=True)
+    pk.map("x *= 2", x=lend(x))
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()

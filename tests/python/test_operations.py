@@ -108,7 +108,7 @@ def test_matvec_takes_batches_scales_and_structures():
 
 def test_scatter_add_counts_every_repeat():
     totals, places, values = pk.zeros(4, "float32"), [3, 0, 3, 3, -3], np.float32([1, 2, 4, 8, 16])
-    pk.scatter_add(totals[places], values)
+    pk.scatter_add(totals.oindex[places], values)
     assert_same(totals, np.float32([2, 16, 0, 13]))
 
 

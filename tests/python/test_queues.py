@@ -4,11 +4,12 @@ import concurrent.futures
 import contextlib
 import sys
 import threading
+import time
 
 import numpy as np
 import polykern as pk
 import pytest
-from support import assert_same, copy_late, twice
+from support import SLOW_ROUNDS, SLOW_SOURCE, assert_same, copy_late, twice
 
 ONES = np.ones(8, np.float32)
 
@@ -174,3 +175,28 @@ def test_waiting_and_compiling_release_the_gil():
     x, ones, queue, numbers = pk.zeros(8, "float32"), pk.array(ONES), pk.current_queue(), iter(range(99))
     for action in [queue.wait, x.numpy, lambda: pk.map(f"x = {next(numbers)}", x=x)]:
         assert any(lets_another_thread_run(lambda: copy_late(x, ones), action) for _ in range(10))
+
+
+def test_no_write_is_lost_while_another_threads_call_compiles():
+    """The time makes the formula new to every cache. The other addition reads at once, and writes seconds later."""
+    x, has_queue = pk.zeros(8, "float32"), threading.Barrier(2)
+    reading_early = SLOW_SOURCE.replace("u32 state = rounds", "f32 old = to[0];\nu32 state = rounds + u32(old)")
+    add_1 = pk.Program(reading_early.replace("from[i]", "old + from[i]")).copy_late
+    for _ in range(2):
+        start = time.perf_counter()
+        add_1(x, ONES, SLOW_ROUNDS, range=1)
+        x.numpy()
+    rounds = min(int(SLOW_ROUNDS * 2.5 / (time.perf_counter() - start)), 2**31 - 1)
+
+    def add_100():
+        with pk.Queue():
+            has_queue.wait()
+            pk.map(f"x += 100 + (sin(x + {time.time_ns()}) > 2)", x=x)
+
+    with pk.Queue(), concurrent.futures.ThreadPoolExecutor(1) as pool:
+        compiling = pool.submit(add_100)
+        has_queue.wait()
+        time.sleep(0.02)
+        add_1(x, ONES, rounds, range=1)
+        compiling.result()
+    assert_same(x, ONES * 103)

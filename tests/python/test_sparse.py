@@ -237,3 +237,10 @@ def test_tensors_on_the_device_are_shared_and_those_on_the_host_are_copied():
     pk.current_queue().wait()
     assert pk.matvec(A, Tensor(pk.array(X)), out) is out
     assert_same(out.array, 2 * DENSE @ X)
+
+
+@pytest.mark.parametrize("values", [np.uint8([255, 1]), np.array([True, True]), np.float32([3e38, 3e38])], ids=str)
+def test_repeats_in_a_coo_matrix_add_up_as_in_its_product(scipy, values):
+    coo = scipy.sparse.coo_matrix((values, ([0, 0], [1, 1])), shape=(2, 2))
+    x = np.full(2, 0.25, "float32")
+    assert_same(pk.Sparse(coo) @ x, coo @ x)

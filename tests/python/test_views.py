@@ -79,7 +79,7 @@ def test_lists_may_be_on_the_device():
 
 def test_views_share_the_elements():
     A = pk.zeros((3, 3), "float32")
-    rows = A[[2, 0]]
+    rows = A.oindex[[2, 0]]
     rows[0] = 7
     A.oindex[[0], [1, 2]] = [[1, 2]]
     del rows

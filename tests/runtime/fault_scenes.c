@@ -105,6 +105,8 @@ static void index_sets(void) {
     DO(pk_select(q, indices, found, "x > 0", PK_ARGS(PK_ARG("x", x)), NULL));
     MAKE(pk_index_set, set, pk_index_set_create(&set, q, indices, PK_PARAMS(pk_index_set_params, .count = found)));
     VIEW(positive, x, PK_SET(set));
+    MAKE(pk_array, present, pk_array_present(&present, q, positive));
+    HAS(present, 3, 2);
     DO(pk_fill(q, positive, pk_integer(0)));
     HAS(x, 0, -1, 0, -5);
     MAKE(pk_array, listed, pk_array_view(&listed, q, x, PK_INDEX(pk_index_array(indices, 0))));

@@ -83,7 +83,7 @@ static void a_host_can_list_kernels_and_parameters(void **state) {
     assert_true(kernel.parameter_count == 6 && kernel.positional_count == 3);
     check_parameter(program, 0, (pk_parameter_info){0, "y", "acc<T>", "", PK_PARAMETER_ARRAY, 0, 2, true});
     check_parameter(program, 1, (pk_parameter_info){0, "x", "float", "", PK_PARAMETER_ARRAY, PK_F32, 1});
-    check_parameter(program, 2, (pk_parameter_info){0, "n", "index", "", PK_PARAMETER_VALUE});
+    check_parameter(program, 2, (pk_parameter_info){0, "n", "index", "", PK_PARAMETER_VALUE, PK_I64});
     check_parameter(program, 3, (pk_parameter_info){0, "T", "", "", PK_PARAMETER_TYPE});
     check_parameter(program, 4, (pk_parameter_info){0, "W", "i32", "2 * 8", PK_PARAMETER_CONSTANT, PK_I32});
     check_parameter(program, 5, (pk_parameter_info){0, "mask", "u8", "", PK_PARAMETER_ARRAY, PK_U8, 1});

@@ -1,5 +1,6 @@
 #include "array.h"
 
+#include "absence.h"
 #include "loan.h"
 
 static PyTypeObject *array_type;
@@ -64,6 +65,19 @@ static PyObject *get_record(PyObject *array, void *closure) {
     return Py_NewRef(record ? record : Py_None);
 }
 
+static PyObject *get_picked_axes(PyObject *array, void *closure) {
+    return PyLong_FromUnsignedLongLong(py_picked_axes(handle_of(array)));
+}
+
+static PyObject *get_copy_kind(PyObject *array, void *closure) {
+    return PyLong_FromLong(((py_array *)array)->storage->copy_kind);
+}
+
+static int set_copy_kind(PyObject *array, PyObject *kind, void *closure) {
+    ((py_array *)array)->storage->copy_kind = (py_copy_kind)PyLong_AsLong(kind);
+    return PyErr_Occurred() ? -1 : 0;
+}
+
 static PyObject *get_selector(PyObject *array, void *closure) {
     return PyUnicode_FromString(((py_array *)array)->storage->device->selector);
 }
@@ -80,6 +94,8 @@ static PyGetSetDef properties[] = {
     {"size", get_size, NULL, "The number of elements.", NULL},
     {"_code", get_code, NULL, NULL, NULL},
     {"_record", get_record, NULL, NULL, NULL},
+    {"_picked_axes", get_picked_axes, NULL, NULL, NULL},
+    {"_copy_kind", get_copy_kind, set_copy_kind, NULL, NULL},
     {"_selector", get_selector, NULL, NULL, NULL},
     {0},
 };

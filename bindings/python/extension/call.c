@@ -65,6 +65,8 @@ static bool add_dict(py_call *call, PyObject *dict) {
 bool py_call_add_keywords(py_call *call, const py_keywords *keywords, const char *const *options, PyObject **chosen) {
     if (keywords->dict && keywords->dict != Py_None && !add_dict(call, keywords->dict))
         return false;
+    call->first_keyword = call->count;
+    call->options = options;
     const Py_ssize_t count = keywords->names ? PyTuple_Size(keywords->names) : 0;
     for (Py_ssize_t i = 0; i < count; i++) {
         const char *name = py_read_text("an operand's name", PyTuple_GetItem(keywords->names, i));
@@ -153,7 +155,12 @@ static bool choose_queue(py_call *call) {
     py_queue *entered;
     const bool ok = py_queue_entered(&entered) && choose_queue_within(call, entered);
     Py_XDECREF(entered);
-    return ok;
+    if (!ok)
+        return false;
+    py_queue *chosen = call->queue;
+    call->queue = py_queue_or_stand_in(chosen);
+    Py_DECREF(chosen);
+    return call->queue != NULL;
 }
 
 static bool borrow_foreign_tensors(py_call *call) {
@@ -173,21 +180,31 @@ static bool list_uses(py_call *call) {
     for (const py_operand *operand = call->operands; operand < end; operand++)
         if (operand->array)
             count += 1 + (operand->array->lists ? PyTuple_Size(operand->array->lists) : 0);
-    call->uses = PyMem_Malloc(sizeof(py_use) * (size_t)count);
-    if (!call->uses)
+    py_turn *turn = call->turn = PyMem_Malloc(sizeof(py_turn) + sizeof(py_use) * (size_t)count);
+    if (!turn)
         return PyErr_NoMemory();
+    *turn = (py_turn){.queue = call->queue, .partners = call->partners};
     if (call->scratch)
-        call->uses[call->use_count++] = (py_use){.storage = call->scratch};
+        turn->uses[turn->use_count++] = (py_use){.storage = call->scratch};
     for (const py_operand *operand = call->operands; operand < end; operand++) {
         if (!operand->array)
             continue;
-        call->uses[call->use_count++] = (py_use){.storage = operand->array->storage, .operand = operand};
+        turn->uses[turn->use_count++] = (py_use){.storage = operand->array->storage, .operand = operand};
         PyObject *lists = operand->array->lists;
         for (Py_ssize_t i = 0; lists && i < PyTuple_Size(lists); i++)
-            call->uses[call->use_count++] =
+            turn->uses[turn->use_count++] =
                 (py_use){.storage = ((py_array *)PyTuple_GetItem(lists, i))->storage, .is_list = true};
     }
     return true;
+}
+
+static bool is_subscripts_copy(const py_operand *operand) {
+    return operand->array && operand->array->storage->copy_kind != PY_NO_COPY;
+}
+
+/* Borrowed, or NULL. */
+static PyObject *torch_tensor_of(const py_operand *operand) {
+    return operand->array ? operand->array->storage->tensor : operand->is_of_torch ? operand->object : NULL;
 }
 
 static bool is_foreign(const py_operand *operand) {
@@ -196,13 +213,13 @@ static bool is_foreign(const py_operand *operand) {
 
 /* On one queue, to take every operand as written costs nothing. */
 static bool writes_matter(const py_call *call) {
-    for (int i = 0; i < call->use_count; i++)
-        if (py_storage_has_other_users(call->uses[i].storage, call->queue))
+    for (const py_use *use = call->turn->uses; use < call->turn->uses + call->turn->use_count; use++)
+        if (py_storage_has_other_users(use->storage, call->queue) || use->storage->awaits_replay)
             return true;
-    for (int i = 0; i < call->count; i++)
-        if (call->operands[i].original || is_foreign(&call->operands[i]))
+    for (const py_operand *operand = call->operands; operand < call->operands + call->count; operand++)
+        if (operand->original || is_foreign(operand) || is_subscripts_copy(operand) || torch_tensor_of(operand))
             return true;
-    return call->queue->recording != NULL;
+    return call->queue->recording || py_are_turns_taken();
 }
 
 /* Keeps the message, which the calls that follow a failure may replace. */
@@ -217,6 +234,10 @@ static pk_status noted(py_call *call, const char *label, pk_status status) {
 }
 
 static bool succeeded(const py_call *call, pk_status status) {
+    if (PyErr_Occurred()) {
+        call->queue->was_interrupted = true;
+        return false;
+    }
     return status == PK_OK || py_refuse(status, "%s", call->message ? call->message : "out of host memory");
 }
 
@@ -237,24 +258,43 @@ static bool check_tidy_copies(const py_call *call) {
     return true;
 }
 
-static bool find_earlier(py_call *call, void *state) {
-    if (call->find_writes && writes_matter(call)) {
-        pk_status status;
-        PY_WITH_QUEUE(call->queue, status = wrap_and_take(call, call->find_writes, state));
-        if (!succeeded(call, status))
-            return false;
+static bool check_operands(const py_call *call) {
+    for (const py_operand *operand = call->operands; operand < call->operands + call->count; operand++) {
+        if (operand->is_written && is_subscripts_copy(operand) && !call->is_assignment)
+            return py_refuse(
+                PK_ERROR_ARGUMENT,
+                "%s is the copy that a list, a mask, a single element or conj() gives, so what is written "
+                "there would be lost; for a view take x.oindex[...], x[i, ...] or x.H, and for an array of "
+                "its own, copy()",
+                operand->label);
+        if (call->needs_values && operand->array && operand->array->storage->awaits_replay && !call->queue->recording)
+            return py_refuse(PK_ERROR_CAPTURE, "%s is the result of a recording, which has not been replayed yet",
+                             operand->label);
     }
-    for (py_use *use = call->uses; use < call->uses + call->use_count; use++)
+    return check_tidy_copies(call);
+}
+
+static bool find_writes(py_call *call, void *state) {
+    pk_status status = PK_OK;
+    if (call->find_writes && writes_matter(call))
+        PY_WITH_QUEUE(call->queue, status, wrap_and_take(call, call->find_writes, state));
+    for (py_use *use = call->turn->uses; use < call->turn->uses + call->turn->use_count; use++)
         use->is_written = !use->is_list && (!use->operand || use->operand->is_written);
+    return succeeded(call, status);
+}
+
+static bool find_earlier(py_call *call) {
+    py_turn *turn = call->turn;
     if (call->queue->recording)
         return true;
-
-    call->begun = py_storage_now();
-    for (py_use *use = call->uses; use < call->uses + call->use_count; use++) {
+    for (py_use *use = turn->uses; use < turn->uses + turn->use_count; use++)
         use->is_written |= py_storage_is_crowded(use->storage);
+    if (!py_turn_take(turn))
+        return false;
+    call->begun = py_storage_now();
+    for (const py_use *use = turn->uses; use < turn->uses + turn->use_count; use++)
         if (!py_storage_find_earlier(use->storage, call->queue, use->is_written, &call->earlier))
             return false;
-    }
     for (int i = 0; i < call->partners.count; i++)
         if (call->partners.items[i] != call->queue && !py_queues_add(&call->earlier, call->partners.items[i]))
             return false;
@@ -263,57 +303,81 @@ static bool find_earlier(py_call *call, void *state) {
     return true;
 }
 
-/* Without the GIL. */
-static pk_status execute(py_call *call, py_step *step, void *state) {
-    py_queue *queue = call->queue;
+/* With the queue's lock. */
+static pk_status follow_and_take(py_call *call, py_step *step, void *state) {
+    pk_queue *queue = call->queue->handle;
     pk_status status = PK_OK;
-    py_queue_lock(queue);
     for (int i = 0; i < call->earlier.count && status == PK_OK; i++)
-        status = noted(call, "", pk_queue_follow(queue->handle, call->earlier.items[i]->handle));
+        status = noted(call, "", pk_queue_follow(queue, call->earlier.items[i]->handle));
+    call->has_followed = status == PK_OK;
     if (status == PK_OK)
         status = wrap_and_take(call, step, state);
     if (status == PK_OK && call->must_wait && !call->is_captured)
-        status = noted(call, "", pk_queue_wait(queue->handle));
+        status = noted(call, "", pk_queue_wait(queue));
     for (py_operand *operand = call->operands; operand < call->operands + call->count; operand++) {
         pk_array_release(operand->temporary);
         operand->temporary = NULL;
     }
-    py_queue_unlock(queue);
+    return status;
+}
 
-    for (int i = 0; i < call->partners.count && status == PK_OK && !call->is_captured && !call->is_view; i++) {
+/* Without the GIL. */
+static pk_status execute(py_call *call, py_step *step, void *state) {
+    py_queue *queue = call->queue;
+    pk_status status = PY_LOCKED(queue, follow_and_take(call, step, state));
+    for (int i = 0; i < call->partners.count && status == PK_OK && !call->is_captured && call->turn; i++) {
         py_queue *partner = call->partners.items[i];
-        if (partner == queue)
-            continue;
-        py_queue_lock(partner);
-        status = noted(call, "", pk_queue_follow(partner->handle, queue->handle));
-        py_queue_unlock(partner);
+        if (partner != queue)
+            status = PY_LOCKED(partner, noted(call, "", pk_queue_follow(partner->handle, queue->handle)));
     }
     return status;
 }
 
+/* Also for a call that has failed, since it may have queued work before it was interrupted or told of a fault. */
 static bool note_uses(py_call *call) {
-    if (call->queue->recording)
-        return py_recording_note(call->queue->recording, call);
-    for (const py_use *use = call->uses; use < call->uses + call->use_count; use++) {
+    for (const py_use *use = call->turn->uses; use < call->turn->uses + call->turn->use_count; use++) {
         if (call->is_captured) /* the graph is replayed on the producer's current stream, which we never see */
             use->storage->producers |= call->producers;
         if (!py_storage_note_use(use->storage, call->queue, use->is_written, call->begun))
             return false;
     }
-    for (int i = 0; i < call->count; i++)
-        if (!py_operand_write_back(&call->operands[i]))
+    return true;
+}
+
+/* Autograd then refuses a gradient that needs what the tensor held before. */
+static bool note_torch_write(const py_operand *operand) {
+    PyObject *tensor = torch_tensor_of(operand);
+    PyObject *none = tensor ? PyObject_CallFunctionObjArgs(py_layer.note_write, tensor, NULL) : Py_NewRef(Py_None);
+    Py_XDECREF(none);
+    return none != NULL;
+}
+
+static bool finish_writes(const py_call *call) {
+    for (const py_operand *operand = call->operands; operand < call->operands + call->count; operand++) {
+        if (!operand->is_written)
+            continue;
+        if (operand->array)
+            operand->array->storage->awaits_replay = false;
+        if (!py_operand_write_back(operand) || (!call->stays_with_data && !note_torch_write(operand)))
             return false;
+    }
     return true;
 }
 
 bool py_call_run(py_call *call, py_step *step, void *state) {
     if (!choose_queue(call) || !borrow_foreign_tensors(call))
         return false;
-    if (!call->is_view && !(list_uses(call) && find_earlier(call, state) && check_tidy_copies(call)))
+    if ((!call->is_view || call->reads_sets) &&
+        !(list_uses(call) && find_writes(call, state) && check_operands(call) && find_earlier(call)))
         return false;
     pk_status status;
     PY_WITHOUT_GIL(status = execute(call, step, state));
-    return succeeded(call, status) && (call->is_view || note_uses(call));
+    const bool ok = succeeded(call, status);
+    if (!call->turn)
+        return ok;
+    if (call->queue->recording)
+        return ok && py_recording_note(call->queue->recording, call);
+    return call->has_followed && note_uses(call) && ok && finish_writes(call);
 }
 
 /* A result belongs with the streams that its operands did, so a chain of calls stays on one. */
@@ -328,6 +392,8 @@ static py_storage *storage_of_result(const py_call *call) {
     storage->producers = call->producers;
     storage->is_foreign = call->is_import && call->operands[0].is_foreign;
     storage->is_host = call->is_import && !call->operands[0].device;
+    storage->awaits_replay = call->queue->recording && !call->is_import;
+    storage->tensor = call->is_import ? Py_XNewRef(torch_tensor_of(&call->operands[0])) : NULL;
     if (call->queue->recording || py_storage_note_use(storage, call->queue, true, call->begun))
         return storage;
     py_storage_release(storage);
@@ -355,11 +421,11 @@ PyObject *py_call_adopt(py_call *call, pk_array *made) {
 }
 
 PyObject *py_call_end(py_call *call, bool ok) {
+    py_turn_end(call->turn);
     PyObject *result = take_result(call, call->result, ok);
     for (int i = 0; i < call->count; i++)
         py_operand_clear(&call->operands[i]);
     PyMem_Free(call->operands);
-    PyMem_Free(call->uses);
     py_queues_clear(&call->earlier);
     py_queues_clear(&call->partners);
     Py_XDECREF(call->queue);

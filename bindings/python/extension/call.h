@@ -8,18 +8,12 @@
 #define PK_PYTHON_CALL_H
 
 #include "operand.h"
+#include "turns.h"
 
 typedef struct py_call py_call;
 
 /* Runs with the queue's lock and without the GIL, once every operand has its value. */
 typedef pk_status py_step(py_call *call, pk_queue *queue, void *state);
-
-typedef struct py_use {
-    py_storage *storage;
-    const py_operand *operand;
-    bool is_list; /* read by an index set of the operand, which is never written */
-    bool is_written;
-} py_use;
 
 struct py_call {
     /* Set these before running. */
@@ -27,6 +21,9 @@ struct py_call {
     bool is_for_kernel;
     bool stays_with_data;     /* it reads or views one array, and may do so under a queue of any device */
     bool is_view;             /* it touches no element, and its result shares the first operand's memory */
+    bool reads_sets;          /* a view that does look at the operand's index sets */
+    bool is_assignment;       /* the user names its output as Python does any array's: it may be a subscript's copy */
+    bool needs_values;        /* it gives them to the host */
     bool is_import;           /* its result is the first operand, wrapped */
     py_storage *scratch;      /* written, though it is no operand */
     unsigned producers;       /* whose current streams take part */
@@ -41,10 +38,12 @@ struct py_call {
     pk_arg *args;
     py_operand *operands;
 
-    int use_count;
-    py_use *uses;
+    int first_keyword;          /* among the operands */
+    const char *const *options; /* NULL unless there are keywords */
+
+    py_turn *turn; /* with its uses */
     py_queues earlier, partners;
-    bool is_captured, must_wait;
+    bool is_captured, must_wait, has_followed;
     py_time begun;
     PyObject *kept;
     char *message;

@@ -1,5 +1,6 @@
 #include "contractions.h"
 
+#include "absence.h"
 #include "call.h"
 #include "operations.h"
 #include "types.h"
@@ -110,9 +111,12 @@ static pk_status create_result(contraction *c, pk_queue *queue) {
 
 static pk_status run_einsum(py_call *call, pk_queue *queue, void *state) {
     contraction *c = state;
-    const pk_status status = c->result < 0 ? create_result(c, queue) : collect(c);
-    pk_array *out = c->result < 0 ? call->result : py_call_array(call, c->result);
-    return status == PK_OK ? pk_einsum(queue, out, c->subscripts, c->count, c->arrays, &c->params) : status;
+    PK_TRY(c->result < 0 ? create_result(c, queue) : collect(c));
+    PK_TRY(pk_einsum(queue, c->result < 0 ? call->result : py_call_array(call, c->result), c->subscripts, c->count,
+                     c->arrays, &c->params));
+    return c->result < 0
+               ? py_inherit_absence_by_labels(&call->result, queue, c->subscripts, c->count, c->arrays, &c->params)
+               : PK_OK;
 }
 
 /* einsum(network, alpha, beta, out) gives a new array, or None if there is an `out`. */
@@ -190,7 +194,8 @@ static pk_status run_create_gradient(py_call *call, pk_queue *queue, void *state
     int64_t shape[PK_MAX_RANK];
     for (int axis = 0; axis < pk_array_rank(operand); axis++)
         shape[axis] = pk_array_extent(operand, axis);
-    return pk_array_create(&call->result, queue, type, pk_array_rank(operand), shape, NULL);
+    PK_TRY(pk_array_create(&call->result, queue, type, pk_array_rank(operand), shape, NULL));
+    return py_inherit_absence_of_all(&call->result, queue, 1, call->args, 0);
 }
 
 /* create_gradient(operand, cotangent) */

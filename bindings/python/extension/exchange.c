@@ -1,6 +1,7 @@
 #include "exchange.h"
 
 #include "call.h"
+#include "formula.h"
 
 enum { DLPACK_IS_COPY = 2 };
 
@@ -42,8 +43,11 @@ static pk_status order_consumer(const py_device *device, pk_queue *queue, void *
 static pk_status run_export(py_call *call, pk_queue *queue, void *state) {
     handover *e = state;
     const pk_array *array = py_call_array(call, 0);
-    const pk_status status =
-        e->is_ordered && !e->is_recognised ? order_consumer(call->queue->device, queue, e->stream) : PK_OK;
+    pk_status status = PK_OK;
+    if (e->is_ordered && !call->is_captured && py_may_have_faulted(queue)) /* the consumer would never be told */
+        status = pk_queue_wait(queue);
+    else if (e->is_ordered && !e->is_recognised)
+        status = order_consumer(call->queue->device, queue, e->stream);
     if (status != PK_OK)
         return status;
     return e->is_versioned ? pk_array_to_dlpack((struct DLManagedTensorVersioned **)&e->tensor, queue, array)
@@ -109,7 +113,7 @@ static PyObject *export_array(PyObject *module, PyObject *arguments) {
     py_call call;
     bool ok = py_call_begin(&call, 1) && refuse_in_recording() && py_call_add(&call, "the array", array, false) &&
               py_read_stream(storage->device, stream, &e.stream) && (!e.is_ordered || recognise_consumer(&call, &e));
-    call.stays_with_data = true;
+    call.stays_with_data = call.is_assignment = true;
     ok = ok && py_call_run(&call, run_export, &e);
     if (ok)
         storage->producers |= call.producers;

@@ -1,8 +1,8 @@
 #include "formula.h"
 
-#include "core/base/value.h"
 #include "core/runtime/cache.h"
 #include "core/runtime/program.h"
+#include "core/runtime/specialise.h"
 
 static bool look_up(const py_formula *given, pk_queue *queue, bool is_statements, pk_formula_facts *facts) {
     if (given->count > PK_MAX_OPERANDS || pk_queue_ready(queue) != PK_OK)
@@ -21,8 +21,7 @@ static bool look_up(const py_formula *given, pk_queue *queue, bool is_statements
         if (value.kind == PK_VALUE_ARRAY)
             specs[i] = (pk_spec){.role = PK_ROLE_ARRAY, .type = pk_array_dtype(value.array)};
         else
-            specs[i] =
-                (pk_spec){.role = PK_ROLE_NUMBER, .type = pk_number_type(value, pk_queue_traits(queue)->has_f64)};
+            specs[i] = pk_number_spec(value, pk_queue_traits(queue));
         if (specs[i].type > PK_C128)
             return false;
         if (pk_array_rank(value.array) > formula.rank)
@@ -43,4 +42,8 @@ pk_dtype py_formula_type(const py_formula *expression, pk_queue *queue) {
 
 bool py_is_reproducible(const pk_queue *queue) {
     return queue->is_reproducible;
+}
+
+bool py_may_have_faulted(const pk_queue *queue) {
+    return queue->watching_from != 0;
 }

@@ -1,4 +1,4 @@
-/* What a map's statements write, the type of a reduction's expression, and how a queue rounds. The public interface
+/* What a map's statements write, the type of a reduction's expression, and a queue's state. The public interface
  * tells none of these, so this calls into the library's own functions. */
 #ifndef PK_PYTHON_FORMULA_H
 #define PK_PYTHON_FORMULA_H
@@ -17,5 +17,8 @@ uint64_t py_formula_writes(const py_formula *statements, pk_queue *queue);
 pk_dtype py_formula_type(const py_formula *expression, pk_queue *queue);
 
 bool py_is_reproducible(const pk_queue *queue);
+
+/* Whether the queue's next wait has anything to look at. */
+bool py_may_have_faulted(const pk_queue *queue);
 
 #endif

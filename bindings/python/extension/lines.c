@@ -1,28 +1,25 @@
 #include "lines.h"
 
+#include "absence.h"
 #include "call.h"
 #include "operations.h"
 #include "program.h"
 #include "shape.h"
 #include "types.h"
 
-/* In the shape of the first operand. Nothing is written where an index set leaves an element of that out, so there the
- * new array gets the 0 that the view reads as. */
-static pk_status create_like(pk_array **made, py_call *call, pk_queue *queue, pk_dtype type) {
-    py_shape s;
-    py_shape_of_operands(&s, 1, call->args);
-    const py_array *first = call->operands[0].array;
-    const bool is_number = type <= PK_C128; /* a struct is left for the operation to refuse */
-    const pk_status status = pk_array_create(made, queue, type, s.rank, s.sizes, NULL);
-    return status == PK_OK && first && first->lists && is_number ? pk_fill(queue, *made, pk_integer(0)) : status;
-}
-
-/* Gives the output at a place among the operands, or for -1 makes one. */
+/* Gives the output at a place among the operands, or for -1 makes one in the shape of the first. */
 static pk_status find_output(pk_array **out, pk_array **made, py_call *call, pk_queue *queue, int place,
                              pk_dtype type) {
-    const pk_status status = place < 0 ? create_like(made, call, queue, type) : PK_OK;
+    py_shape s;
+    py_shape_of_operands(&s, 1, call->args);
+    if (place < 0)
+        PK_TRY(pk_array_create(made, queue, type, s.rank, s.sizes, NULL));
     *out = place < 0 ? *made : py_call_array(call, place);
-    return status;
+    return PK_OK;
+}
+
+static pk_status finish_output(pk_array **made, const py_call *call, pk_queue *queue) {
+    return *made ? py_inherit_absence_of_all(made, queue, 1, call->args, 0) : PK_OK;
 }
 
 typedef struct scanning {
@@ -40,10 +37,10 @@ static pk_status run_scan(py_call *call, pk_queue *queue, void *state) {
     scanning *s = state;
     const pk_array *x = py_call_array(call, 0);
     pk_array *out;
-    const pk_status status =
-        find_output(&out, &call->result, call, queue, s->out, scanned_type(s->op, pk_array_dtype(x)));
+    PK_TRY(find_output(&out, &call->result, call, queue, s->out, scanned_type(s->op, pk_array_dtype(x))));
     s->params.init = py_call_value(call, s->init);
-    return status == PK_OK ? pk_scan(queue, out, s->op, x, py_axis_of(x, s->axis), &s->params) : status;
+    PK_TRY(pk_scan(queue, out, s->op, x, py_axis_of(x, s->axis), &s->params));
+    return finish_output(&call->result, call, queue);
 }
 
 /* scan(op, x, axis, init, exclusive, out, combine, program) gives a new array, or None if there is an `out`. */
@@ -73,12 +70,10 @@ static pk_status run_sort(py_call *call, pk_queue *queue, void *state) {
     const sorting *s = state;
     const pk_array *keys = py_call_array(call, 0);
     pk_array *out;
-    const pk_status status =
-        find_output(&out, &call->result, call, queue, s->out, s->finds_positions ? PK_I64 : pk_array_dtype(keys));
-    if (status != PK_OK)
-        return status;
-    return (s->finds_positions ? pk_argsort : pk_sort)(queue, out, keys, py_axis_of(keys, s->axis),
-                                                       PK_PARAMS(pk_sort_params, .is_descending = s->is_descending));
+    PK_TRY(find_output(&out, &call->result, call, queue, s->out, s->finds_positions ? PK_I64 : pk_array_dtype(keys)));
+    PK_TRY((s->finds_positions ? pk_argsort : pk_sort)(queue, out, keys, py_axis_of(keys, s->axis),
+                                                       PK_PARAMS(pk_sort_params, .is_descending = s->is_descending)));
+    return finish_output(&call->result, call, queue);
 }
 
 /* sort(keys, axis, descending, out, finds_positions) gives a new array, or None if there is an `out`. */
@@ -98,13 +93,12 @@ static pk_status run_sort_by_key(py_call *call, pk_queue *queue, void *state) {
     sorting *s = state;
     const pk_array *keys = py_call_array(call, 0), *values = py_call_array(call, 1);
     pk_array *out_keys, *out_values;
-    pk_status status = find_output(&out_keys, &call->result, call, queue, s->out, pk_array_dtype(keys));
-    if (status == PK_OK)
-        status = find_output(&out_values, &s->made_values, call, queue, s->out_values, pk_array_dtype(values));
-    if (status != PK_OK)
-        return status;
-    return pk_sort_by_key(queue, out_keys, out_values, keys, values, py_axis_of(keys, s->axis),
-                          PK_PARAMS(pk_sort_params, .is_descending = s->is_descending));
+    PK_TRY(find_output(&out_keys, &call->result, call, queue, s->out, pk_array_dtype(keys)));
+    PK_TRY(find_output(&out_values, &s->made_values, call, queue, s->out_values, pk_array_dtype(values)));
+    PK_TRY(pk_sort_by_key(queue, out_keys, out_values, keys, values, py_axis_of(keys, s->axis),
+                          PK_PARAMS(pk_sort_params, .is_descending = s->is_descending)));
+    PK_TRY(finish_output(&call->result, call, queue));
+    return finish_output(&s->made_values, call, queue);
 }
 
 /* sort_by_key(keys, values, axis, descending, out_keys, out_values) gives a pair, with None for an output that is

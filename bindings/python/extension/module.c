@@ -10,6 +10,7 @@
 #include "random.h"
 #include "recording.h"
 #include "selection.h"
+#include "signals.h"
 #include "sparse.h"
 #include "types.h"
 #include "views.h"
@@ -18,13 +19,16 @@ py_hooks py_layer;
 py_names py_name;
 
 bool py_refuse(pk_status status, const char *format, ...) {
+    const bool is_type_error = pk_take_type_error();
     va_list arguments;
     va_start(arguments, format);
     PyObject *message = PyUnicode_FromFormatV(format, arguments);
     va_end(arguments);
     const bool is_known = (Py_ssize_t)status < PyTuple_Size(py_layer.errors);
     if (message)
-        PyErr_SetObject(PyTuple_GetItem(py_layer.errors, is_known ? (Py_ssize_t)status : 0), message);
+        PyErr_SetObject(is_type_error ? py_layer.type_error
+                                      : PyTuple_GetItem(py_layer.errors, is_known ? (Py_ssize_t)status : 0),
+                        message);
     Py_XDECREF(message);
     return false;
 }
@@ -35,7 +39,7 @@ bool py_refuse_type(const char *name, PyObject *object, const char *expected) {
 }
 
 bool py_succeeded(pk_status status) {
-    return status == PK_OK || py_refuse(status, "%s", pk_last_error());
+    return !PyErr_Occurred() && (status == PK_OK || py_refuse(status, "%s", pk_last_error()));
 }
 
 bool py_expect_arguments(const char *function, Py_ssize_t count, Py_ssize_t least, Py_ssize_t most) {
@@ -128,6 +132,8 @@ static PyObject *configure(PyObject *module, PyObject *hooks) {
         {"connect", &py_layer.connect},
         {"export_tensor", &py_layer.export_tensor},
         {"read_sparse", &py_layer.read_sparse},
+        {"layout_of", &py_layer.layout_of},
+        {"note_write", &py_layer.note_write},
     };
     for (int i = 0; i < PY_LENGTH(wanted); i++) {
         PyObject *hook = PyObject_GetAttrString(hooks, wanted[i].name), *old = *wanted[i].place;
@@ -179,11 +185,13 @@ PyMODINIT_FUNC PyInit__core(void);
 
 PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
-    if (module && intern_names() && PyModule_AddStringConstant(module, "version", pk_version()) == 0 &&
-        py_add_types(module) && py_add_queues(module) && py_add_arrays(module) && py_add_views(module) &&
-        py_add_operations(module) && py_add_contractions(module) && py_add_programs(module) &&
-        py_add_exchange(module) && py_add_recordings(module) && py_add_lines(module) && py_add_selection(module) &&
-        py_add_random(module) && py_add_sparse(module))
+    py_add_turns();
+    if (module && intern_names() && py_add_signals() &&
+        PyModule_AddStringConstant(module, "version", pk_version()) == 0 && py_add_types(module) &&
+        py_add_queues(module) && py_add_arrays(module) && py_add_views(module) && py_add_operations(module) &&
+        py_add_contractions(module) && py_add_programs(module) && py_add_exchange(module) &&
+        py_add_recordings(module) && py_add_lines(module) && py_add_selection(module) && py_add_random(module) &&
+        py_add_sparse(module))
         return module;
     Py_XDECREF(module);
     return NULL;

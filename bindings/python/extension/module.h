@@ -1,7 +1,8 @@
 /* What every part of the extension needs: errors, the typed layer's hooks, and small conversions.
  *
  * Two rules hold throughout. The library is called without the GIL wherever it may wait or compile. A queue's lock is
- * held only without the GIL, so no Python code runs under it, and a thread that Python ends at exit never holds one. */
+ * held only without the GIL, so a thread that Python ends at exit never holds one, and the only Python code that runs
+ * under it is a signal's handler in the main thread. */
 #ifndef PK_PYTHON_MODULE_H
 #define PK_PYTHON_MODULE_H
 
@@ -13,7 +14,7 @@
 /* Given by polykern/_hooks.py, which describes each. */
 typedef struct py_hooks {
     PyObject *array_class, *queue_class, *errors, *type_error, *entered, *kind_of, *simplify, *type_code, *tidy,
-        *check_apart, *connect, *export_tensor, *read_sparse;
+        *check_apart, *connect, *export_tensor, *read_sparse, *layout_of, *note_write;
 } py_hooks;
 
 extern py_hooks py_layer;
@@ -29,7 +30,7 @@ extern py_names py_name;
 bool py_refuse(pk_status status, const char *format, ...);
 bool py_refuse_type(const char *name, PyObject *object, const char *expected);
 
-/* Raises the library's latest error unless the status is PK_OK. */
+/* Raises the library's latest error unless the status is PK_OK. What a signal's handler has raised comes first. */
 bool py_succeeded(pk_status status);
 
 bool py_expect_arguments(const char *function, Py_ssize_t count, Py_ssize_t least, Py_ssize_t most);

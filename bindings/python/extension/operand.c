@@ -8,7 +8,7 @@ _Static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "NumPy's shapes are read a
 enum { NUMPY_IS_NATIVE = 0x200, NUMPY_IS_WRITABLE = 0x400, WIDEST_ALIGNMENT = 16 };
 
 /* After the producers. These numbers are also in polykern/_hooks.py. */
-enum { KIND_NUMPY = PY_PRODUCER_COUNT, KIND_DLPACK, KIND_SPARSE, KIND_OTHER };
+enum { KIND_NUMPY = PY_PRODUCER_COUNT, KIND_DLPACK, KIND_SPARSE, KIND_OTHER, KIND_IMMUTABLE };
 
 /* Negative after an error. */
 static long kind_of(PyObject *object) {
@@ -69,10 +69,8 @@ static bool read_numpy(py_operand *operand) {
         return false;
     operand->host_type = py_type_of_numpy(operand->host->kind, operand->host->item_size);
     if (!operand->host_type) {
-        PyObject *dtype = PyObject_GetAttrString(operand->object, "dtype");
-        const bool ok = dtype && py_read_type(operand->label, dtype, &operand->host_type);
-        Py_XDECREF(dtype);
-        if (!ok)
+        operand->dtype = PyObject_GetAttrString(operand->object, "dtype");
+        if (!operand->dtype || !py_read_type(operand->label, operand->dtype, &operand->host_type))
             return false;
     }
     if (is_tidy(operand->host))
@@ -104,6 +102,7 @@ static bool place_produced(py_operand *operand, py_producer producer, const pk_d
 
 static bool read_produced(py_operand *operand, py_producer producer, pk_value *value) {
     pk_dl_tensor described;
+    operand->is_of_torch = producer == PY_TORCH;
     value->array = operand->temporary = py_regulars_recognise(producer, operand->object, &described);
     if (operand->temporary)
         return place_produced(operand, producer, &described);
@@ -126,6 +125,8 @@ bool py_operand_borrow(py_operand *operand, const py_queue *queue) {
         PyObject_CallFunction(py_layer.export_tensor, "isON", KIND_DLPACK, operand->label, operand->object, stream);
     operand->loan = capsule ? py_loan_of_capsule(capsule) : NULL;
     Py_XDECREF(capsule);
+    if (operand->loan && operand->is_immutable)
+        operand->loan->stand_in.flags |= PK_DL_READ_ONLY;
     return operand->loan != NULL;
 }
 
@@ -141,22 +142,30 @@ static bool read_dlpack(py_operand *operand) {
     return operand->device != NULL;
 }
 
-/* The hook gives a number or a NumPy array, and for a kernel also a struct's bytes or a type in a tuple. */
+/* The hook gives a number, a NumPy array, or a pair: a type's number, and a number, a struct's bytes or None. */
 static bool read_other(py_operand *operand, bool is_for_kernel, pk_value *value) {
-    PyObject *simple = PyObject_CallFunction(py_layer.simplify, "sOi", operand->label, operand->object, is_for_kernel);
+    PyObject *given = operand->object, *content;
+    PyObject *simple = PyObject_CallFunction(py_layer.simplify, "sOi", operand->label, given, is_for_kernel);
     if (!simple)
         return false;
-    Py_DECREF(operand->object);
-    operand->object = simple;
-    if (PyBytes_Check(simple)) {
-        *value = pk_struct_value(PyBytes_AsString(simple), (size_t)PyBytes_Size(simple));
-        return true;
+    int type = 0;
+    if (!PyTuple_Check(simple) || !PyArg_ParseTuple(simple, "iO", &type, &content))
+        content = simple;
+    bool ok = true;
+    if (PyBytes_Check(content)) {
+        *value = pk_struct_value(PyBytes_AsString(content), (size_t)PyBytes_Size(content));
+        operand->object = Py_NewRef(content);
+        operand->dtype = PyObject_GetAttrString(given, "dtype");
+        ok = operand->dtype != NULL;
+    } else if (content == Py_None) {
+        *value = pk_type_value((pk_dtype)type);
+        operand->object = NULL;
+    } else {
+        ok = py_operand_read(operand, content, false, value);
+        *value = pk_typed_value(*value, (pk_dtype)type);
     }
-    if (PyTuple_Check(simple)) {
-        *value = pk_type_value((pk_dtype)PyLong_AsLong(PyTuple_GetItem(simple, 0)));
-        return true;
-    }
-    const bool ok = py_operand_read(operand, simple, false, value);
+    operand->is_sequence = PyList_Check(given) || PyTuple_Check(given);
+    Py_DECREF(given);
     Py_DECREF(simple);
     return ok;
 }
@@ -166,16 +175,17 @@ bool py_operand_read(py_operand *operand, PyObject *object, bool is_for_kernel, 
     if (py_is_array(object)) {
         operand->array = (py_array *)object;
         operand->device = operand->array->storage->device;
+        operand->dtype = Py_XNewRef(operand->array->record);
         *value = pk_array_value(operand->array->handle);
         return true;
     }
     if (PyLong_Check(object))
         return read_integer(operand, value);
-    if (PyFloat_Check(object)) {
+    if (PyFloat_CheckExact(object)) {
         *value = pk_real(PyFloat_AsDouble(object));
         return true;
     }
-    if (PyComplex_Check(object)) {
+    if (PyComplex_CheckExact(object)) {
         *value = pk_complex(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
         return true;
     }
@@ -185,6 +195,7 @@ bool py_operand_read(py_operand *operand, PyObject *object, bool is_for_kernel, 
     case PY_TORCH:
     case PY_CUPY: return read_produced(operand, (py_producer)kind, value);
     case KIND_NUMPY: return read_numpy(operand);
+    case KIND_IMMUTABLE: operand->is_immutable = true; return read_dlpack(operand);
     case KIND_DLPACK: return read_dlpack(operand);
     case KIND_SPARSE:
         PyErr_Format(py_layer.type_error, "%s is a sparse matrix, which can only be the A of a mat-vec",
@@ -236,8 +247,7 @@ bool py_operand_check_apart(const py_operand *copied, const py_operand *other) {
 }
 
 bool py_operand_write_back(const py_operand *operand) {
-    return !operand->original || !operand->is_written ||
-           PyObject_SetItem(operand->original, Py_Ellipsis, operand->object) == 0;
+    return !operand->original || PyObject_SetItem(operand->original, Py_Ellipsis, operand->object) == 0;
 }
 
 void py_operand_clear(py_operand *operand) {
@@ -248,6 +258,8 @@ void py_operand_clear(py_operand *operand) {
     if (operand->kept)
         py_regulars_keep(operand->regular, operand->kept);
     Py_XDECREF(operand->capsule);
+    Py_XDECREF(operand->dtype);
+    Py_XDECREF(operand->layout);
     Py_XDECREF(operand->original);
     Py_XDECREF(operand->object);
 }

@@ -18,6 +18,10 @@ typedef struct py_operand {
     const char *label; /* for messages */
     PyObject *object;  /* keeps all that follows alive */
     bool is_written;
+    bool is_sequence; /* a list or a tuple */
+    PyObject *dtype;  /* NumPy's, at least if it holds structs */
+    PyObject *layout; /* of those, for a kernel: see structs.h */
+    const char *layout_text;
 
     py_array *array; /* one of ours */
 
@@ -29,7 +33,7 @@ typedef struct py_operand {
     py_loan *loan;      /* a tensor, until the library has taken it over */
     unsigned producers; /* its library's bit, if it is on a device */
     bool is_foreign;    /* on a device, and of another library than those: it is lent once the stream is known */
-    bool is_conjugated;
+    bool is_conjugated, is_of_torch, is_immutable;
     const py_loan *regular; /* the loan, if its import is to be kept */
     pk_array *kept;
 

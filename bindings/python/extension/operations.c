@@ -1,7 +1,9 @@
 #include "operations.h"
 
+#include "absence.h"
 #include "call.h"
 #include "formula.h"
+#include "keywords.h"
 #include "program.h"
 #include "shape.h"
 #include "sparse.h"
@@ -29,6 +31,7 @@ static pk_status find_map_writes(py_call *call, pk_queue *queue, void *state) {
 
 static pk_status run_map(py_call *call, pk_queue *queue, void *state) {
     const py_formula *formula = state;
+    PK_TRY(py_check_keywords(call, formula->text, formula->count));
     return pk_map(queue, formula->text, formula->count, formula->operands,
                   PK_PARAMS(pk_map_params, .program = formula->program));
 }
@@ -62,9 +65,10 @@ static pk_status run_elementwise(py_call *call, pk_queue *queue, void *state) {
     elementwise *e = state;
     py_shape s;
     py_shape_of_operands(&s, call->count, call->args);
-    const pk_status status = create_result(call, queue, e->type, &s);
+    PK_TRY(create_result(call, queue, e->type, &s));
     call->args[e->formula.count++] = pk_named("out", pk_array_value(call->result));
-    return status == PK_OK ? run_map(call, queue, &e->formula) : status;
+    PK_TRY(run_map(call, queue, &e->formula));
+    return py_inherit_absence_of_all(&call->result, queue, call->count, call->args, 0);
 }
 
 /* compute(statement, program, type, a[, b]) is a map into a new array, named `out`. */
@@ -80,6 +84,20 @@ static PyObject *compute(PyObject *module, PyObject *const *given, Py_ssize_t co
                     py_read_integer("type", given[2], &type);
     e.type = (pk_dtype)type;
     return py_call_end(&call, ok && py_call_run(&call, run_elementwise, &e));
+}
+
+/* update(statement, program, out, a[, b]) is the same for an operator in place. */
+static PyObject *update(PyObject *module, PyObject *const *given, Py_ssize_t count) {
+    if (!py_expect_arguments("update", count, 4, 5))
+        return NULL;
+    py_formula formula;
+    py_call call;
+    const bool ok = py_call_begin(&call, 3) && py_call_add_array(&call, "out", given[2], true) &&
+                    py_call_add(&call, "a", given[3], false) &&
+                    (count < 5 || py_call_add(&call, "b", given[4], false)) &&
+                    read_formula(&formula, &call, "statement", given[0], given[1]);
+    call.is_assignment = true;
+    return py_call_end(&call, ok && py_call_run(&call, run_map, &formula));
 }
 
 typedef struct reduction {
@@ -105,6 +123,7 @@ static pk_dtype reduced_type(const reduction *r, pk_queue *queue) {
 
 static pk_status run_reduce(py_call *call, pk_queue *queue, void *state) {
     reduction *r = state;
+    PK_TRY(py_check_keywords(call, r->formula.text, r->formula.count));
     py_shape whole, left;
     py_shape_of_operands(&whole, r->formula.count, call->args);
     uint64_t reduced = r->params.axes ? 0 : UINT64_MAX;
@@ -119,14 +138,14 @@ static pk_status run_reduce(py_call *call, pk_queue *queue, void *state) {
         if (r->keeps_axes || !(reduced >> i & 1))
             left.sizes[left.rank++] = reduced >> i & 1 ? 1 : whole.sizes[i];
 
-    const pk_status status = r->out < 0 ? create_result(call, queue, reduced_type(r, queue), &left) : PK_OK;
-    if (status != PK_OK)
-        return status;
+    if (r->out < 0)
+        PK_TRY(create_result(call, queue, reduced_type(r, queue), &left));
     if (r->init >= 0)
         r->params.init = call->args[r->init].value;
     r->params.program = r->formula.program;
-    return pk_reduce(queue, r->out < 0 ? call->result : py_call_array(call, r->out), r->op, r->formula.text,
-                     r->formula.count, call->args, &r->params);
+    PK_TRY(pk_reduce(queue, r->out < 0 ? call->result : py_call_array(call, r->out), r->op, r->formula.text,
+                     r->formula.count, call->args, &r->params));
+    return r->out < 0 ? py_inherit_absence_of_all(&call->result, queue, r->formula.count, call->args, reduced) : PK_OK;
 }
 
 static bool read_axes(reduction *r, PyObject *axis) {
@@ -225,12 +244,7 @@ static pk_status create_product(py_call *call, pk_queue *queue, const product *p
     return create_result(call, queue, py_type_beside(type, value_of(call, p, ALPHA)), &s);
 }
 
-static pk_status run_product(py_call *call, pk_queue *queue, void *state) {
-    const product *p = state;
-    const pk_status status = p->places[PRODUCT] < 0 ? create_product(call, queue, p) : PK_OK;
-    if (status != PK_OK)
-        return status;
-    pk_array *out = p->places[PRODUCT] < 0 ? call->result : py_call_array(call, p->places[PRODUCT]);
+static pk_status multiply_into(pk_array *out, const py_call *call, pk_queue *queue, const product *p) {
     const pk_array *left = value_of(call, p, LEFT).array, *right = value_of(call, p, RIGHT).array;
     const pk_value alpha = value_of(call, p, ALPHA), beta = value_of(call, p, BETA);
     if (p->right_axes == 2)
@@ -238,6 +252,29 @@ static pk_status run_product(py_call *call, pk_queue *queue, void *state) {
     const pk_matvec_params params = {sizeof params, alpha, beta, p->structure};
     return p->sparse ? pk_sparse_matvec(queue, out, p->sparse, right, &params)
                      : pk_matvec(queue, out, left, right, &params);
+}
+
+/* The batch comes first in all three, and then the rows of the left operand and any columns of the right. */
+static pk_status inherit_from_factors(py_call *call, pk_queue *queue, const product *p) {
+    const int batch = pk_array_rank(call->result) - p->right_axes;
+    for (int side = p->sparse ? RIGHT : LEFT; side <= RIGHT; side++) {
+        const pk_array *factor = value_of(call, p, side).array;
+        const int own_batch = pk_array_rank(factor) - (side == LEFT ? 2 : p->right_axes);
+        int axes[PK_MAX_RANK];
+        for (int i = 0; i < pk_array_rank(factor); i++)
+            axes[i] = i == own_batch + (side == LEFT) ? -1 : batch - own_batch + i;
+        PK_TRY(py_inherit_absence(&call->result, queue, factor, axes));
+    }
+    return PK_OK;
+}
+
+static pk_status run_product(py_call *call, pk_queue *queue, void *state) {
+    const product *p = state;
+    if (p->places[PRODUCT] >= 0)
+        return multiply_into(py_call_array(call, p->places[PRODUCT]), call, queue, p);
+    PK_TRY(create_product(call, queue, p));
+    PK_TRY(multiply_into(call->result, call, queue, p));
+    return inherit_from_factors(call, queue, p);
 }
 
 /* Leaves out an option that is None. */
@@ -312,7 +349,28 @@ static PyObject *assign(PyObject *module, PyObject *const *given, Py_ssize_t cou
     py_call call;
     const bool ok = py_call_begin(&call, 2) && py_expect_arguments("assign", count, 2, 2) &&
                     py_call_add_array(&call, "out", given[0], true) && py_call_add(&call, "the value", given[1], false);
+    call.is_assignment = true;
     return py_call_end(&call, ok && py_call_run(&call, run_assign, NULL));
+}
+
+static pk_status run_copy(py_call *call, pk_queue *queue, void *type) {
+    py_shape s;
+    py_shape_of_operands(&s, 1, call->args);
+    PK_TRY(create_result(call, queue, (pk_dtype) * (int *)type, &s));
+    PK_TRY(pk_copy(queue, call->result, py_call_array(call, 0)));
+    return py_inherit_absence_of_all(&call->result, queue, 1, call->args, 0);
+}
+
+/* copy(array, type, record) */
+static PyObject *copy(PyObject *module, PyObject *arguments) {
+    PyObject *array, *record;
+    int type;
+    if (!PyArg_ParseTuple(arguments, "OiO", &array, &type, &record))
+        return NULL;
+    py_call call;
+    const bool ok = py_call_begin(&call, 1) && py_call_add_array(&call, "the array", array, false);
+    call.record = record;
+    return py_call_end(&call, ok && py_call_run(&call, run_copy, &type));
 }
 
 static pk_status run_scatter_add(py_call *call, pk_queue *queue, void *state) {
@@ -365,7 +423,7 @@ static PyObject *read_elements(PyObject *module, PyObject *arguments) {
         return NULL;
     py_call call;
     const bool ok = py_call_begin(&call, 1) && py_call_add_array(&call, "the array", array, false);
-    call.stays_with_data = true;
+    call.stays_with_data = call.needs_values = true;
     return py_call_end(&call, ok && py_call_run(&call, run_read, PyLong_AsVoidPtr(address)));
 }
 
@@ -397,6 +455,8 @@ static PyMethodDef functions[] = {
      "scatter_add(out, values, /)\n--\n\n"
      "out += values, where `out` may name an element many times and every one counts."},
     {"compute", PY_FAST(compute), METH_FASTCALL, NULL},
+    {"update", PY_FAST(update), METH_FASTCALL, NULL},
+    {"copy", copy, METH_VARARGS, NULL},
     {"assign", PY_FAST(assign), METH_FASTCALL, NULL},
     {"create", create, METH_VARARGS, NULL},
     {"read", read_elements, METH_VARARGS, NULL},

@@ -1,6 +1,8 @@
 #include "program.h"
 
 #include "call.h"
+#include "core/runtime/launch.h"
+#include "structs.h"
 
 enum { MAX_USES = 256, MAX_DIMENSIONS = 3, MAX_CHOICE_VALUES = 3 * 1024 };
 
@@ -70,22 +72,74 @@ typedef struct launch {
     pk_launch_params params;
     pk_choice choices[PK_MAX_CHOICES];
     int64_t *values; /* of the choices */
+    bool has_structs;
 } launch;
 
-/* Arguments by position come first, in the order of the parameters. */
+/* Arguments by position come first, in the order of the parameters. NULL if the call has none for this one. */
+static py_operand *operand_for(py_call *call, int position, const pk_parameter_info *parameter) {
+    for (int i = 0; i < call->count; i++)
+        if (call->args[i].name ? strcmp(call->args[i].name, parameter->name) == 0 : i == position)
+            return &call->operands[i];
+    return NULL;
+}
+
 static pk_status find_launch_writes(py_call *call, pk_queue *queue, void *state) {
     const launch *l = state;
     pk_parameter_info info = {.size = sizeof info};
-    for (int k = 0; pk_program_parameter(l->program, l->kernel, k, &info) == PK_OK; k++)
-        for (int i = 0; i < call->count; i++)
-            if (call->args[i].name ? strcmp(call->args[i].name, info.name) == 0 : i == k)
-                call->operands[i].is_written = info.is_written;
+    for (int i = 0; i < call->count; i++)
+        call->operands[i].is_written = false;
+    for (int k = 0; pk_program_parameter(l->program, l->kernel, k, &info) == PK_OK; k++) {
+        py_operand *operand = operand_for(call, k, &info);
+        if (operand) {
+            operand->is_written = info.is_written;
+            operand->label = info.name;
+        }
+    }
     return PK_OK;
+}
+
+static pk_status compare_structs(py_call *call, const launch *l, const pk_text *structs) {
+    pk_parameter_info info = {.size = sizeof info};
+    for (int k = 0; pk_program_parameter(l->program, l->kernel, k, &info) == PK_OK; k++) {
+        const py_operand *operand = operand_for(call, k, &info);
+        for (size_t at = 0; operand && operand->layout && at < structs->length;) {
+            const char *name = structs->data + at, *declared = name + strlen(name) + 1;
+            if (strcmp(name, info.name) == 0)
+                PK_TRY(py_check_members(name, operand->layout_text, declared));
+            at += strlen(name) + strlen(declared) + 2;
+        }
+    }
+    return PK_OK;
+}
+
+static pk_status check_structs(py_call *call, pk_queue *queue, const launch *l) {
+    pk_text structs = {0};
+    pk_status status = pk_launch_structs(queue, l->program, l->kernel, l->rank, l->range, call->count, call->args,
+                                         &l->params, &structs);
+    if (status == PK_OK)
+        status = compare_structs(call, l, &structs);
+    pk_text_free(&structs);
+    return status;
 }
 
 static pk_status run_launch(py_call *call, pk_queue *queue, void *state) {
     const launch *l = state;
+    if (l->has_structs)
+        PK_TRY(check_structs(call, queue, l));
     return pk_launch(queue, l->program, l->kernel, l->rank, l->range, call->count, call->args, &l->params);
+}
+
+static bool read_layouts(launch *l, py_call *call) {
+    for (py_operand *operand = call->operands; operand < call->operands + call->count; operand++) {
+        if (!operand->dtype)
+            continue;
+        operand->layout = PyObject_CallFunctionObjArgs(py_layer.layout_of, operand->dtype, NULL);
+        operand->layout_text = operand->layout ? PyUnicode_AsUTF8AndSize(operand->layout, NULL) : NULL;
+        if (!operand->layout_text)
+            return false;
+        l->has_structs = true;
+    }
+    return true;
 }
 
 /* Each value is an integer, or under "group" one for each dimension. */
@@ -151,7 +205,8 @@ static PyObject *launch_kernel(PyObject *module, PyObject *const *given, Py_ssiz
     call.find_writes = find_launch_writes;
     for (Py_ssize_t i = 2; ok && i < positional; i++)
         ok = py_call_add(&call, NULL, given[i], true);
-    ok = ok && py_call_add_keywords(&call, &keywords, option_names, options) && read_range(&l, options);
+    ok = ok && py_call_add_keywords(&call, &keywords, option_names, options) && read_range(&l, options) &&
+         read_layouts(&l, &call);
     if (ok && options[TUNE]) {
         if (PyDict_Check(options[TUNE]) || py_refuse_type("tune", options[TUNE], "a dict"))
             tune = PyDict_Copy(options[TUNE]); /* which keeps the names */

@@ -21,14 +21,35 @@ static void note_fork(void) {
     is_forked_child = devices != NULL;
 }
 
-void py_queue_lock(py_queue *queue) {
-    if (!is_forked_child)
+pk_status py_queue_lock(py_queue *queue) {
+    if (is_forked_child)
+        return PK_OK;
+    if (!pk_is_interruptible()) {
         pthread_mutex_lock(&queue->lock);
+        return PK_OK;
+    }
+    py_signals_enter();
+    for (int failure = pthread_mutex_trylock(&queue->lock); failure;) {
+        const struct timespec deadline = py_next_look_at_signals();
+        failure = pthread_mutex_timedlock(&queue->lock, &deadline);
+        if (failure && py_is_interrupted()) {
+            py_signals_leave();
+            return PK_INTERRUPTED;
+        }
+    }
+    queue->main_depth++;
+    return PK_OK;
 }
 
-void py_queue_unlock(py_queue *queue) {
-    if (!is_forked_child)
-        pthread_mutex_unlock(&queue->lock);
+pk_status py_queue_unlock(py_queue *queue, pk_status status) {
+    if (is_forked_child)
+        return status;
+    if (pk_is_interruptible()) {
+        queue->main_depth--;
+        py_signals_leave();
+    }
+    pthread_mutex_unlock(&queue->lock);
+    return status;
 }
 
 static py_device *device_of(const pk_device_info *info) {
@@ -79,7 +100,7 @@ static py_queue *adopt(PyObject *type, pk_queue *handle, bool is_profiled) {
     }
     queue->handle = handle;
     queue->is_reproducible = py_is_reproducible(handle);
-    pthread_mutex_init(&queue->lock, NULL);
+    queue->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     queue->is_profiled = is_profiled || getenv("POLYKERN_PROFILE");
     if (queue->is_profiled) {
         queue->next_profiled = profiled_queues;
@@ -98,6 +119,20 @@ static py_queue *create(PyObject *type, const pk_queue_params *params) {
     pk_status status;
     PY_WITHOUT_GIL(status = pk_queue_create(&handle, params));
     return py_succeeded(status) ? adopt(type, handle, params->profile != NULL) : NULL;
+}
+
+py_queue *py_queue_or_stand_in(py_queue *queue) {
+    if (!pk_is_interruptible() || queue->main_depth == 0)
+        return (py_queue *)Py_NewRef((PyObject *)queue);
+    py_queue *made =
+        create(py_layer.queue_class, PK_PARAMS(pk_queue_params, .backend = queue->device->selector, .profile = "0",
+                                               .reproducible = queue->is_reproducible ? 1 : -1));
+    pk_status status = PK_OK;
+    if (made)
+        PY_WITHOUT_GIL(status = pk_queue_follow(made->handle, queue->handle));
+    if (!py_succeeded(status))
+        Py_CLEAR(made);
+    return made;
 }
 
 py_queue *py_queue_usual(py_device *device) {
@@ -173,7 +208,7 @@ bool py_queue_is_capturing(py_queue *queue, bool *is_capturing) {
     pk_status status = PK_OK;
     *is_capturing = false;
     if (queue->stream) /* the default stream cannot be captured */
-        PY_WITH_QUEUE(queue, status = pk_queue_is_capturing(queue->handle, is_capturing));
+        PY_WITHOUT_GIL(status = pk_queue_is_capturing(queue->handle, is_capturing));
     return py_succeeded(status);
 }
 
@@ -190,13 +225,28 @@ static PyObject *queue_new(PyTypeObject *type, PyObject *arguments, PyObject *ke
     return (PyObject *)create((PyObject *)type, &params);
 }
 
+static void *release_handle(void *handle) {
+    pk_queue_release(handle);
+    return NULL;
+}
+
+/* Releasing may wait for the very work that the user would not wait for. */
+static void release(const py_queue *queue) {
+    pthread_t thread;
+    if (queue->was_interrupted && !queue->is_profiled &&
+        pthread_create(&thread, NULL, release_handle, queue->handle) == 0)
+        pthread_detach(thread);
+    else
+        release_handle(queue->handle);
+}
+
 static void queue_dealloc(PyObject *object) {
     py_queue *queue = (py_queue *)object, **link = &profiled_queues;
     while (queue->is_profiled && *link != queue)
         link = &(*link)->next_profiled;
     if (queue->is_profiled)
         *link = queue->next_profiled;
-    PY_WITHOUT_GIL(pk_queue_release(queue->handle));
+    PY_WITHOUT_GIL(release(queue));
     py_free_object(object);
     py_loans_return();
 }
@@ -210,11 +260,15 @@ static void write_profiles(void) {
 }
 
 static PyObject *apply(PyObject *object, pk_status (*function)(pk_queue *)) {
-    py_queue *queue = (py_queue *)object;
+    py_queue *queue = py_queue_or_stand_in((py_queue *)object);
+    if (!queue)
+        return NULL;
     py_regulars_drop_unowned();
     pk_status status;
-    PY_WITH_QUEUE(queue, status = function(queue->handle));
+    PY_WITH_QUEUE(queue, status, function(queue->handle));
+    queue->was_interrupted |= status == PK_INTERRUPTED;
     const bool ok = py_succeeded(status);
+    Py_DECREF(queue);
     py_loans_return();
     return ok ? Py_NewRef(Py_None) : NULL;
 }
@@ -231,7 +285,7 @@ static PyObject *queue_memory(PyObject *object, PyObject *nothing) {
     py_queue *queue = (py_queue *)object;
     pk_memory_info info = {.size = sizeof info};
     pk_status status;
-    PY_WITH_QUEUE(queue, status = pk_queue_memory(queue->handle, &info));
+    PY_WITHOUT_GIL(status = pk_queue_memory(queue->handle, &info));
     if (!py_succeeded(status))
         return NULL;
     return Py_BuildValue("LLL", (long long)info.used, (long long)info.peak, (long long)info.pooled);

@@ -2,9 +2,7 @@
 #ifndef PK_PYTHON_QUEUE_H
 #define PK_PYTHON_QUEUE_H
 
-#include "module.h"
-
-#include <pthread.h>
+#include "signals.h"
 
 /* DLPack's numbers for devices, beyond those that the library's header has. */
 enum { PY_DL_OTHER = 12 };
@@ -23,7 +21,9 @@ typedef struct py_device {
 struct py_queue {
     PyObject ob_base;
     pk_queue *handle;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* recursive, for a signal's handler */
+    int main_depth;       /* how often the main thread holds it; only that thread looks */
+    bool was_interrupted;
     py_device *device;
     void *stream;
     struct py_recording *recording; /* that it is making; borrowed */
@@ -33,11 +33,16 @@ struct py_queue {
 
 bool py_add_queues(PyObject *module);
 
-/* Without the GIL. */
-void py_queue_lock(py_queue *queue);
-void py_queue_unlock(py_queue *queue);
+/* Without the GIL. Locking may give PK_INTERRUPTED. Unlocking passes on the status of what was done meanwhile. */
+pk_status py_queue_lock(py_queue *queue);
+pk_status py_queue_unlock(py_queue *queue, pk_status status);
 
-#define PY_WITH_QUEUE(queue, statement) PY_WITHOUT_GIL(py_queue_lock(queue); statement; py_queue_unlock(queue))
+#define PY_LOCKED(queue, call) (py_queue_lock(queue) == PK_OK ? py_queue_unlock((queue), (call)) : PK_INTERRUPTED)
+#define PY_WITH_QUEUE(queue, status, call) PY_WITHOUT_GIL((status) = PY_LOCKED(queue, call))
+
+/* A new reference to the queue; or, for a signal's handler that has interrupted a call in it, to one that follows it.
+ */
+py_queue *py_queue_or_stand_in(py_queue *queue);
 
 /* The device of this DLPack type and number. With NULL, an error is raised, here and below. */
 py_device *py_device_find(int32_t type, int32_t id);

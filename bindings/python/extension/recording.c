@@ -36,7 +36,7 @@ static PyObject *recording_new(PyTypeObject *type, PyObject *arguments, PyObject
     recording->written = recording->read ? PyDict_New() : NULL;
     pk_status status = PK_OK;
     if (recording->written)
-        PY_WITH_QUEUE(queue, status = pk_recording_begin(queue->handle));
+        PY_WITH_QUEUE(queue, status, pk_recording_begin(queue->handle));
     if (!recording->written || !py_succeeded(status)) {
         Py_DECREF(recording);
         return NULL;
@@ -51,7 +51,7 @@ static pk_status stop(py_recording *recording) {
     pk_status status = PK_OK;
     if (queue && queue->recording) {
         queue->recording = NULL;
-        PY_WITH_QUEUE(queue, status = pk_recording_end(&recording->handle, queue->handle));
+        PY_WITH_QUEUE(queue, status, pk_recording_end(&recording->handle, queue->handle));
     }
     return status;
 }
@@ -91,6 +91,7 @@ static PyObject *recording_replay(PyObject *object, PyObject *nothing) {
                     (recording->handle || py_refuse(PK_ERROR_CAPTURE, "the recording has not ended")) &&
                     add_arrays(&call, recording->read, false) && add_arrays(&call, recording->written, true);
     call.scratch = recording->scratch;
+    call.is_assignment = true;
     call.producers |= recording->scratch->producers;
     return py_call_end(&call, ok && py_call_run(&call, run_replay, recording->handle));
 }

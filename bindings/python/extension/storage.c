@@ -45,6 +45,7 @@ void py_storage_release(py_storage *storage) {
     if (!storage || --storage->references > 0)
         return;
     free_users(storage->users);
+    Py_XDECREF(storage->tensor);
     PyMem_Free(storage);
 }
 

@@ -15,6 +15,9 @@ typedef struct py_user {
     struct py_user *next;
 } py_user;
 
+/* A subscript or conj() that made a copy. As an output, that would be written and lost. */
+typedef enum py_copy_kind { PY_NO_COPY, PY_COPY_OF_ELEMENTS, PY_COPY_OF_ONE } py_copy_kind;
+
 typedef struct py_storage {
     Py_ssize_t references;
     py_device *device;
@@ -22,6 +25,9 @@ typedef struct py_storage {
     unsigned producers; /* a bit for each library on whose current stream the memory may be used behind our back */
     bool is_foreign;    /* of a library whose stream is unknown, so the host waits for every write */
     bool is_host;
+    bool awaits_replay; /* it is the result of a recorded call, which has yet to run */
+    py_copy_kind copy_kind;
+    PyObject *tensor; /* of PyTorch, if the memory is that one's */
 } py_storage;
 
 /* A set of queues, which it keeps alive. */

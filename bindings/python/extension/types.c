@@ -58,6 +58,8 @@ pk_dtype py_promoted_type(pk_dtype a, pk_dtype b) {
 }
 
 pk_dtype py_type_beside(pk_dtype type, pk_value value) {
+    if (value.type)
+        return py_promoted_type(type, value.type);
     switch (value.kind) {
     case PK_VALUE_ARRAY: return py_promoted_type(type, pk_array_dtype(value.array));
     case PK_VALUE_REAL: return is_inexact(type) ? type : PK_F64;

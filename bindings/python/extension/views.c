@@ -129,6 +129,18 @@ static PyObject *view(PyObject *module, PyObject *const *given, Py_ssize_t count
     return py_call_end(&call, ok && py_call_run(&call, run_rearrange, &r));
 }
 
+static pk_status run_present(py_call *call, pk_queue *queue, void *state) {
+    return pk_array_present(&call->result, queue, py_call_array(call, 0));
+}
+
+static PyObject *present(PyObject *module, PyObject *array) {
+    py_call call;
+    const bool ok = begin_view(&call, 1, array);
+    call.reads_sets = call.needs_values = true;
+    call.lists = NULL;
+    return py_call_end(&call, ok && py_call_run(&call, run_present, NULL));
+}
+
 typedef struct set_making {
     pk_index_set *set;
     int is_distinct;
@@ -190,6 +202,7 @@ static PyType_Spec spec = {"polykern._core.IndexSet", sizeof(py_index_set), 0, P
 
 static PyMethodDef functions[] = {
     {"index", PY_FAST(take), METH_FASTCALL, NULL},
+    {"present", present, METH_O, NULL},
     {"view", PY_FAST(view), METH_FASTCALL, NULL},
     {0},
 };

@@ -12,7 +12,7 @@ import numpy as np
 from . import _core, _indexing, _operators
 from ._errors import ArgumentError, ArgumentTypeError, BoundsError, ExportError, UnsupportedError
 from ._queue import ENTERED, Device, device_of
-from ._types import BF16, NUMPY_NAMES, OPAQUE_BF16, dtype_of, read_dtype
+from ._types import BF16, NUMPY_NAMES, OPAQUE_BF16, check_same_layout, check_unmasked, dtype_of, read_dtype
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -45,7 +45,7 @@ def _reflected(ufunc: np.ufunc) -> Callable[[Array, Any], Array]:
 
 
 def _in_place(ufunc: np.ufunc) -> Callable[[Array, Any], Array]:
-    return lambda self, other: _operators.binary(ufunc, self, other, self)
+    return lambda self, other: self._update(lambda out: _operators.binary(ufunc, self, other, out, is_in_place=True))
 
 
 def _unary(ufunc: np.ufunc) -> Callable[[Array], Array]:
@@ -67,7 +67,7 @@ def _is_sequence(given: object) -> bool:
 class Array(_core.Array):
     """Elements on a device, or a view of them. Made by array, empty, zeros and from_dlpack, and by operations.
 
-    Subscripts and operators follow NumPy, except that every subscript gives a view.
+    Subscripts and operators follow NumPy: a slice is a view, while a list, a mask or a single element is a copy.
     """
 
     __slots__ = ()
@@ -81,43 +81,75 @@ class Array(_core.Array):
         return device_of(self._selector)
 
     def numpy(self) -> NDArray[Any]:
-        """A copy on the host. It waits for the work that writes the array."""
+        """A copy on the host, without what an index set leaves out. It waits for the work that writes the array."""
         if self.dtype is OPAQUE_BF16:
             raise UnsupportedError("NumPy has no bfloat16; install ml_dtypes, or use astype('float32') first")
-        copy = np.empty(self.shape, self.dtype)
-        _core.read(self, _address(copy))
+        present = self._present()
+        copy = np.empty(present.shape, self.dtype)
+        _core.read(present, _address(copy))
         return copy
+
+    def _present(self) -> Array:
+        return _core.present(self) if self._picked_axes else self
 
     def item(self) -> Any:
         """The only element, as a Python number. It waits."""
-        if self.size != 1:
-            raise ArgumentError(f"the array has {self.size} elements, so it is no single number")
-        return self._readable().item()
+        present = self._present()
+        if present.size != 1:
+            raise ArgumentError(f"the array has {present.size} elements, so it is no single number")
+        return present._readable().item()
 
     def _readable(self) -> NDArray[Any]:
         return (self.astype("float32") if self.dtype is OPAQUE_BF16 else self).numpy()
 
     def astype(self, dtype: DTypeLike) -> Array:
         """A row-major copy in another type, converted as an assignment in a map is."""
-        copy = _core.create(self.shape, *read_dtype(dtype), 0, self)
-        _core.assign(copy, self)
-        return copy
+        code, record = read_dtype(dtype)
+        check_same_layout(self._record, record)
+        return _core.copy(self, code, record)
 
     def copy(self) -> Array:
         """A row-major copy."""
-        return self.astype(self.dtype)
+        return _core.copy(self, self._code, self._record)
 
-    # Views
+    def _copy_as(self, kind: int) -> Array:
+        made = self.copy()
+        made._copy_kind = kind
+        return made
+
+    def _assign(self, value: Any) -> None:
+        if isinstance(value, list | tuple) and self.dtype is not OPAQUE_BF16:
+            value = to_numpy(value, self.dtype)  # which refuses an integer that does not fit
+        if self._record is not None and isinstance(value, Array | np.ndarray | np.void):
+            check_same_layout(value.dtype, self._record)
+        _core.assign(self, np.asarray(value) if isinstance(value, np.void) else value)
+
+    def _update(self, apply: Callable[[Array | None], Any]) -> Any:
+        """A single element is a number in NumPy, so `+=` gives a new one and leaves any other name for it alone."""
+        if self._copy_kind != _indexing.COPY_OF_ONE or self.ndim > 0:
+            return apply(self)
+        made = apply(None)
+        if made is not NotImplemented and made.ndim == 0:
+            made._copy_kind = _indexing.COPY_OF_ONE
+        return made
+
+    # Subscripts and views
 
     def __getitem__(self, key: Any) -> Array:
-        return self._member(key) if isinstance(key, str) else _indexing.take(self, key, False)
+        if isinstance(key, str):
+            return self._member(key)
+        view, kind = _indexing.take(self, key, False)
+        if kind == _indexing.COPY_OF_ONE and self._record is not None:
+            view.__class__ = _StructElement
+            return view
+        return view._copy_as(kind) if kind else view
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        _core.assign(self[key], value)
+        (self._member(key) if isinstance(key, str) else _indexing.take(self, key, False)[0])._assign(value)
 
     @property
     def oindex(self) -> OuterIndexer:
-        """Takes a list for each axis: A.oindex[rows, cols] is the sub-matrix."""
+        """Gives views, and takes a list for each axis: A.oindex[rows, cols] is the sub-matrix."""
         return OuterIndexer(self)
 
     def _member(self, name: str) -> Array:
@@ -150,11 +182,13 @@ class Array(_core.Array):
 
     @property
     def H(self) -> Array:
-        """The conjugate of T."""
-        return self.T.conj()
+        """The conjugate of T, as a view."""
+        return _core.view(self.T, "conj")
 
     def conj(self) -> Array:
-        return _core.view(self, "conj")
+        """As in NumPy, a copy; or the array itself if it is not complex."""
+        kind = _indexing.COPY_OF_ELEMENTS if self.ndim else _indexing.COPY_OF_ONE
+        return _core.view(self, "conj")._copy_as(kind) if self.dtype.kind == "c" else self
 
     @property
     def real(self) -> Array:
@@ -162,20 +196,22 @@ class Array(_core.Array):
 
     @real.setter
     def real(self, value: Any) -> None:
-        _core.assign(self.real, value)
+        self.real._assign(value)
 
     @property
     def imag(self) -> Array:
         """Of an array that is not complex, read-only zeros."""
         if self.dtype.kind == "c" or self._record is not None:
             return _core.view(self, "imag")
+        if self._picked_axes:
+            return _core.view(_core.compute("out = 0", None, self._code, self), "read_only")
         zero = _core.create((), self._code, None, 0, self)
         _core.assign(zero, 0)
         return _core.view(zero.broadcast_to(self.shape), "read_only")
 
     @imag.setter
     def imag(self, value: Any) -> None:
-        _core.assign(self.imag, value)
+        self.imag._assign(value)
 
     def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
         """The elements [i, i + offset] of two axes, as a new last axis."""
@@ -225,7 +261,7 @@ class Array(_core.Array):
         return cast(Array, _operators.power(self, other))
 
     def __ipow__(self, other: Any) -> Self:
-        return cast("Self", _operators.power(self, other, self))
+        return cast("Self", self._update(lambda out: _operators.power(self, other, out)))
 
     def __matmul__(self, other: Any) -> Array:
         return cast(Array, _operators.matmul(self, other))
@@ -254,10 +290,11 @@ class Array(_core.Array):
     def __len__(self) -> int:
         if self.ndim == 0:
             raise ArgumentTypeError("a 0-d array has no length")
-        return self.shape[0]
+        return (self._present() if self._picked_axes & 1 else self).shape[0]
 
     def __iter__(self) -> Iterator[Array]:
-        return map(self.__getitem__, range(len(self)))
+        rows = self._present() if self._picked_axes & 1 else self
+        return map(rows.__getitem__, range(len(rows)))
 
     def __contains__(self, value: Any) -> bool:
         return bool(_core.reduce("any", "x", x=self == value))
@@ -284,6 +321,8 @@ class Array(_core.Array):
 
     def _show(self, prefix: str, separator: str) -> str:
         """Of a large array, only the edges that are shown come to the host, and one element for the gap."""
+        if self._picked_axes:
+            return self._present()._show(prefix, separator)
         options = np.get_printoptions()
         edge = options["edgeitems"]
         if self.size <= options["threshold"]:
@@ -295,7 +334,8 @@ class Array(_core.Array):
         return self._show("", " ") if self.ndim else str(self._readable())
 
     def __repr__(self) -> str:
-        is_shape_hidden = self.size > np.get_printoptions()["threshold"] or (self.size == 0 and self.ndim > 1)
+        is_large = self.size > np.get_printoptions()["threshold"]
+        is_shape_hidden = is_large or self._picked_axes or (self.size == 0 and self.ndim > 1)
         shape = f", shape={self.shape}" if is_shape_hidden else ""
         dtype = NUMPY_NAMES.get(self._code) or self.dtype
         return f"Array({self._show('Array(', ', ')}{shape}, dtype={dtype}, device='{self._selector}')"
@@ -347,9 +387,20 @@ class Array(_core.Array):
             return self.numpy().__dlpack__(max_version=max_version)
         try:
             is_versioned = max_version is not None and max_version[0] >= 1
-            return _core.export(self.copy() if copy else self, stream, stream != -1, is_versioned, bool(copy))
+            return _core.export(
+                (self.copy() if copy else self)._present(), stream, stream != -1, is_versioned, bool(copy)
+            )
         except (ArgumentError, UnsupportedError) as error:
             raise ExportError(str(error)) from None
+
+
+class _StructElement(Array):
+    """As in NumPy, one struct of an array is a view, but a number that is taken from it is a copy."""
+
+    __slots__ = ()
+
+    def __getitem__(self, key: Any) -> Array:
+        return self._member(key)[()] if isinstance(key, str) else super().__getitem__(key)
 
 
 class OuterIndexer:
@@ -361,10 +412,10 @@ class OuterIndexer:
         self._array = array
 
     def __getitem__(self, key: Any) -> Array:
-        return _indexing.take(self._array, key, True)
+        return _indexing.take(self._array, key, True)[0]
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        _core.assign(self[key], value)
+        self[key]._assign(value)
 
 
 class IndexSet(_core.IndexSet):
@@ -375,14 +426,15 @@ class IndexSet(_core.IndexSet):
     no index repeats.
     """
 
-    __slots__ = ("_count", "_indices")
+    __slots__ = ("_count", "_indices", "_shape")
     _indices: Array
     _count: Array | None
+    _shape: tuple[int, ...]  # of the condition whose places it holds, if that is known
 
     def __new__(cls, indices: Any, count: Any = None, *, distinct: bool = False) -> Self:
         indices, count = _borrow("indices", indices), None if count is None else _borrow("count", count)
         made = super().__new__(cls, indices, count, distinct)
-        made._indices, made._count = indices, count
+        made._indices, made._count, made._shape = indices, count, ()
         return made
 
     @property
@@ -411,6 +463,16 @@ def is_on_device(given: Any) -> bool:
 def _borrow(name: str, given: Any) -> Array:
     if not is_on_device(given):
         raise ArgumentTypeError(f"{name} must be an array on a device; a list on the host is a subscript by itself")
+    return shared(name, given)
+
+
+def shared(name: str, given: Any) -> Array:
+    """An array whose later changes are meant to be seen."""
+    if isinstance(given, Array) and given._copy_kind:
+        raise ArgumentError(
+            f"{name} is the copy that a list, a mask or a single element gives, so it would not follow its array; "
+            "for a view take x.oindex[...] or x[i, ...], and for an array of its own, copy()"
+        )
     return from_dlpack(given)
 
 
@@ -424,6 +486,7 @@ def _address(host: NDArray[Any]) -> int:
 
 
 def to_numpy(given: Any, dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
+    check_unmasked("the array", given)
     try:
         return np.asarray(given, dtype, order="C")
     except (TypeError, ValueError, OverflowError) as error:
@@ -487,4 +550,5 @@ def from_dlpack(tensor: Any, /) -> Array:
     """An array that shares a tensor's memory, and keeps it alive. One on the host is moved in and out by each call."""
     if isinstance(tensor, Array):
         return tensor
+    check_unmasked("the tensor", tensor)
     return _core.import_tensor(_NumpyTensor(tensor) if isinstance(tensor, np.ndarray) else tensor)

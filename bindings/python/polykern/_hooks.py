@@ -7,25 +7,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _array, _errors, _queue, _sparse
+from . import _array, _errors, _queue, _sparse, _types
 from ._errors import ArgumentError, ArgumentTypeError
-from ._types import read_dtype
+from ._types import check_unmasked, is_masked_class, read_dtype
 
 Array = _array.Array
 Queue = _queue.Queue
 BY_STATUS = _errors.BY_STATUS
 entered = _queue.ENTERED.get
 read_sparse = _sparse.read_sparse
+layout_of = _types.layout_of
 
 # As in extension/producer.h and extension/operand.c.
-TORCH, CUPY, NUMPY, DLPACK, SPARSE, OTHER = range(6)
+TORCH, CUPY, NUMPY, DLPACK, SPARSE, OTHER, IMMUTABLE = range(7)
 _DLPACK_CUDA, _DLPACK_ROCM = 2, 10
 
 
 def kind_of(cls: type) -> int:
     """Asked once for each class of operand. A library that is not imported has no instances."""
     if issubclass(cls, np.ndarray):
-        return NUMPY
+        return OTHER if is_masked_class(cls) else NUMPY
+    if cls.__module__.partition(".")[0] in ("jax", "jaxlib") and hasattr(cls, "__dlpack__"):
+        return IMMUTABLE  # though JAX does not export it as read-only
     for kind, module, name in ((TORCH, "torch", "Tensor"), (CUPY, "cupy", "ndarray")):
         if issubclass(cls, getattr(sys.modules.get(module), name, ())):
             return kind
@@ -35,19 +38,24 @@ def kind_of(cls: type) -> int:
 
 
 def simplify(name: str, operand: object, is_for_kernel: int) -> object:
-    """A Python number or a NumPy array; for a kernel also a struct as bytes, or a type's number in a tuple."""
+    """A Python number, a NumPy array, or a type's number with a value of it: for a kernel also a struct, or none."""
     if isinstance(operand, np.void):
-        if is_for_kernel and read_dtype(operand.dtype, name)[1] is not None:
-            return operand.tobytes()
+        code, record = read_dtype(operand.dtype, name)
+        if is_for_kernel and record is not None:
+            return code, operand.tobytes()
     elif isinstance(operand, np.generic):
-        read_dtype(operand.dtype, name)
-        return operand.item()
+        return type_code(operand.dtype, name), operand.item()
+    elif isinstance(operand, float | complex):
+        return float(operand) if isinstance(operand, float) else complex(operand)
+    elif isinstance(operand, np.ndarray):
+        check_unmasked(name, operand)
+        return np.asarray(operand)
     elif isinstance(operand, list | tuple):
         made = _array.to_numpy(operand)
         made.flags.writeable = False  # the list would not get what was written
         return made
     elif is_for_kernel and isinstance(operand, str | type | np.dtype):
-        return (type_code(operand, name),)
+        return type_code(operand, name), None
     raise ArgumentTypeError(
         f"{name} is of {type(operand)}, but must be a number, an array of Polykern or NumPy, "
         "or a tensor with __dlpack__"
@@ -98,6 +106,12 @@ def connect(producer: int, module: Any) -> tuple[Callable[[int], object], int] |
         return stream, _DLPACK_ROCM if module.version.hip else _DLPACK_CUDA
     except AttributeError:
         return None
+
+
+def note_write(tensor: Any) -> None:
+    """Tells autograd that a tensor of PyTorch has changed, as an operation in place does."""
+    if not tensor.is_inference():
+        sys.modules["torch"].autograd.graph.increment_version(tensor)
 
 
 def _export_from_torch(name: str, tensor: Any) -> object:

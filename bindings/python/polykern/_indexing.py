@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +11,13 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._errors import ArgumentError, ArgumentTypeError, BoundsError
+from ._types import check_unmasked
 
 if TYPE_CHECKING:
     from ._array import Array
+
+# What NumPy makes of a subscript, as in extension/storage.h.
+NO_COPY, COPY_OF_ELEMENTS, COPY_OF_ONE = range(3)
 
 _KINDS = "an integer, a slice, None, ..., an IndexSet, or a list of integers or booleans with one axis"
 
@@ -50,6 +55,7 @@ def _read_list(entries: NDArray[Any], axis: int, size: int) -> bytes:
 
 
 def _read_entries(given: Any) -> int | NDArray[Any]:
+    check_unmasked("an index", given)
     if hasattr(given, "__dlpack__") and not isinstance(given, np.ndarray):
         given = np.asarray(given if isinstance(given, _core.Array) else _core.import_tensor(given))
     if not isinstance(given, list | tuple | range | np.ndarray):
@@ -75,23 +81,62 @@ def _place_as_numpy(view: Array, items: list[Any], list_axis: int) -> Array:
     return _core.view(view, "permute", [list_axis, *(i for i in range(view.ndim) if i != list_axis)])
 
 
-def take(array: Array, key: Any, is_outer: bool) -> Array:
-    """With `is_outer`, each list acts on its own axis, and stays there."""
+def _merge_axes(array: Array, items: list[Any]) -> Array:
+    """The places of a condition with several axes count through all of them, so those become one."""
+    axis = 0
+    for place, item in enumerate(items):
+        covered = item._shape if isinstance(item, _core.IndexSet) else ()  # type: ignore[attr-defined]
+        if len(covered) > 1:
+            shape, is_from_end = array.shape, any(earlier is ... for earlier in items[:place])
+            end = len(shape) - sum(later is not None for later in items[place + 1 :])
+            start = max(end - len(covered), 0) if is_from_end else axis
+            if shape[start : start + len(covered)] == covered:
+                array = array.reshape(*shape[:start], math.prod(covered), *shape[start + len(covered) :])
+            elif shape[end - 1 if is_from_end else axis :][:1] != (math.prod(covered),):
+                raise BoundsError(
+                    f"the set holds places in the shape {covered}, but the array has {shape}; "
+                    "IndexSet(set.indices, set.count) takes them as plain indices"
+                )
+        axis += item is not None
+    return array
+
+
+def _takes_part_of_a_set(array: Array, items: list[Any], used: int) -> bool:
+    axis = 0
+    for item in items:
+        is_whole = item is None or item is ... or (type(item) is slice and item == slice(None))
+        if not is_whole and array._picked_axes >> axis & 1:
+            return True
+        axis += array.ndim - used if item is ... else item is not None
+    return False
+
+
+def take(array: Array, key: Any, is_outer: bool) -> tuple[Array, int]:
+    """A view, and whether NumPy would copy it. With `is_outer`, each list acts on its own axis, and stays there."""
     items = list(key) if isinstance(key, tuple) else [key]
     used = ellipses = lists = 0
+    has_set = copies = False
     for i, item in enumerate(items):
         if item is ...:
             ellipses += 1
         elif item is not None:
             used += 1
-            if type(item) is not slice and type(item) is not int:
-                items[i] = item if isinstance(item, _core.IndexSet) else _read_entries(item)
+            if isinstance(item, _core.IndexSet):
+                has_set = True
+                lists += 1
+            elif type(item) is not slice and type(item) is not int:
+                items[i] = _read_entries(item)
                 lists += type(items[i]) is not int
-    shape = array.shape
+                copies |= type(items[i]) is not int or isinstance(item, np.ndarray)
     if ellipses > 1:
         raise BoundsError("a subscript can have only one ellipsis")
-    if used > len(shape):
-        raise BoundsError(f"there are {used} indices, but the array has {len(shape)} axes")
+    if has_set:
+        array = _merge_axes(array, items)
+    if used > array.ndim:
+        raise BoundsError(f"there are {used} indices, but the array has {array.ndim} axes")
+    if array._picked_axes and _takes_part_of_a_set(array, items, used):
+        array = array._present()
+    shape = array.shape
     if lists > 1 and not is_outer:
         raise BoundsError(
             "NumPy would pair the entries of these lists, which no view can do; "
@@ -109,7 +154,7 @@ def take(array: Array, key: Any, is_outer: bool) -> Array:
             axis += len(shape) - used
             continue
         if type(item) is slice:
-            indices.append(_read_slice(item, axis, shape[axis]))
+            indices.append(... if item == slice(None) else _read_slice(item, axis, shape[axis]))
         elif type(item) is int:
             indices.append(_read_position(item, axis, shape[axis]))
             dropped += 1
@@ -118,4 +163,6 @@ def take(array: Array, key: Any, is_outer: bool) -> Array:
             indices.append(item if isinstance(item, _core.IndexSet) else _read_list(item, axis, shape[axis]))
         axis += 1
     view = _core.index(array, tuple(indices))
-    return _place_as_numpy(view, items, list_axis) if lists and not is_outer else view
+    if lists and not is_outer:
+        view = _place_as_numpy(view, items, list_axis)
+    return view, COPY_OF_ONE if view.ndim == 0 and not ellipses else COPY_OF_ELEMENTS if copies else NO_COPY

@@ -11,7 +11,7 @@ import numpy as np
 from . import _core
 from ._errors import ArgumentError, ArgumentTypeError
 from ._program import Program
-from ._types import BF16, CODES, F16, F32, LANGUAGE_NAMES, NUMPY_NAMES, dtype_of, read_dtype
+from ._types import BF16, CODES, F16, F32, LANGUAGE_NAMES, NUMPY_NAMES, check_unmasked, dtype_of, read_dtype
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -75,6 +75,7 @@ def _read(operand: Any) -> tuple[Any, Kind] | None:
     if type(operand) in (float, int, complex):
         return operand, type(operand)
     if isinstance(operand, bool | np.generic | np.ndarray | list | tuple):
+        check_unmasked("an operand", operand)
         array = np.asarray(operand)
         if array.dtype.kind in "OSU":
             return None
@@ -174,11 +175,11 @@ def unary(ufunc: np.ufunc, a: Array, out: Array | None = None) -> Array:
     if out is None:
         return _core.compute(plan.statement, plan.program, plan.result, a)
     _check_assignable(ufunc.__name__, plan.result, out)
-    _core.map(plan.statement, out=out, a=a)
+    _core.update(plan.statement, None, out, a)
     return out
 
 
-def binary(ufunc: np.ufunc, first: object, second: object, out: Any = None) -> Any:
+def binary(ufunc: np.ufunc, first: object, second: object, out: Any = None, *, is_in_place: bool = False) -> Any:
     """A new array, `out`, or NotImplemented."""
     left, right = _read(first), _read(second)
     if left is None or right is None:
@@ -190,7 +191,10 @@ def binary(ufunc: np.ufunc, first: object, second: object, out: Any = None) -> A
     if out is None:
         return _core.compute(statement, plan.program, plan.result, a, b)
     _check_assignable(ufunc.__name__, plan.result, out)
-    _core.map(statement, out=out, a=a, b=b, program=plan.program)
+    if is_in_place:
+        _core.update(statement, plan.program, out, a, b)
+    else:
+        _core.map(statement, {"out": out, "a": a, "b": b}, program=plan.program)
     return out
 
 
@@ -200,7 +204,7 @@ def power(base: Array, exponent: object, out: Array | None = None) -> Any:
         return unary(np.square, base, out)
     if type(exponent) is float and exponent == 0.5 and base.dtype.kind in "fc":
         return unary(np.sqrt, base, out)
-    return binary(np.power, base, exponent, out)
+    return binary(np.power, base, exponent, out, is_in_place=True)
 
 
 def read_factor(operand: object) -> Any:
@@ -219,5 +223,5 @@ def matmul(first: object, second: object) -> Any:
     if min(ranks) > 1:
         return _core.matmul(a, b)
     if ranks == (1, 1):
-        return _core.matvec(a[None], b)[0]
+        return _core.matvec(a[None], b)[0, ...]
     return _core.matvec(a, b) if ranks[1] == 1 else _core.matvec(b.mT, a)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 from typing import TYPE_CHECKING, Any
 
 from . import _core
@@ -25,12 +26,13 @@ def select(
 
         x[pk.select("x < limit", x=x, limit=0)] = 0
 
-    Operands are given as for map. A new set has room for every place. `out` is a set with a count, which is refilled,
-    so that the views made with it follow.
+    Operands are given as for map. As a subscript, the set takes as many axes as they have. A new set has room for every
+    place. `out` is a set with a count, which is refilled, so that the views made with it follow.
     """
-    if out is None:
-        return IndexSet(*_core.select(condition, operands, program, None, None, **more_operands), distinct=True)
-    if not isinstance(out, IndexSet):
+    if not isinstance(out, IndexSet | None):
         raise ArgumentTypeError(f"out is of {type(out)}, but must be an IndexSet")
-    _core.select(condition, operands, program, out.indices, out.count, **more_operands)
-    return out
+    indices, count = (None, None) if out is None else (out.indices, out.count)
+    made, shape = _core.select(condition, operands, program, indices, count, **more_operands)
+    places = IndexSet(*made, distinct=True) if out is None else out
+    places._shape = tuple(array.array("q", shape))
+    return places

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 
 from . import _core, _operators
-from ._array import Array, from_dlpack, is_on_device, read_integers, to_numpy, upload
+from ._array import Array, from_dlpack, is_on_device, read_integers, shared, to_numpy, upload
 from ._errors import ArgumentError, ArgumentTypeError, BoundsError
 
 if TYPE_CHECKING:
@@ -59,6 +59,10 @@ def _convert(matrix: Any, *neighbours: Any) -> _core.Sparse:
     if len(matrix.shape) != 2:
         raise ArgumentError(f"the shape is {matrix.shape}, but a sparse matrix has two axes")
     csr = matrix.tocsr()
+    # That adds the entries for one element in their own type, where a product would add them in that of its result.
+    has_repeats = getattr(matrix, "format", None) == "coo" and csr.nnz < matrix.nnz
+    if has_repeats and not (csr.dtype.kind in "fc" and np.isfinite(csr.data).all()):
+        return _build(_TRIPLET_NAMES, (matrix.data, matrix.col, matrix.row), matrix.shape, 0, neighbours)
     used = int(csr.indptr[-1])  # SciPy may keep room for more entries
     return _build(_CSR_NAMES, (csr.data[:used], csr.indices[:used], csr.indptr), csr.shape, 0, neighbours)
 
@@ -103,7 +107,8 @@ class Sparse:
         Arrays on a device are shared, and the two of integers must not change while the matrix or a copy of it lasts.
         Those on the host are copied. With a `base` of 1, both count from 1.
         """
-        return cls._of(_build(_CSR_NAMES, (data, indices, indptr), shape, base))
+        values = shared("data", data) if is_on_device(data) else data
+        return cls._of(_build(_CSR_NAMES, (values, indices, indptr), shape, base))
 
     @classmethod
     def from_triplets(cls, data: Any, row: Any, col: Any, shape: Sequence[SupportsIndex], *, base: int = 0) -> Self:
@@ -139,7 +144,7 @@ class Sparse:
     @functools.cached_property
     def _data(self) -> Array:
         values, _, _, *order = self._handle.arrays
-        return values[order[0]] if order else values
+        return values.oindex[order[0]] if order else values
 
     @property
     def data(self) -> Array:
@@ -149,7 +154,7 @@ class Sparse:
     @data.setter
     def data(self, value: Any) -> None:
         if value is not self._data:  # as it is after `A.data *= 2`
-            _core.assign(self._data, value)
+            self._data._assign(value)
 
     @property
     def indices(self) -> Array:

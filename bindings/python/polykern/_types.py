@@ -2,12 +2,15 @@
 
 import functools
 import importlib
+import math
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._errors import ArgumentTypeError, LimitError
+from ._errors import ArgumentError, ArgumentTypeError, LimitError
 
 # In the order of pk_dtype, which starts at 1: NumPy's name, and the kernel language's.
 _NAMES = {
@@ -70,3 +73,51 @@ def read_dtype(given: Any, name: str = "dtype") -> tuple[int, np.dtype[Any] | No
     if code := _core.struct_type(dtype.itemsize):
         return code, dtype
     raise LimitError(f"{name} is a struct of {dtype.itemsize} bytes, but must have 1 to 4096")
+
+
+def _letters(dtype: np.dtype[Any]) -> str:
+    """For each byte, the type of the real or integer that starts there."""
+    if dtype.subdtype is not None:
+        return _letters(dtype.subdtype[0]) * math.prod(dtype.subdtype[1])
+    if dtype.kind == "c":
+        return _letters(np.dtype(f"f{dtype.itemsize // 2}")) * 2
+    if dtype.kind in "SV" and dtype.names is None and dtype.name not in CODES:
+        return _letters(np.dtype(np.uint8)) * dtype.itemsize
+    letters = ["."] * dtype.itemsize
+    if code := BF16 if dtype == OPAQUE_BF16 else CODES.get(dtype.name):
+        letters[0] = chr(ord("A") + code)
+    elif dtype.fields is not None:
+        for member, offset, *_ in dtype.fields.values():
+            letters[offset : offset + member.itemsize] = _letters(member)
+    return "".join(letters)
+
+
+def _members(dtype: np.dtype[Any], prefix: str, start: int) -> Iterator[str]:
+    for name, (member, offset, *_) in (dtype.base.fields or {}).items():
+        if str(name).isidentifier():
+            yield f";{prefix}{name}={start + offset}"
+            yield from _members(member, f"{prefix}{name}.", start + offset)
+
+
+@functools.lru_cache
+def layout_of(dtype: np.dtype[Any]) -> str:
+    """In the form that core/lang/lang.h gives for a kernel's structs."""
+    return _letters(dtype) + "".join(_members(dtype, "", 0))
+
+
+def check_same_layout(given: np.dtype[Any] | None, wanted: np.dtype[Any] | None) -> None:
+    """Structs are copied as their bytes."""
+    if given is not None and wanted is not None and given != wanted and _letters(given) != _letters(wanted):
+        raise ArgumentTypeError(f"{given} cannot become {wanted}; assign one member at a time")
+
+
+def is_masked_class(cls: type) -> bool:
+    return issubclass(cls, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ()))
+
+
+def check_unmasked(name: str, given: Any) -> None:
+    """Converting a masked array, or a list of them, would uncover what the mask hides."""
+    is_list_of_arrays = isinstance(given, list | tuple) and len(given) > 0 and isinstance(given[0], np.ndarray)
+    for part in given if is_list_of_arrays else (given,):
+        if is_masked_class(type(part)) and b"\1" in np.ma.getmask(part).tobytes():
+            raise ArgumentError(f"{name} has masked elements, which would count; pass its filled() or compressed()")
