@@ -53,6 +53,22 @@ static ir_value by_swapping(pk_checker *c, const atomic *a, ir_value value) {
     return from_bits(c, a, seen);
 }
 
+/* A GPU's own addition takes subnormal numbers for zero. Beside a term of 2^-100 or more they would round away, and no
+ * sum is subnormal, so only the smaller terms need the loop. */
+static ir_value add_global_f32(pk_checker *c, const atomic *a, ir_value term) {
+    const ir_type type = a->target->type;
+    ir_value value = pk_ir_snapshot(c, term), old = pk_ir_declare(c, "old", type, value);
+    ir_value exponent = pk_binary(c, "&", pk_bit_cast(c, value, a->bits), pk_ir_integer(c, a->bits, 0xFF << 23));
+    ir_statement *choice =
+        pk_ir_add(c, IR_IF, pk_binary(c, ">=", exponent, pk_ir_integer(c, a->bits, (127 - 100) << 23)));
+    ir_statement **outer = pk_ir_begin(c, &choice->body);
+    pk_ir_assign(c, old, intrinsic(c, a, "add_f32_global", type, value, NULL));
+    pk_ir_begin(c, &choice->other);
+    pk_ir_assign(c, old, pk_decode(c, a->array, by_swapping(c, a, pk_decode(c, a->array, value))));
+    pk_ir_end(c, outer);
+    return old;
+}
+
 /* `value` and the result are as stored. */
 static ir_value add(pk_checker *c, const atomic *a, ir_value value) {
     const ir_type type = a->target->type;
@@ -65,6 +81,8 @@ static ir_value add(pk_checker *c, const atomic *a, ir_value value) {
         }
         return pk_make_complex(c, old[0], old[1]);
     }
+    if (type.dtype == PK_F32 && a->array->space == IR_GLOBAL)
+        return add_global_f32(c, a, value);
     if (pk_is_float(type.dtype)) {
         const char *space = a->array->space == IR_LOCAL ? "local" : "global";
         return intrinsic(c, a, pk_arena_print(c->arena, "add_%s_%s", pk_ir_type_name(type), space), type, value, NULL);

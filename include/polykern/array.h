@@ -31,7 +31,8 @@ PK_API int64_t pk_array_count(const pk_array *array);
 PK_API pk_status pk_array_check_as_output(const pk_array *array);
 
 /* Move all elements of any view to or from host memory, where they are in row-major order of the view.
- * `bytes` must be exactly their size. Both wait, so `data` is ready or free when they return. */
+ * `bytes` must be exactly their size. Both wait, so `data` is ready or free when they return. To read only what an
+ * index set picks, see pk_array_present. */
 PK_API pk_status pk_array_read(pk_queue *queue, const pk_array *array, void *data, size_t bytes);
 PK_API pk_status pk_array_write(pk_queue *queue, pk_array *array, const void *data, size_t bytes);
 

@@ -56,7 +56,8 @@ PK_API pk_queue *pk_queue_retain(pk_queue *queue);
  * memory to give back. */
 PK_API void pk_queue_release(pk_queue *queue);
 
-/* Waits for everything queued so far, and reports what only the device could detect. */
+/* Waits for everything queued so far. It reports what only the device could detect, in that work and in all that the
+ * queue has followed. */
 PK_API pk_status pk_queue_wait(pk_queue *queue);
 
 PK_API pk_status pk_queue_device(const pk_queue *queue, pk_device_info *info);
@@ -75,7 +76,8 @@ PK_API pk_status pk_queue_reset_peak(pk_queue *queue);
 /* Gives the queue's pool back to the vendor, and waits for work that still uses it. */
 PK_API pk_status pk_queue_trim(pk_queue *queue);
 
-/* An event marks the end of the work queued so far. Any thread may use it. */
+/* An event marks the end of the work queued so far. Any thread may use it. Waiting for it, or finding it done, reports
+ * what the device detected in that work. */
 PK_API pk_status pk_event_record(pk_event **event, pk_queue *queue);
 PK_API pk_event *pk_event_retain(pk_event *event);
 PK_API void pk_event_release(pk_event *event);

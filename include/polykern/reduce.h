@@ -27,7 +27,7 @@ typedef struct pk_reduce_params {
     /* Counts exactly once, ahead of the elements. For PK_ARGMIN and PK_ARGMAX it is the value to beat, and
      * the result is -1 where no element does. */
     pk_value init;
-    /* For PK_CUSTOM: an associative and commutative expression in `a` and `b`, such as "hypot(a, b)". */
+    /* For PK_CUSTOM: an associative and commutative expression in `a` and `b`, such as "a | b". */
     const char *combine;
     const char *name;          /* stands for the expression in messages; default "<reduce>" */
     const pk_program *program; /* whose helpers, types and constants the expression and `combine` may use */

@@ -172,8 +172,25 @@ static void atomics_see_through_conjugates_and_reach_members(void **state) {
     assert_memory_equal(contents_of(records), ((const int32_t[]){1000, 998, 999}), 3 * sizeof(int32_t));
 }
 
+static void atomic_sums_keep_subnormal_numbers(void **state) {
+    const float tiny = 0x1p-140f;
+    pk_queue *exact;
+    const pk_status status =
+        pk_queue_create(&exact, PK_PARAMS(pk_queue_params, .backend = device.selector, .reproducible = 1));
+    SKIP_IF(status == PK_ERROR_UNSUPPORTED, "this device has no subnormal numbers");
+    pk_queue_release(exact);
+    pk_array *y = array_from(PK_F32, PK_SHAPE(4), (const float[]){0, tiny, 0x1p-126f, 1}),
+             *z = filled(PK_C64, PK_SHAPE(1), 0);
+    OK(run_kernel("kernel k(f32 y[:], c64 z[:], f32 tiny) { atomic_add(y[0], tiny); atomic_add(y[1], 0);"
+                  "  atomic_sub(y[2], tiny); atomic_add(y[3], tiny); atomic_add(z[0], complex(1, tiny)); }",
+                  256, 0, PK_ARGS(ARG(y), ARG(derived(pk_array_conj, z)), ARG(tiny))));
+    assert_memory_equal(contents_of(y), ((const float[]){256 * tiny, tiny, 0x1p-126f - 256 * tiny, 1}),
+                        4 * sizeof tiny);
+    assert_memory_equal(contents_of(z), ((const float[]){256, -256 * tiny}), 2 * sizeof tiny);
+}
+
 SUITE(groups, TEST(groups_of_any_size_reduce_and_scan_in_order), TEST(subgroups_reduce_and_scan_in_order),
       TEST(lanes_follow_the_items_of_a_group_in_row_major_order), TEST(subgroups_may_loop_and_return_apart),
       TEST(a_group_shrinks_until_the_local_arrays_that_it_sizes_fit),
       TEST(every_atomic_works_on_every_type_in_global_and_local_memory),
-      TEST(atomics_see_through_conjugates_and_reach_members));
+      TEST(atomics_see_through_conjugates_and_reach_members), TEST(atomic_sums_keep_subnormal_numbers));

@@ -32,7 +32,15 @@ def random_triplets(shape, count, dtype):
     return whole_numbers(count, dtype), row.astype(np.int32), col.astype(np.int32)
 
 
-def test_csr_arrays_on_the_device_are_shared_with_the_transpose_but_not_with_a_copy():
+def test_the_arrays_of_a_structure_may_be_used_for_something_else_afterwards():
+    indices, indptr = pk.array(INDICES), pk.array(INDPTR)
+    A = pk.Sparse.from_csr(DATA, indices, indptr, (3, 4))
+    indices[:], indptr[:] = 0, 1
+    assert_same(A @ X, DENSE @ X)
+    assert_same(A.T @ Y, DENSE.T @ Y)
+
+
+def test_csr_values_on_the_device_are_shared_with_the_transpose_but_not_with_a_copy():
     data, x, y = pk.array(DATA), pk.array(X), pk.array(Y)
     A = pk.Sparse.from_csr(data, pk.array(INDICES), pk.array(INDPTR), (3, 4))
     assert (A.shape, A.T.shape, A.ndim, A.nnz, A.dtype, A.device) == ((3, 4), (4, 3), 2, 4, np.float64, data.device)

@@ -104,11 +104,11 @@ class Sparse:
     def from_csr(cls, data: Any, indices: Any, indptr: Any, shape: Sequence[SupportsIndex], *, base: int = 0) -> Self:
         """Row i has the entries from indptr[i] up to indptr[i + 1], and `indices` has their columns, in any order.
 
-        Arrays on a device are shared, and the two of integers must not change while the matrix or a copy of it lasts.
-        Those on the host are copied. With a `base` of 1, both count from 1.
+        A `data` that is on a device is shared, and all else is copied. With a `base` of 1, both count from 1.
         """
         values = shared("data", data) if is_on_device(data) else data
-        return cls._of(_build(_CSR_NAMES, (values, indices, indptr), shape, base))
+        structure = (from_dlpack(given).copy() if is_on_device(given) else given for given in (indices, indptr))
+        return cls._of(_build(_CSR_NAMES, (values, *structure), shape, base))
 
     @classmethod
     def from_triplets(cls, data: Any, row: Any, col: Any, shape: Sequence[SupportsIndex], *, base: int = 0) -> Self:
