@@ -30,6 +30,7 @@ static void reserve_memory(pk_checker *c, const pk_declaration *declaration, int
     int64_t *total = declaration->is_local ? &c->program->local_bytes : &c->frame->function->private_bytes;
     const int64_t limit = declaration->is_local ? c->traits->local_memory : MAX_PRIVATE_BYTES;
     *total += bytes;
+    c->has_index_arrays |= pk_unaliased_type(declaration->type)->kind == NODE_INDEX;
     if (*total <= limit)
         return;
     if (declaration->is_local && c->program->sees_group && c->program->request->may_shrink_group) {
@@ -37,10 +38,11 @@ static void reserve_memory(pk_checker *c, const pk_declaration *declaration, int
         pk_give_up(c->arena, PK_OK);
     }
     pk_fail_at(c->arena, PK_ERROR_LIMIT, declaration->place,
-               "with %s, %s arrays need %" PRId64 " bytes, but the limit is %" PRId64,
+               "with %s, %s arrays need %" PRId64 " bytes, but the limit is %" PRId64 "%s",
                pk_is_library_place(declaration->place) ? "this group operation"
                                                        : pk_arena_print(c->arena, "'%s'", declaration->name),
-               declaration->is_local ? "local" : "private", *total, limit);
+               declaration->is_local ? "local" : "private", *total, limit,
+               c->has_index_arrays ? "; an index has 8 bytes, so use i32 where that is enough" : "");
 }
 
 int64_t *pk_check_extents(pk_checker *c, const pk_declaration *array, int64_t *length) {

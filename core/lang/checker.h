@@ -53,7 +53,7 @@ typedef struct pk_checker {
     ir_record **last_record;
     pk_narrowing *narrowings;
     int next_id, depth;
-    bool has_asked_group_size;
+    bool has_asked_group_size, has_index_arrays;
     bool is_plain_store; /* nothing in this statement can change what its target's indices read */
     pk_place place;      /* of the operation being checked, for messages */
 } pk_checker;

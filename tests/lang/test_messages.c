@@ -267,6 +267,7 @@ static void what_the_device_lacks_is_named(void **state) {
     OK(check("", "auto narrow = 0.1; y[0] = narrow * global_id(0) * 2.5;"));
     REFUSED(check("", "local i64 n[1]; atomic_add(n[0], 1);"), PK_ERROR_UNSUPPORTED, "no 64-bit atomics");
     REFUSED(check("", "local f32 a[4096], b[4097];"), PK_ERROR_LIMIT, "with 'b', local arrays need 32772 bytes");
+    REFUSED(check("", "local index a[4000]; local f32 b[4000];"), PK_ERROR_LIMIT, "an index has 8 bytes, so use i32");
     REFUSED(check("", "f32 a[1 << 20];"), PK_ERROR_LIMIT, "private arrays need");
     REFUSED(check("", "f32 a[1 << 20, 1 << 20, 1 << 30];"), PK_ERROR_LIMIT, "larger than any device");
 }
