@@ -22,6 +22,10 @@ static ir_value swap_if(pk_checker *c, const atomic *a, ir_value expected, ir_va
     return intrinsic(c, a, a->bits.dtype == PK_U64 ? "swap_if_64" : "swap_if", a->bits, expected, wanted);
 }
 
+static ir_value add_bits(pk_checker *c, const atomic *a, ir_value bits) {
+    return intrinsic(c, a, a->bits.dtype == PK_U64 ? "add_64" : "add", a->bits, bits, NULL);
+}
+
 static ir_value to_bits(pk_checker *c, const atomic *a, ir_value value) {
     return pk_bit_cast(c, pk_decode(c, a->array, pk_convert(c, value, a->target->type)), a->bits);
 }
@@ -38,9 +42,9 @@ static ir_value updated(pk_checker *c, const atomic *a, ir_value old, ir_value v
                     : pk_binary(c, a->builtin->text, old, value);
 }
 
-/* Swapping 0 for 0 reads the value. An update that would change nothing ends there, as most of min's and max's do. */
+/* Adding 0 reads the value. An update that would change nothing ends there, as most of min's and max's do. */
 static ir_value by_swapping(pk_checker *c, const atomic *a, ir_value value) {
-    ir_value zero = pk_ir_integer(c, a->bits, 0), seen = pk_ir_declare(c, "seen", a->bits, swap_if(c, a, zero, zero));
+    ir_value seen = pk_ir_declare(c, "seen", a->bits, add_bits(c, a, pk_ir_integer(c, a->bits, 0)));
     ir_statement **outer = pk_ir_begin(c, &pk_ir_add(c, IR_LOOP, pk_ir_integer(c, ir_plain(PK_BOOL), true))->body);
     ir_value expected = pk_ir_snapshot(c, seen);
     ir_value wanted = pk_ir_snapshot(c, to_bits(c, a, updated(c, a, from_bits(c, a, expected), value)));
@@ -87,8 +91,7 @@ static ir_value add(pk_checker *c, const atomic *a, ir_value value) {
         const char *space = a->array->space == IR_LOCAL ? "local" : "global";
         return intrinsic(c, a, pk_arena_print(c->arena, "add_%s_%s", pk_ir_type_name(type), space), type, value, NULL);
     }
-    const char *name = a->bits.dtype == PK_U64 ? "add_64" : "add";
-    return pk_convert(c, intrinsic(c, a, name, a->bits, pk_convert(c, value, a->bits), NULL), type);
+    return pk_convert(c, add_bits(c, a, pk_convert(c, value, a->bits)), type);
 }
 
 static atomic check_target(pk_checker *c, const pk_node *call) {

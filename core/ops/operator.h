@@ -38,8 +38,7 @@ pk_formula pk_combine_formula(pk_source expression);
 pk_status pk_operator_read(pk_operator *made, pk_queue *queue, pk_reduce_op op, const char *combine,
                            const pk_program *program, const char *what, pk_dtype term, const pk_array *out);
 
-/* For terms that may all be absent. The neutral value of a min or max must then lose to any init, which may be wider.
- */
+/* For terms that may all be absent. A min's or max's neutral value must then lose to any init, which may be wider. */
 void pk_operator_allow_no_terms(pk_operator *chosen, pk_reduce_op op);
 
 /* A min or max of integers would wrap an init that `out` cannot hold. That is refused if it is sure to be a result:

@@ -54,8 +54,7 @@ static watch *watch_at(const pk_text *watches, size_t i) {
     return (watch *)watches->data + i;
 }
 
-/* Reads the record, or with NULL clears it, and waits. Without a queue on its device, that takes a stream of its own.
- */
+/* Reads the record, or with NULL clears it, and waits. With no queue on its device, it takes a stream of its own. */
 static pk_status move_now(const pk_fault_record *record, const pk_queue *queue, pk_fault *into) {
     pk_device *device = record->device;
     const pk_backend *backend = device->backend;
@@ -88,7 +87,8 @@ static pk_status make_record(pk_fault_record **record, const pk_queue *queue, bo
         status = is_own ? device->backend->write(device->context, queue->stream, memory, 0, &none, sizeof none)
                         : move_now(made, NULL, NULL);
     }
-    if (pk_device_note(device, status) == PK_OK)
+    status = pk_device_note(device, status);
+    if (status == PK_OK)
         *record = made;
     else
         pk_fault_record_release(made);

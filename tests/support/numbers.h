@@ -29,6 +29,6 @@ double random_real(void); /* from -1 to 1 */
 number random_small(pk_dtype type);
 
 #define RANDOM_CHOICE(type, ...) \
-    ((const type[]){__VA_ARGS__})[random_below(sizeof((const type[]){__VA_ARGS__}) / sizeof(type))]
+    ((type const[]){__VA_ARGS__})[random_below(sizeof((type const[]){__VA_ARGS__}) / sizeof(type))]
 
 #endif
