@@ -130,6 +130,7 @@ static ir_variable *bind_parameter(pk_checker *c, const pk_declaration *paramete
     }
     ir_variable *variable = pk_ir_new_variable(c, parameter->name, type);
     variable->is_pointer = given->array || parameter->is_inout;
+    variable->is_host_number = given->is_host_number;
     if (given->array) {
         variable->length = given->array->storage->length;
         binding->array = PK_NEW(c->arena, ir_array);

@@ -168,6 +168,7 @@ static ir_value check_assigned(pk_checker *c, const pk_node *node, ir_type type)
                      : node->b->kind == NODE_BRACES ? pk_check_as(c, node->b, type)
                                                     : pk_check_expression(c, node->b);
     c->place = node->place;
+    pk_check_keeps_fraction(c, node->a, type, value);
     return value;
 }
 
@@ -324,6 +325,7 @@ static ir_value check_any(pk_checker *c, const pk_node *node) {
     case NODE_UNARY: {
         ir_value operand = pk_check_expression(c, node->a);
         c->place = node->place;
+        pk_check_complement(c, node, operand);
         return pk_unary(c, node->text, operand);
     }
     default:

@@ -153,9 +153,10 @@ static void check_formula(void *state) {
     pk_passed *arguments = PK_NEW_ARRAY(c->arena, pk_passed, count);
     for (int i = 0; i < count; i++) {
         const ir_type type = pk_require_type(c, ir_plain(i < named ? job->operands[i].type : PK_I64));
+        arguments[i].binding.is_host_number = i < named && job->operands[i].role == PK_ROLE_NUMBER;
         arguments[i].binding.value =
             pk_ir_with_weakness(c, pk_ir_make(c, IR_CONSTANT, type, 0, NULL),
-                                i < named && job->operands[i].role == PK_ROLE_NUMBER && !job->operands[i].keeps_type);
+                                arguments[i].binding.is_host_number && !job->operands[i].keeps_type);
     }
     job->function = pk_instantiate(c, &frame, arguments);
     c->frame = NULL;

@@ -157,7 +157,7 @@ ir_value pk_binary(pk_checker *c, const char *symbol, ir_value a, ir_value b) {
     }
     if (is_shift(symbol) && !is_weak)
         type = pk_settled_type(pk_promote(c, a));
-    const bool loses_fraction = pk_is_users_source(c) && pk_loses_fraction(symbol, a, b);
+    const bool loses_fraction = pk_is_users_source(c) && pk_loses_fraction(c, symbol, a, b);
     a = pk_convert(c, a, type);
     b = pk_convert(c, b, type);
     if (pk_is_integer(type.dtype))

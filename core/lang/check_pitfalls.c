@@ -39,14 +39,33 @@ void pk_check_is_no_assignment(pk_checker *c, const pk_node *condition) {
                     "this condition assigns; compare with '==', or put the assignment in parentheses of its own");
 }
 
-bool pk_loses_fraction(const char *symbol, ir_value a, ir_value b) {
-    const bool are_weak = a->is_weak && b->is_weak;
-    if (strcmp(symbol, "/") == 0 && ir_is_constant_integer(a) && ir_is_constant_integer(b) &&
+void pk_check_complement(pk_checker *c, const pk_node *node, ir_value operand) {
+    if (c->frame->declaration->is_formula && node->text[0] == '~' && holds_truths(operand))
+        pk_type_error(c, "'~' makes -1 or -2 of a bool, and both count as true; write '!'");
+}
+
+void pk_check_keeps_fraction(pk_checker *c, const pk_node *target, ir_type type, ir_value value) {
+    const pk_declaration *variable = target->kind == NODE_NAME ? target->declaration : NULL;
+    if (variable && variable->type && variable->type->kind == NODE_AUTO && variable->initial &&
+        variable->initial->kind == NODE_NUMBER && pk_is_integer(type.dtype) && pk_is_float(value->type.dtype))
+        pk_type_error(c, "'%s' is %s, as its first value is whole, so this would drop a fraction; name its type",
+                      variable->name, pk_ir_type_name(type));
+}
+
+static bool is_one_number(ir_value value) {
+    return value->is_weak || (value->kind == IR_VARIABLE && value->variable->is_host_number);
+}
+
+/* A kernel divides its indices by a number on purpose, and may well divide a number by its sizes. */
+bool pk_loses_fraction(const pk_checker *c, const char *symbol, ir_value a, ir_value b) {
+    const bool divides = strcmp(symbol, "/") == 0, are_numbers = is_one_number(a) && is_one_number(b);
+    if (divides && ir_is_constant_integer(a) && ir_is_constant_integer(b) &&
         (b->integer == 0 || b->integer == -1 || a->integer % b->integer == 0))
         return a->has_lost_fraction;
-    if (strcmp(symbol, "/") == 0 && (are_weak || (a->is_weak && a->kind == IR_CONSTANT && a->integer == 1)))
+    if (divides && is_one_number(a) &&
+        (are_numbers || c->frame->declaration->is_formula || (a->kind == IR_CONSTANT && a->integer == 1)))
         return true;
-    return (a->has_lost_fraction || b->has_lost_fraction) && strchr(are_weak ? "+-*/" : "*", symbol[0]);
+    return (a->has_lost_fraction || b->has_lost_fraction) && strchr(are_numbers ? "+-*/" : "*", symbol[0]);
 }
 
 void pk_check_has_fraction(pk_checker *c, ir_value value, ir_type type) {

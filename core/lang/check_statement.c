@@ -82,6 +82,8 @@ static void check_return(pk_checker *c, const pk_node *node) {
     if (value && ir_is_void(value->type))
         pk_type_error(c, "this has no value");
     const bool is_auto = frame->declaration->type && frame->declaration->type->kind == NODE_AUTO;
+    if (value && frame->declaration->is_formula && !value->is_weak) /* as in a sum of 1 / k */
+        pk_check_has_fraction(c, value, ir_plain(PK_F64));
     if (value && !frame->has_result_type)
         frame->function->result = pk_settled_type(value);
     frame->has_result_type = true;

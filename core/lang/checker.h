@@ -9,7 +9,7 @@
 
 /* What a name stands for: a value, an array, or else a type. */
 typedef struct pk_binding {
-    bool is_bound, is_read_only;
+    bool is_bound, is_read_only, is_host_number;
     bool copies_array; /* a kernel's value, which was given as a 0-d array */
     ir_value value;
     ir_array *array;
@@ -149,10 +149,12 @@ ir_value pk_binary(pk_checker *c, const char *symbol, ir_value a, ir_value b);
 
 /* check_pitfalls.c */
 void pk_check_link(pk_checker *c, const pk_node *chain, const pk_node *link, ir_value left, ir_value right);
+void pk_check_complement(pk_checker *c, const pk_node *node, ir_value operand);
+void pk_check_keeps_fraction(pk_checker *c, const pk_node *target, ir_type type, ir_value value);
 void pk_check_is_no_assignment(pk_checker *c, const pk_node *condition);
 /* Whether integer arithmetic gives, or carries on, a quotient whose operands look like reals: 1 / n, or dt / 2 for a
  * host number that happens to be whole. Only a cast turns that into a real. */
-bool pk_loses_fraction(const char *symbol, ir_value a, ir_value b);
+bool pk_loses_fraction(const pk_checker *c, const char *symbol, ir_value a, ir_value b);
 void pk_check_has_fraction(pk_checker *c, ir_value value, ir_type type);
 
 /* check_expression.c */

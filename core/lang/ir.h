@@ -60,8 +60,9 @@ typedef struct ir_variable {
     const char *name;
     int id;
     ir_type type;
-    int64_t length;  /* elements, if it is a private or local array */
-    bool is_pointer; /* an inout parameter, or a private array that was passed in */
+    int64_t length;      /* elements, if it is a private or local array */
+    bool is_pointer;     /* an inout parameter, or a private array that was passed in */
+    bool is_host_number; /* among a formula's operands */
     ir_variation variation;
     ir_range range;
     ir_guard guard;

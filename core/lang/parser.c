@@ -15,13 +15,13 @@ pk_token pk_peek(pk_parser *p) {
     return pk_lex(p->arena, (pk_place){p->token.place.source, p->token.place.offset + p->token.length});
 }
 
-/* Whether the rest of the line is arithmetic on names that are declared. */
+/* Whether the rest of the line is arithmetic on declared names, calls, and constants such as M_PI. */
 static bool reads_as_divisor(pk_parser *p, const char *at) {
     static const char word[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789.";
     bool has_operand = false;
     for (size_t length; at += strspn(at, " \t()+-*/%<>=!&|?:,;"), (length = strspn(at, word)); at += length) {
         const char *name = pk_arena_print(p->arena, "%.*s", (int)length, at);
-        if (!strchr("0123456789.", name[0]) && !pk_table_find(&p->names, name, length) &&
+        if (!strchr("0123456789.", name[0]) && !pk_table_find(&p->names, name, length) && strncmp(name, "M_", 2) != 0 &&
             !(pk_builtin_find(name) && at[length] == '('))
             return false;
         has_operand = true;

@@ -276,6 +276,11 @@ static pk_status take_entries(pk_index_set *set, pk_array entries) {
     return pk_array_publish(&set->count, &entries);
 }
 
+bool pk_list_may_lack_entries(const pk_list *list) {
+    const pk_index_set *set = list->picking.set;
+    return !set || set->count || set->marks_holes;
+}
+
 pk_status pk_index_set_of_presence(pk_index_set **set, pk_queue *queue, const pk_list *first, const pk_list *second) {
     const int64_t length = first->positions.count;
     pk_array entries;

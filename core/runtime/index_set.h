@@ -14,6 +14,9 @@ pk_status pk_check_base(int64_t base);
 /* Makes the set pick from `axis`, which may have a list but no holes. The caller owns the axis's new list. */
 pk_status pk_axis_pick(pk_queue *queue, pk_axis *axis, int64_t *offset, const pk_index_set *set);
 
+/* Whether a list with holes can lack an entry without a fault, which one from a set with no count cannot. */
+bool pk_list_may_lack_entries(const pk_list *list);
+
 /* Whether the kernels and scratch that resolve one list with holes also do for another. */
 bool pk_lists_pick_alike(const pk_list *given, const pk_list *prepared);
 

@@ -6,6 +6,8 @@
 
 static pk_status inherit(pk_array **array, int axis, pk_queue *queue, const pk_axis *picked) {
     PK_TRY(pk_queue_ready(queue));
+    if (!pk_list_may_lack_entries(pk_list_of(picked)))
+        return PK_OK;
     pk_array view = **array;
     pk_axis *own = &view.layout.axes[axis];
     pk_index_set *set;

@@ -34,6 +34,33 @@ def test_an_element_is_a_number_that_operators_in_place_leave_alone():
     assert_same(x, np.int8([1, 7]))
 
 
+def test_an_operators_single_result_is_a_number_too():
+    x, total, running = pk.array([1.0, 2, 3]), 0, []
+    for element in x:
+        total += element
+        running.append(total)
+    assert list(map(float, running)) == [1, 3, 6]
+    square = before = x @ x
+    square *= 2
+    assert (float(before), float(square)) == (14, 28)
+    pk.reduce("sum", "x", x=x, out=before)
+    assert float(before) == 6
+
+
+def test_a_number_that_something_follows_changes_in_place():
+    x = pk.array([1, 2, 3])
+    counter, step, count, viewed = x[0], x[1] * 5, x[0] + 0, x[2] + 0
+    chosen, view = x[pk.IndexSet(pk.array([2, 1, 0]), count)], viewed[None]
+    with pk.Recording() as steps:
+        counter += step
+    steps.replay()
+    step *= 10
+    steps.replay()
+    count += 1
+    viewed += 1
+    assert (int(counter), chosen.numpy().tolist(), view.item()) == (111, [3, 2], 4)
+
+
 def test_slices_oindex_and_the_adjoint_stay_views():
     z = pk.array(np.complex64([1j, 2, 3]))
     views = z[0, ...], z.oindex[[0, 2, 1]], z.oindex[0], z.H, z[:1]

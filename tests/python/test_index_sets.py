@@ -93,6 +93,36 @@ def test_products_and_reductions_are_absent_along_the_axes_that_they_keep():
     )
 
 
+def test_the_present_entries_meet_arrays_of_their_own_length():
+    v = pk.array([3.0, -1, 4, -2, 5, -3, -4])
+    negative = pk.select("v < 0", v=v)
+    doubled = v[negative] * 2
+    assert (doubled.shape, doubled.size) == ((7,), 4)
+    assert_same(doubled.reshape(2, -1), np.float64([[-2, -4], [-6, -8]]))
+    assert_same(doubled + np.abs(doubled), np.zeros(4))
+    assert float(doubled @ np.ones(4)) == -20
+    v[negative] = np.abs(v[negative])
+    v[negative] += [10, 20, 30, 40]
+    assert_same(v, np.float64([3, 11, 4, 22, 5, 33, 44]))
+    with pytest.raises(pk.ArgumentError):
+        v[negative] = [1, 2, 3]
+    with pk.Recording(), pytest.raises(pk.CaptureError, match="`shape`"):
+        len(doubled)
+
+
+def test_what_a_set_with_no_count_gives_is_a_plain_array():
+    x = pk.array([1.0, 2, 3, 4])
+    doubled = x[pk.IndexSet(pk.array([2, 0, 1, 3]))] * 2
+    assert float(pk.reduce("max", "d", d=doubled)) == 8
+    assert_same(pk.sort_by_key(-x, doubled)[1], np.float64([8, 4, 2, 6]))
+
+
+def test_the_places_of_a_strided_matrix_are_refused_with_a_way_to_write_them():
+    A = pk.array([[1, -2], [-3, 4]]).T
+    with pytest.raises(pk.ArgumentError, match="write with a map"):
+        A[pk.select("A < 0", A=A)] = 0
+
+
 def test_a_recorded_result_follows_each_replay():
     x, s = negative_three()
     with pk.Recording() as steps:

@@ -149,3 +149,9 @@ def test_structs_are_not_copied_into_other_members():
 
 def test_the_manuals_norm_is_right_for_one_element():
     assert float(pk.reduce("custom", "abs(x)", x=np.float32([-3]), combine="hypot(a, b)")) == 3
+
+
+@pytest.mark.parametrize("expression", ["1 / (k * k)", "dt / 2 * x", "~(x > 0)"])
+def test_a_sum_that_c_would_misread_is_refused(expression):
+    with pytest.raises(pk.SourceError):
+        pk.reduce("sum", expression, {"k": np.arange(1, 3), "dt": np.int64(1), "x": np.ones(2)})

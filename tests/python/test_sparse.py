@@ -32,6 +32,20 @@ def random_triplets(shape, count, dtype):
     return whole_numbers(count, dtype), row.astype(np.int32), col.astype(np.int32)
 
 
+def test_many_repeats_in_a_coo_matrix_are_rounded_once(scipy):
+    places = np.zeros(100_000, int)
+    coo = scipy.sparse.coo_matrix((np.full(len(places), 0.1, "float32"), (places, places)), shape=(1, 1))
+    assert_same(pk.Sparse(coo).data, np.float32(coo @ np.ones(1)))
+
+
+def test_a_conjugate_is_a_copy_and_the_adjoint_is_not():
+    A = pk.Sparse.from_csr(DATA * 1j, INDICES, INDPTR, (3, 4))
+    conjugate, adjoint = A.conj(), A.H
+    A.data *= 2
+    assert_same(conjugate @ X, -1j * DENSE @ X)
+    assert_same(adjoint @ Y, -2j * DENSE.T @ Y)
+
+
 def test_the_arrays_of_a_structure_may_be_used_for_something_else_afterwards():
     indices, indptr = pk.array(INDICES), pk.array(INDPTR)
     A = pk.Sparse.from_csr(DATA, indices, indptr, (3, 4))

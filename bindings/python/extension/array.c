@@ -52,10 +52,6 @@ static PyObject *get_ndim(PyObject *array, void *closure) {
     return PyLong_FromLong(pk_array_rank(handle_of(array)));
 }
 
-static PyObject *get_size(PyObject *array, void *closure) {
-    return PyLong_FromLongLong(pk_array_count(handle_of(array)));
-}
-
 static PyObject *get_code(PyObject *array, void *closure) {
     return PyLong_FromLong(pk_array_dtype(handle_of(array)));
 }
@@ -78,6 +74,11 @@ static int set_copy_kind(PyObject *array, PyObject *kind, void *closure) {
     return PyErr_Occurred() ? -1 : 0;
 }
 
+static PyObject *get_is_followed(PyObject *array, void *closure) {
+    const py_storage *storage = ((py_array *)array)->storage;
+    return PyBool_FromLong(storage->is_followed || storage->references > 1);
+}
+
 static PyObject *get_selector(PyObject *array, void *closure) {
     return PyUnicode_FromString(((py_array *)array)->storage->device->selector);
 }
@@ -91,11 +92,11 @@ static PyObject *dlpack_device(PyObject *array, PyObject *nothing) {
 static PyGetSetDef properties[] = {
     {"shape", get_shape, NULL, "The extent of each axis.", NULL},
     {"ndim", get_ndim, NULL, "The number of axes.", NULL},
-    {"size", get_size, NULL, "The number of elements.", NULL},
     {"_code", get_code, NULL, NULL, NULL},
     {"_record", get_record, NULL, NULL, NULL},
     {"_picked_axes", get_picked_axes, NULL, NULL, NULL},
     {"_copy_kind", get_copy_kind, set_copy_kind, NULL, NULL},
+    {"_is_followed", get_is_followed, NULL, NULL, NULL},
     {"_selector", get_selector, NULL, NULL, NULL},
     {0},
 };

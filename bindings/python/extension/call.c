@@ -199,7 +199,8 @@ static bool list_uses(py_call *call) {
 }
 
 static bool is_subscripts_copy(const py_operand *operand) {
-    return operand->array && operand->array->storage->copy_kind != PY_NO_COPY;
+    const py_copy_kind kind = operand->array ? operand->array->storage->copy_kind : PY_NO_COPY;
+    return kind == PY_COPY_OF_ELEMENTS || kind == PY_COPY_OF_ONE;
 }
 
 /* Borrowed, or NULL. */
@@ -338,6 +339,7 @@ static bool note_uses(py_call *call) {
     for (const py_use *use = call->turn->uses; use < call->turn->uses + call->turn->use_count; use++) {
         if (call->is_captured) /* the graph is replayed on the producer's current stream, which we never see */
             use->storage->producers |= call->producers;
+        use->storage->is_followed |= call->is_captured;
         if (!py_storage_note_use(use->storage, call->queue, use->is_written, call->begun))
             return false;
     }
@@ -393,6 +395,7 @@ static py_storage *storage_of_result(const py_call *call) {
     storage->is_foreign = call->is_import && call->operands[0].is_foreign;
     storage->is_host = call->is_import && !call->operands[0].device;
     storage->awaits_replay = call->queue->recording && !call->is_import;
+    storage->is_followed = call->is_captured;
     storage->tensor = call->is_import ? Py_XNewRef(torch_tensor_of(&call->operands[0])) : NULL;
     if (call->queue->recording || py_storage_note_use(storage, call->queue, true, call->begun))
         return storage;

@@ -117,6 +117,7 @@ static PyObject *export_array(PyObject *module, PyObject *arguments) {
     ok = ok && py_call_run(&call, run_export, &e);
     if (ok)
         storage->producers |= call.producers;
+    storage->is_followed |= ok;
     if (ok && is_copy && e.is_versioned)
         ((pk_dl_versioned *)e.tensor)->flags |= DLPACK_IS_COPY;
     PyObject *capsule = ok ? PyCapsule_New(e.tensor, capsule_name(e.is_versioned), destroy_capsule) : NULL;

@@ -9,6 +9,7 @@ struct py_recording {
 };
 
 bool py_recording_keep(py_recording *recording, PyObject *array, bool is_written) {
+    ((py_array *)array)->storage->is_followed = true;
     PyObject *address = PyLong_FromVoidPtr(array);
     const bool ok = address && PyDict_SetItem(is_written ? recording->written : recording->read, address, array) == 0;
     Py_XDECREF(address);

@@ -15,8 +15,9 @@ typedef struct py_user {
     struct py_user *next;
 } py_user;
 
-/* A subscript or conj() that made a copy. As an output, that would be written and lost. */
-typedef enum py_copy_kind { PY_NO_COPY, PY_COPY_OF_ELEMENTS, PY_COPY_OF_ONE } py_copy_kind;
+/* A subscript or conj() that made a copy. As an output, that would be written and lost. The last two are numbers in
+ * NumPy, of which the very last is an operator's result. */
+typedef enum py_copy_kind { PY_NO_COPY, PY_COPY_OF_ELEMENTS, PY_COPY_OF_ONE, PY_COMPUTED_NUMBER } py_copy_kind;
 
 typedef struct py_storage {
     Py_ssize_t references;
@@ -26,6 +27,7 @@ typedef struct py_storage {
     bool is_foreign;    /* of a library whose stream is unknown, so the host waits for every write */
     bool is_host;
     bool awaits_replay; /* it is the result of a recorded call, which has yet to run */
+    bool is_followed;   /* by a recording, a graph or another library, which would see it change */
     py_copy_kind copy_kind;
     PyObject *tensor; /* of PyTorch, if the memory is that one's */
 } py_storage;

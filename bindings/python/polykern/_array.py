@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, cast
 import numpy as np
 
 from . import _core, _indexing, _operators
-from ._errors import ArgumentError, ArgumentTypeError, BoundsError, ExportError, UnsupportedError
+from ._errors import ArgumentError, ArgumentTypeError, BoundsError, CaptureError, ExportError, UnsupportedError
 from ._queue import ENTERED, Device, device_of
 from ._types import BF16, NUMPY_NAMES, OPAQUE_BF16, check_same_layout, check_unmasked, dtype_of, read_dtype
 
@@ -80,6 +80,11 @@ class Array(_core.Array):
     def device(self) -> Device:
         return device_of(self._selector)
 
+    @property
+    def size(self) -> int:
+        """The number of elements. Where an index set picks them, it waits, and counts those that are present."""
+        return math.prod(self._present().shape)
+
     def numpy(self) -> NDArray[Any]:
         """A copy on the host, without what an index set leaves out. It waits for the work that writes the array."""
         if self.dtype is OPAQUE_BF16:
@@ -90,7 +95,10 @@ class Array(_core.Array):
         return copy
 
     def _present(self) -> Array:
-        return _core.present(self) if self._picked_axes else self
+        try:
+            return _core.present(self) if self._picked_axes else self
+        except CaptureError as error:
+            raise CaptureError(f"{error}; `shape` has the room for all entries, and does not wait") from None
 
     def item(self) -> Any:
         """The only element, as a Python number. It waits."""
@@ -122,15 +130,17 @@ class Array(_core.Array):
             value = to_numpy(value, self.dtype)  # which refuses an integer that does not fit
         if self._record is not None and isinstance(value, Array | np.ndarray | np.void):
             check_same_layout(value.dtype, self._record)
-        _core.assign(self, np.asarray(value) if isinstance(value, np.void) else value)
+        _operators.or_with_present(_core.assign, self, np.asarray(value) if isinstance(value, np.void) else value)
 
     def _update(self, apply: Callable[[Array | None], Any]) -> Any:
-        """A single element is a number in NumPy, so `+=` gives a new one and leaves any other name for it alone."""
-        if self._copy_kind != _indexing.COPY_OF_ONE or self.ndim > 0:
+        """Of what is a number in NumPy, `+=` gives a new one; unless a view or a recording is waiting to see it."""
+        if self._copy_kind < _indexing.COPY_OF_ONE or self.ndim > 0 or self._is_followed:
             return apply(self)
         made = apply(None)
+        if self._is_followed:  # that very call was recorded
+            return apply(self)
         if made is not NotImplemented and made.ndim == 0:
-            made._copy_kind = _indexing.COPY_OF_ONE
+            made._copy_kind = self._copy_kind
         return made
 
     # Subscripts and views
@@ -219,16 +229,20 @@ class Array(_core.Array):
         if pair[0] == pair[1]:
             raise ArgumentError(f"a diagonal needs two axes, but both are {pair[0]}")
         others = (axis for axis in range(self.ndim) if axis not in pair)
-        return _core.view(self.transpose(*others, *pair), "diagonal", read_integers("the offset", (offset,)))
+        offsets = read_integers("the offset", (offset,))
+        return cast(Array, _operators.or_with_present(_core.view, self.transpose(*others, *pair), "diagonal", offsets))
 
     def reshape(self, *shape: Shape) -> Array:
         """A view of the same elements in row-major order; one extent may be -1. Refused if it would need a copy."""
+        return cast(Array, _operators.or_with_present(Array._reshape, self, shape))
+
+    def _reshape(self, shape: tuple[Shape, ...]) -> Array:
         sizes = read_integers("the shape", shape)
         if -1 in sizes:
-            known = -math.prod(sizes)
-            if sizes.count(-1) > 1 or known <= 0 or self.size % known:
-                raise ArgumentError(f"an array of {self.size} elements cannot take the shape {tuple(sizes)}")
-            sizes[sizes.index(-1)] = self.size // known
+            known, room = -math.prod(sizes), math.prod(self.shape)
+            if sizes.count(-1) > 1 or known <= 0 or room % known:
+                raise ArgumentError(f"an array of {room} elements cannot take the shape {tuple(sizes)}")
+            sizes[sizes.index(-1)] = room // known
         return _core.view(self, "reshape", sizes)
 
     def broadcast_to(self, *shape: Shape) -> Array:
@@ -334,7 +348,7 @@ class Array(_core.Array):
         return self._show("", " ") if self.ndim else str(self._readable())
 
     def __repr__(self) -> str:
-        is_large = self.size > np.get_printoptions()["threshold"]
+        is_large = math.prod(self.shape) > np.get_printoptions()["threshold"]
         is_shape_hidden = is_large or self._picked_axes or (self.size == 0 and self.ndim > 1)
         shape = f", shape={self.shape}" if is_shape_hidden else ""
         dtype = NUMPY_NAMES.get(self._code) or self.dtype
@@ -449,7 +463,7 @@ class IndexSet(_core.IndexSet):
 
     def numpy(self) -> NDArray[Any]:
         """A copy on the host of the entries that are in use. It waits."""
-        room = self._indices.size
+        room = self._indices.shape[0]
         count = room if self._count is None else int(self._count)
         if not 0 <= count <= room:
             raise BoundsError(f"the set's count is {count}, but it has room for {room} indices")
@@ -468,6 +482,8 @@ def _borrow(name: str, given: Any) -> Array:
 
 def shared(name: str, given: Any) -> Array:
     """An array whose later changes are meant to be seen."""
+    if isinstance(given, Array) and given._copy_kind == _indexing.COMPUTED_NUMBER:
+        given._copy_kind = _indexing.NO_COPY
     if isinstance(given, Array) and given._copy_kind:
         raise ArgumentError(
             f"{name} is the copy that a list, a mask or a single element gives, so it would not follow its array; "

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ._array import Array
 
 # What NumPy makes of a subscript, as in extension/storage.h.
-NO_COPY, COPY_OF_ELEMENTS, COPY_OF_ONE = range(3)
+NO_COPY, COPY_OF_ELEMENTS, COPY_OF_ONE, COMPUTED_NUMBER = range(4)
 
 _KINDS = "an integer, a slice, None, ..., an IndexSet, or a list of integers or booleans with one axis"
 
@@ -81,6 +81,16 @@ def _place_as_numpy(view: Array, items: list[Any], list_axis: int) -> Array:
     return _core.view(view, "permute", [list_axis, *(i for i in range(view.ndim) if i != list_axis)])
 
 
+def _flattened(array: Array, shape: tuple[int, ...]) -> Array:
+    try:
+        return _core.view(array, "reshape", shape)
+    except ArgumentError:
+        raise ArgumentError(
+            "a set over several axes needs those to be one run in memory, which they are not in this view; "
+            'read from its copy(), or write with a map such as "if (A < 0) A = 0"'
+        ) from None
+
+
 def _merge_axes(array: Array, items: list[Any]) -> Array:
     """The places of a condition with several axes count through all of them, so those become one."""
     axis = 0
@@ -91,7 +101,7 @@ def _merge_axes(array: Array, items: list[Any]) -> Array:
             end = len(shape) - sum(later is not None for later in items[place + 1 :])
             start = max(end - len(covered), 0) if is_from_end else axis
             if shape[start : start + len(covered)] == covered:
-                array = array.reshape(*shape[:start], math.prod(covered), *shape[start + len(covered) :])
+                array = _flattened(array, (*shape[:start], math.prod(covered), *shape[start + len(covered) :]))
             elif shape[end - 1 if is_from_end else axis :][:1] != (math.prod(covered),):
                 raise BoundsError(
                     f"the set holds places in the shape {covered}, but the array has {shape}; "

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import functools
 import importlib.resources
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from . import _core
 from ._errors import ArgumentError, ArgumentTypeError
+from ._indexing import COMPUTED_NUMBER
 from ._program import Program
 from ._types import BF16, CODES, F16, F32, LANGUAGE_NAMES, NUMPY_NAMES, check_unmasked, dtype_of, read_dtype
 
@@ -170,10 +172,27 @@ def _check_assignable(what: str, result: int, out: Any) -> None:
         raise ArgumentTypeError(f"{what} gives {NUMPY_NAMES[result]}, which cannot be stored in {out.dtype}")
 
 
+def _as_result(made: Array) -> Array:
+    """Where NumPy's would be a number, `+=` must leave other names for it alone."""
+    if made.ndim == 0:
+        made._copy_kind = COMPUTED_NUMBER
+    return made
+
+
+def or_with_present(call: Callable[..., Any], *operands: Any) -> Any:
+    """An axis that a set picks has room for all its entries. Where that does not fit, the present ones may."""
+    try:
+        return call(*operands)
+    except ArgumentError as error:
+        if isinstance(error, TypeError) or not any(getattr(operand, "_picked_axes", 0) for operand in operands):
+            raise
+    return call(*(operand._present() if getattr(operand, "_picked_axes", 0) else operand for operand in operands))
+
+
 def unary(ufunc: np.ufunc, a: Array, out: Array | None = None) -> Array:
     plan = plan_for(ufunc, a._code)
     if out is None:
-        return _core.compute(plan.statement, plan.program, plan.result, a)
+        return _as_result(_core.compute(plan.statement, plan.program, plan.result, a))
     _check_assignable(ufunc.__name__, plan.result, out)
     _core.update(plan.statement, None, out, a)
     return out
@@ -189,10 +208,10 @@ def binary(ufunc: np.ufunc, first: object, second: object, out: Any = None, *, i
     if not plan.is_plain:
         statement, a, b = _check_values(ufunc, plan, a, b)
     if out is None:
-        return _core.compute(statement, plan.program, plan.result, a, b)
+        return _as_result(or_with_present(_core.compute, statement, plan.program, plan.result, a, b))
     _check_assignable(ufunc.__name__, plan.result, out)
     if is_in_place:
-        _core.update(statement, plan.program, out, a, b)
+        or_with_present(_core.update, statement, plan.program, out, a, b)
     else:
         _core.map(statement, {"out": out, "a": a, "b": b}, program=plan.program)
     return out
@@ -219,9 +238,13 @@ def matmul(first: object, second: object) -> Any:
     a, b = read_factor(first), read_factor(second)
     if a is None or b is None:
         return NotImplemented
+    return or_with_present(_multiply, a, b)
+
+
+def _multiply(a: Any, b: Any) -> Any:
     ranks = a.ndim, b.ndim
     if min(ranks) > 1:
         return _core.matmul(a, b)
     if ranks == (1, 1):
-        return _core.matvec(a[None], b)[0, ...]
+        return _as_result(_core.matvec(a[None], b)[0, ...])
     return _core.matvec(a, b) if ranks[1] == 1 else _core.matvec(b.mT, a)

@@ -29,7 +29,7 @@ _TRIPLET_NAMES = {"values": "data", "column_indices": "col", "row_indices": "row
 def _place(name: str, given: Any, beside: Array | None) -> Array:
     """What is on a device is shared, and the rest is copied there."""
     if is_on_device(given):
-        return from_dlpack(given)
+        return from_dlpack(given)._present()
     if hasattr(given, "__dlpack__") and not isinstance(given, np.ndarray):
         return upload(from_dlpack(given).numpy(), name, beside)
     has_no_type = name != "data" and isinstance(given, Sequence) and len(given) == 0
@@ -51,6 +51,16 @@ def _build(
         raise type(error)(re.sub(r"\w+", lambda word: names.get(word[0], word[0]), str(error))) from None
 
 
+def _with_repeats_added(coo: Any) -> Any:
+    """SciPy would add them in their own type, and a product in that of its result. None if they must stay apart."""
+    if coo.dtype.kind not in "fc":
+        return None
+    wide = coo.data.astype(np.promote_types(coo.dtype, np.float64))
+    with np.errstate(over="ignore"):
+        csr = type(coo)((wide, (coo.row, coo.col)), shape=coo.shape).tocsr().astype(coo.dtype)
+    return csr if np.isfinite(csr.data).all() else None
+
+
 def _convert(matrix: Any, *neighbours: Any) -> _core.Sparse:
     if not hasattr(matrix, "tocsr"):
         raise ArgumentTypeError(
@@ -59,10 +69,10 @@ def _convert(matrix: Any, *neighbours: Any) -> _core.Sparse:
     if len(matrix.shape) != 2:
         raise ArgumentError(f"the shape is {matrix.shape}, but a sparse matrix has two axes")
     csr = matrix.tocsr()
-    # That adds the entries for one element in their own type, where a product would add them in that of its result.
-    has_repeats = getattr(matrix, "format", None) == "coo" and csr.nnz < matrix.nnz
-    if has_repeats and not (csr.dtype.kind in "fc" and np.isfinite(csr.data).all()):
-        return _build(_TRIPLET_NAMES, (matrix.data, matrix.col, matrix.row), matrix.shape, 0, neighbours)
+    if getattr(matrix, "format", None) == "coo" and csr.nnz < matrix.nnz:
+        csr = _with_repeats_added(matrix)
+        if csr is None:
+            return _build(_TRIPLET_NAMES, (matrix.data, matrix.col, matrix.row), matrix.shape, 0, neighbours)
     used = int(csr.indptr[-1])  # SciPy may keep room for more entries
     return _build(_CSR_NAMES, (csr.data[:used], csr.indices[:used], csr.indptr), csr.shape, 0, neighbours)
 
@@ -185,8 +195,8 @@ class Sparse:
         return self._view(not self._form[0], not self._form[1])
 
     def conj(self) -> Sparse:
-        """The conjugate, which shares the values."""
-        return self._view(self._form[0], not self._form[1])
+        """As for an array, a copy; or the matrix itself if it is not complex. `H.T` shares the values."""
+        return self._view(self._form[0], not self._form[1]).copy() if self.dtype.kind == "c" else self
 
     def copy(self) -> Sparse:
         """The same matrix with values of its own, in the order of its rows. That makes a transpose's products faster."""
