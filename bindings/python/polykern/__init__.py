@@ -4,7 +4,7 @@ Any operand may be a Polykern array, a GPU tensor that speaks DLPack, or a NumPy
 """
 
 from . import _core, _hooks, _libraries
-from ._array import Array, IndexSet, array, empty, from_dlpack, zeros
+from ._array import Array, array, empty, from_dlpack, zeros
 from ._core import map, matmul, matvec, reduce, scatter_add
 from ._einsum import EinsumPath, einsum, einsum_grad, einsum_path, matvec_grad
 from ._errors import (
@@ -28,7 +28,7 @@ from ._lines import argsort, scan, sort, sort_by_key
 from ._program import Program
 from ._queue import Device, Memory, Queue, Recording, current_queue, devices
 from ._random import random
-from ._selection import select
+from ._selection import IndexSet, select
 from ._sparse import Sparse
 
 __all__ = [

@@ -432,52 +432,8 @@ class OuterIndexer:
         self[key]._assign(value)
 
 
-class IndexSet(_core.IndexSet):
-    """A list of indices that stays on the device, and that each operation reads when it runs.
-
-    `count` is a 0-d integer array that says how many of the first entries are in use; operations skip the others. An
-    index that is negative or too large is skipped too, and the next wait raises BoundsError. `distinct` promises that
-    no index repeats.
-    """
-
-    __slots__ = ("_count", "_indices", "_shape")
-    _indices: Array
-    _count: Array | None
-    _shape: tuple[int, ...]  # of the condition whose places it holds, if that is known
-
-    def __new__(cls, indices: Any, count: Any = None, *, distinct: bool = False) -> Self:
-        indices, count = _borrow("indices", indices), None if count is None else _borrow("count", count)
-        made = super().__new__(cls, indices, count, distinct)
-        made._indices, made._count, made._shape = indices, count, ()
-        return made
-
-    @property
-    def indices(self) -> Array:
-        """The whole list, of which only the first `count` entries mean anything."""
-        return self._indices
-
-    @property
-    def count(self) -> Array | None:
-        """The 0-d array that says how many entries are in use, or None if all are."""
-        return self._count
-
-    def numpy(self) -> NDArray[Any]:
-        """A copy on the host of the entries that are in use. It waits."""
-        room = self._indices.shape[0]
-        count = room if self._count is None else int(self._count)
-        if not 0 <= count <= room:
-            raise BoundsError(f"the set's count is {count}, but it has room for {room} indices")
-        return (self._indices if count == room else self._indices[:count]).numpy()
-
-
 def is_on_device(given: Any) -> bool:
     return hasattr(given, "__dlpack_device__") and given.__dlpack_device__()[0] not in _DLPACK_HOSTS
-
-
-def _borrow(name: str, given: Any) -> Array:
-    if not is_on_device(given):
-        raise ArgumentTypeError(f"{name} must be an array on a device; a list on the host is a subscript by itself")
-    return shared(name, given)
 
 
 def shared(name: str, given: Any) -> Array:
