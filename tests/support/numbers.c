@@ -35,7 +35,7 @@ void store_number(pk_dtype type, void *data, int64_t i, number value) {
     case PK_C64: ((float complex *)data)[i] = (float complex)value; break;
     case PK_C128: ((double complex *)data)[i] = value; break;
     default: {
-        const int64_t whole = (int64_t)creal(value);
+        const uint64_t whole = creal(value) < 0 ? (uint64_t)(int64_t)creal(value) : (uint64_t)creal(value);
         memcpy((char *)data + (size_t)i * pk_dtype_size(type), &whole, pk_dtype_size(type)); /* little-endian */
     }
     }
