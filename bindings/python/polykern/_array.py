@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, cast
 import numpy as np
 
 from . import _core, _indexing, _operators
-from ._errors import ArgumentError, ArgumentTypeError, BoundsError, CaptureError, ExportError, UnsupportedError
+from ._errors import ArgumentError, ArgumentTypeError, CaptureError, ExportError, UnsupportedError
 from ._queue import ENTERED, Device, device_of
 from ._types import BF16, NUMPY_NAMES, OPAQUE_BF16, check_same_layout, check_unmasked, dtype_of, read_dtype
 
