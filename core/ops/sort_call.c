@@ -26,7 +26,10 @@ static pk_status check_values(const pk_queue *queue, const pk_array *values, con
         const pk_axis *own = &values->layout.axes[i], *other = &keys->layout.axes[i];
         if (pk_axis_has_holes(own) &&
             !(pk_axis_has_holes(other) && pk_list_of(own)->picking.set == pk_list_of(other)->picking.set))
-            return pk_fail(PK_ERROR_ARGUMENT, "an index set picks axis %d of values, but not that of keys", i);
+            return pk_fail(PK_ERROR_ARGUMENT,
+                           "an index set picks axis %d of values, but not that of keys; pick both with one set, or "
+                           "take the entries that are present",
+                           i);
     }
     return PK_OK;
 }
