@@ -124,17 +124,13 @@ static pk_status pass_distribution(drawing *d) {
 }
 
 static pk_status pass_counters(drawing *d, pk_value seed) {
-    static const char *const names[] = {"seed", "stream", "offset"};
+    static const char *const names[] = {"seed", "stream", "offset"}, *const types[] = {"Seed", "Stream", "Offset"};
     pk_value values[] = {seed, or_else(d->params.stream, 0), or_else(d->params.offset, 0)};
     for (int i = 0; i < 3; i++) {
         if (values[i].kind == PK_VALUE_ARRAY)
             PK_TRY(pk_check_integers(d->queue, names[i], values[i].array, 0));
         PK_TRY(pk_scalar_read(&values[i], d->queue, names[i], PK_U64, d->out, &d->copies[i]));
-        if (values[i].kind == PK_VALUE_ARRAY && values[i].array->layout.type == PK_I64) { /* any 64 bits will do */
-            d->copies[i] = *values[i].array;
-            d->copies[i].layout.type = PK_U64;
-            values[i].array = &d->copies[i];
-        }
+        pk_pass_type(&d->arguments, types[i], values[i].kind == PK_VALUE_ARRAY ? values[i].array->layout.type : PK_U64);
         pk_pass_number(&d->arguments, names[i], values[i]);
     }
     return PK_OK;

@@ -124,3 +124,10 @@ def test_only_the_elements_of_a_view_are_drawn(view):
     places = view(np.arange(260).reshape(A.shape)).ravel()
     expected[places] = uniforms(len(places), 3)
     assert_same(A, expected.reshape(A.shape))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int32", "int64"])
+def test_a_negative_counter_in_an_array_wraps(dtype):
+    counters = {"seed": -1, "stream": -2, "offset": -3}
+    expected = pk.random("bits", 9, **{name: 2**64 + number for name, number in counters.items()}).numpy()
+    assert_same(pk.random("bits", 9, **{name: pk.array(number, dtype) for name, number in counters.items()}), expected)
