@@ -117,6 +117,17 @@ def test_what_a_set_with_no_count_gives_is_a_plain_array():
     assert_same(pk.sort_by_key(-x, doubled)[1], np.float64([8, 4, 2, 6]))
 
 
+@pytest.mark.parametrize("compute", [lambda v: v * 1, lambda v: v.copy(), lambda v: pk.scan("max", v)])
+def test_a_bad_index_leaves_no_old_memory_in_a_result(compute):
+    x = pk.array([1.0, 2, 3, 4])
+    picked = x[pk.IndexSet(pk.array([0, 9, 1, 2]))]
+    assert_same(x * 77, 77 * np.float64([1, 2, 3, 4]))  # whose memory goes back to the pool
+    result = compute(picked)
+    with pytest.raises(pk.BoundsError, match="held 9"):
+        result.numpy()
+    assert_same(result, np.float64([1, 0, 2, 3]))
+
+
 def test_the_places_of_a_strided_matrix_are_refused_with_a_way_to_write_them():
     A = pk.array([[1, -2], [-3, 4]]).T
     with pytest.raises(pk.ArgumentError, match="write with a map"):

@@ -1,12 +1,32 @@
 #include "absence.h"
 
+#include "core/base/dtype.h"
+#include "core/runtime/index_set.h"
 #include "core/runtime/presence.h"
+#include "shape.h"
 
 uint64_t py_picked_axes(const pk_array *array) {
     uint64_t axes = 0;
     for (int i = 0; i < pk_array_rank(array); i++)
         axes |= (uint64_t)pk_axis_has_holes(&array->layout.axes[i]) << i;
     return axes;
+}
+
+static bool has_set_without_count(const pk_array *array) {
+    for (uint64_t left = py_picked_axes(array); left; left &= left - 1)
+        if (!pk_list_may_lack_entries(pk_list_of(&array->layout.axes[__builtin_ctzll(left)])))
+            return true;
+    return false;
+}
+
+pk_status py_create_elementwise(pk_array **result, pk_queue *queue, pk_dtype type, int count, const pk_arg *operands) {
+    py_shape s;
+    py_shape_of_operands(&s, count, operands);
+    PK_TRY(pk_array_create(result, queue, type, s.rank, s.sizes, NULL));
+    for (int i = 0; i < count && !pk_is_struct(type); i++)
+        if (has_set_without_count(operands[i].value.array))
+            return pk_fill(queue, *result, pk_integer(0));
+    return PK_OK;
 }
 
 pk_status py_inherit_absence(pk_array **result, pk_queue *queue, const pk_array *operand, const int *axes) {

@@ -10,10 +10,8 @@
 /* Gives the output at a place among the operands, or for -1 makes one in the shape of the first. */
 static pk_status find_output(pk_array **out, pk_array **made, py_call *call, pk_queue *queue, int place,
                              pk_dtype type) {
-    py_shape s;
-    py_shape_of_operands(&s, 1, call->args);
     if (place < 0)
-        PK_TRY(pk_array_create(made, queue, type, s.rank, s.sizes, NULL));
+        PK_TRY(py_create_elementwise(made, queue, type, 1, call->args));
     *out = place < 0 ? *made : py_call_array(call, place);
     return PK_OK;
 }

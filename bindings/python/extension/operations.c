@@ -63,9 +63,7 @@ typedef struct elementwise {
 
 static pk_status run_elementwise(py_call *call, pk_queue *queue, void *state) {
     elementwise *e = state;
-    py_shape s;
-    py_shape_of_operands(&s, call->count, call->args);
-    PK_TRY(create_result(call, queue, e->type, &s));
+    PK_TRY(py_create_elementwise(&call->result, queue, e->type, call->count, call->args));
     call->args[e->formula.count++] = pk_named("out", pk_array_value(call->result));
     PK_TRY(run_map(call, queue, &e->formula));
     return py_inherit_absence_of_all(&call->result, queue, call->count, call->args, 0);
@@ -353,10 +351,9 @@ static PyObject *assign(PyObject *module, PyObject *const *given, Py_ssize_t cou
     return py_call_end(&call, ok && py_call_run(&call, run_assign, NULL));
 }
 
-static pk_status run_copy(py_call *call, pk_queue *queue, void *type) {
-    py_shape s;
-    py_shape_of_operands(&s, 1, call->args);
-    PK_TRY(create_result(call, queue, (pk_dtype) * (int *)type, &s));
+static pk_status run_copy(py_call *call, pk_queue *queue, void *state) {
+    const int *type = state;
+    PK_TRY(py_create_elementwise(&call->result, queue, *type, 1, call->args));
     PK_TRY(pk_copy(queue, call->result, py_call_array(call, 0)));
     return py_inherit_absence_of_all(&call->result, queue, 1, call->args, 0);
 }
