@@ -158,7 +158,7 @@ static pk_dtype sum_type(const product *p) {
         if (pk_is_integer(pk_array_dtype(p->y)) ||
             !pk_may_outgrow_64_bits((int64_t)(pk_dtype_size(a) + pk_dtype_size(x))))
             return pk_is_unsigned(a) && pk_is_unsigned(x) ? PK_U64 : PK_I64;
-        return pk_queue_device(p->comm->queue, &device) == PK_OK && device.has_f64 ? PK_F64 : PK_F32;
+        return pk_widest_real(pk_queue_device(p->comm->queue, &device) == PK_OK && device.has_f64);
     }
     const bool is_double = pk_needs_f64(a) || pk_needs_f64(x) || pk_needs_f64(pk_array_dtype(p->y));
     if (pk_is_complex(a) || pk_is_complex(x))

@@ -73,6 +73,10 @@ pk_dtype pk_common_type(pk_dtype a, pk_dtype b);
 /* acc<T>: the type that sums use. */
 pk_dtype pk_sum_type(pk_dtype type);
 
+static inline pk_dtype pk_widest_real(bool has_f64) {
+    return has_f64 ? PK_F64 : PK_F32;
+}
+
 /* Whether a sum of products of integers may wrap, given the bytes of one product's factors together. */
 static inline bool pk_may_outgrow_64_bits(int64_t factor_bytes) {
     return factor_bytes > 5;

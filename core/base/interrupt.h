@@ -21,6 +21,7 @@ bool pk_is_interruptible(void);
 typedef pk_status pk_is_done_function(void *context, void *event, bool *done);
 pk_status pk_poll(pk_is_done_function *is_done, void *context, void *event, bool is_cpu);
 
+/* On the host's steady clock. */
 int64_t pk_nanoseconds(void);
 
 #endif

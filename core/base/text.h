@@ -7,6 +7,8 @@
 
 #include "core/base/error.h"
 
+#define PK_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
+
 /* Zero is an empty text. Running out of memory sets `failed`, and later additions do nothing, so one check
  * at the end is enough. `data` is NULL or ends in a NUL. */
 typedef struct pk_text {

@@ -87,7 +87,7 @@ bool pk_is_beyond_f32(pk_value value) {
 
 pk_dtype pk_number_type(pk_value value, bool has_f64) {
     if (value.kind == PK_VALUE_REAL)
-        return has_f64 ? PK_F64 : PK_F32;
+        return pk_widest_real(has_f64);
     if (value.kind == PK_VALUE_COMPLEX)
         return has_f64 ? PK_C128 : PK_C64;
     const bool is_long = value.type == PK_I64 || value.type == PK_U64;

@@ -165,7 +165,7 @@ static void check_formula(void *state) {
 static pk_status check_names(const pk_formula *formula) {
     for (int i = 0; i < formula->name_count; i++) {
         const char *name = formula->names[i];
-        const size_t valid = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+        const size_t valid = strspn(name, PK_NAME_CHARACTERS);
         if (!name[0] || name[valid] || (name[0] >= '0' && name[0] <= '9') || pk_is_keyword(name))
             return pk_fail(PK_ERROR_ARGUMENT, "operand %d is named '%.64s', which cannot be a name in C", i, name);
         for (int k = 0; k < i; k++)

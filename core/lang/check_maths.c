@@ -24,7 +24,7 @@ static bool to_floating(pk_checker *c, const pk_builtin *builtin, int count, ir_
     if (pk_is_complex(type.dtype) && !takes_complex)
         pk_type_error(c, "%s takes real numbers, but is given %s", builtin->name, pk_ir_type_name(type));
     if (pk_is_integer(type.dtype))
-        type = ir_plain(c->traits->has_f64 ? PK_F64 : PK_F32);
+        type = ir_plain(pk_widest_real(c->traits->has_f64));
     for (int i = 0; i < count; i++)
         values[i] = pk_convert(c, values[i], type);
     return mixed->is_weak;

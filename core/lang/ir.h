@@ -7,8 +7,7 @@
 #include "core/base/dtype.h"
 #include "core/lang/arena.h"
 
-/* All zero is void. `is_index` marks the type of addresses, whose width is chosen for each launch: see pk_index_type.
- */
+/* All zero is void. `is_index` marks the type of addresses, whose width each launch chooses: see pk_index_type. */
 typedef struct ir_type {
     pk_dtype dtype;
     bool is_index;

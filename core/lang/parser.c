@@ -17,7 +17,7 @@ pk_token pk_peek(pk_parser *p) {
 
 /* Whether the rest of the line is arithmetic on declared names, calls, and constants such as M_PI. */
 static bool reads_as_divisor(pk_parser *p, const char *at) {
-    static const char word[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789.";
+    static const char word[] = PK_NAME_CHARACTERS ".";
     bool has_operand = false;
     for (size_t length; at += strspn(at, " \t()+-*/%<>=!&|?:,;"), (length = strspn(at, word)); at += length) {
         const char *name = pk_arena_print(p->arena, "%.*s", (int)length, at);

@@ -52,7 +52,7 @@ static void take(picker *p, const char *name, size_t length) {
 
 static void take_all_used(picker *p, const char *text, const char *end) {
     while (text < end) {
-        const size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+        const size_t length = strspn(text, PK_NAME_CHARACTERS);
         if (strncmp(text, "//", 2) == 0) /* a comment may have a program's own names in it */
             text += strcspn(text, "\n") - 1;
         else if (strncmp(text, "pk_", 3) == 0 || strncmp(text, "PK_", 3) == 0)

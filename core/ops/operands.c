@@ -26,13 +26,12 @@ void pk_counter(pk_array *counter, const pk_shape *shape, uint64_t axes) {
     }
 }
 
-/* Beside no f32, a number's magnitude makes no other kernel, which a plan would refuse. */
-static pk_value as_operand(pk_value number, int count, const pk_arg *args) {
+static bool has_f32(int count, const pk_arg *args) {
     for (int i = 0; i < count; i++)
         if (args[i].value.kind == PK_VALUE_ARRAY &&
             pk_real_type(pk_promoted_type(args[i].value.array->layout.type)) == PK_F32)
-            return pk_keeping_magnitude(number);
-    return number;
+            return true;
+    return false;
 }
 
 static pk_status read_operand(pk_operands *operands, const pk_queue *queue, int i, pk_arg arg, pk_spec *spec) {
@@ -54,7 +53,7 @@ static pk_status read_operand(pk_operands *operands, const pk_queue *queue, int 
     return PK_OK;
 }
 
-static pk_status collect(pk_operands *operands, pk_queue *queue, const pk_arg *args) {
+static pk_status collect(pk_operands *operands, pk_queue *queue, const pk_value *values) {
     const pk_formula_facts *facts = &operands->facts;
     const int named = operands->formula.name_count;
     operands->count = named + facts->position_count;
@@ -69,10 +68,10 @@ static pk_status collect(pk_operands *operands, pk_queue *queue, const pk_arg *a
         operand->is_written = facts->writes >> i & 1;
         if (i >= named)
             pk_counter(&operand->array, &operands->shape, UINT64_C(1) << facts->position_axes[i - named]);
-        else if (args[i].value.kind == PK_VALUE_ARRAY)
-            pk_array_assign(&operand->array, args[i].value.array);
+        else if (values[i].kind == PK_VALUE_ARRAY)
+            pk_array_assign(&operand->array, values[i].array);
         else
-            operand->number = as_operand(args[i].value, named, args);
+            operand->number = values[i];
         /* Where it is absent matters, even if its values do not. */
         operand->is_read |= pk_operand_has_holes(operand) && !operand->is_written;
     }
@@ -105,12 +104,17 @@ pk_status pk_operands_read(pk_operands *operands, pk_queue *queue, pk_source sou
         return pk_fail(PK_ERROR_ARGUMENT, "the %s NULL", is_statements ? "statements are" : "expression is");
     PK_TRY(pk_operands_check_count(count, args));
     pk_spec specs[PK_MAX_OPERANDS];
+    pk_value values[PK_MAX_OPERANDS];
     operands->shape.rank = 0;
     for (int i = 0; i < count; i++)
         PK_TRY(read_operand(operands, queue, i, args[i], &specs[i]));
-    for (int i = 0; i < count; i++)
-        if (pk_is_number(args[i].value))
-            specs[i] = pk_number_spec(as_operand(args[i].value, count, args), pk_queue_traits(queue));
+    /* Beside no f32, a number's magnitude makes no other kernel, which a plan would refuse. */
+    const bool meets_f32 = has_f32(count, args);
+    for (int i = 0; i < count; i++) {
+        values[i] = meets_f32 ? pk_keeping_magnitude(args[i].value) : args[i].value;
+        if (pk_is_number(values[i]))
+            specs[i] = pk_number_spec(values[i], pk_queue_traits(queue));
+    }
     pk_shape checked;
     PK_TRY(pk_shape_read(&checked, operands->shape.rank, operands->shape.sizes));
     PK_TRY(check_single_picks(operands, count, args));
@@ -118,7 +122,7 @@ pk_status pk_operands_read(pk_operands *operands, pk_queue *queue, pk_source sou
     operands->formula = (pk_formula){
         "formula", source, is_statements, operands->shape.rank, count, operands->names, pk_program_sources(program)};
     PK_TRY(pk_formula_lookup(queue, &operands->formula, specs, &operands->facts));
-    return collect(operands, queue, args);
+    return collect(operands, queue, values);
 }
 
 void pk_operands_broadcast(pk_operands *operands) {

@@ -28,7 +28,7 @@ pk_dtype pk_result_type(pk_dtype type, pk_dtype out) {
 
 pk_dtype pk_total_type(pk_dtype type, pk_dtype out, const pk_traits *traits) {
     if ((type == PK_I64 || type == PK_U64) && !pk_is_integer(out))
-        return pk_widest_real(traits);
+        return pk_widest_real(traits->has_f64); /* where 64 bits might wrap */
     const pk_dtype total = pk_sum_type(type);
     return pk_is_integer(total) ? total : pk_common_type(total, pk_real_type(out));
 }

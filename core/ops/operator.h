@@ -49,11 +49,6 @@ pk_status pk_operator_pass_init(pk_arguments *arguments, const pk_queue *queue, 
 /* Refuses an output that would drop the imaginary part or the fraction of a result which is computed in `type`. */
 pk_status pk_check_holds_result(const char *name, const pk_array *out, const char *what, pk_dtype type);
 
-/* For integers on their way into a real output, where 64 bits might wrap. */
-static inline pk_dtype pk_widest_real(const pk_traits *traits) {
-    return traits->has_f64 ? PK_F64 : PK_F32;
-}
-
 /* The type in which values of `type` meet init, alpha or beta on their way into `out`: it holds either. */
 pk_dtype pk_result_type(pk_dtype type, pk_dtype out);
 

@@ -8,7 +8,7 @@ pk_dtype pk_product_type(pk_dtype a, pk_dtype b, pk_dtype out, const pk_traits *
     if (!pk_is_integer(a) || !pk_is_integer(b))
         return pk_total_type(pk_common_type(a, b), out, traits);
     if (!pk_is_integer(out) && pk_may_outgrow_64_bits(pk_element_bytes(a) + pk_element_bytes(b)))
-        return pk_widest_real(traits);
+        return pk_widest_real(traits->has_f64);
     /* Both are widened first, so a negative factor stays negative. */
     return pk_is_unsigned(a) && pk_is_unsigned(b) ? PK_U64 : PK_I64;
 }

@@ -54,12 +54,8 @@ static pk_status create(pk_index_set **set, pk_queue *queue, const pk_array *ind
     pk_index_set *made = malloc(sizeof *made);
     if (!made)
         return pk_out_of_memory();
-    *made = (pk_index_set){1,
-                           pk_array_retain((pk_array *)indices),
-                           pk_array_retain((pk_array *)params.count),
-                           params.base,
-                           params.is_distinct != 0,
-                           false};
+    *made = (pk_index_set){1, pk_array_retain((pk_array *)indices), pk_array_retain((pk_array *)params.count),
+                           params.base, .is_distinct = params.is_distinct != 0};
     *set = made;
     return PK_OK;
 }
@@ -278,7 +274,7 @@ static pk_status take_entries(pk_index_set *set, pk_array entries) {
 
 bool pk_list_may_lack_entries(const pk_list *list) {
     const pk_index_set *set = list->picking.set;
-    return !set || set->count || set->marks_holes;
+    return !set || set->count;
 }
 
 pk_status pk_index_set_of_presence(pk_index_set **set, pk_queue *queue, const pk_list *first, const pk_list *second) {

@@ -11,8 +11,6 @@ pk_status pk_profile_open(pk_queue *queue, const char *trace_path);
 /* Waits for the queue, and reports. */
 void pk_profile_close(pk_queue *queue);
 
-/* On the host's steady clock. */
-
 /* These do nothing on a queue that is not profiled. A start is followed by a launch or a transfer. */
 void pk_profile_mark_start(pk_queue *queue);
 static inline void pk_profile_start(pk_queue *queue) {

@@ -1,12 +1,12 @@
 #include "keywords.h"
 
 #include "absence.h"
-#include "core/base/error.h"
 #include "core/base/spelling.h"
+#include "core/base/text.h"
 #include "shape.h"
 
 static bool is_in_name(char c) {
-    return c == '_' || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+    return c && strchr(PK_NAME_CHARACTERS, c);
 }
 
 static bool names(const char *formula, const char *name) {

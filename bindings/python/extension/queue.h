@@ -40,8 +40,7 @@ pk_status py_queue_unlock(py_queue *queue, pk_status status);
 #define PY_LOCKED(queue, call) (py_queue_lock(queue) == PK_OK ? py_queue_unlock((queue), (call)) : PK_INTERRUPTED)
 #define PY_WITH_QUEUE(queue, status, call) PY_WITHOUT_GIL((status) = PY_LOCKED(queue, call))
 
-/* A new reference to the queue; or, for a signal's handler that has interrupted a call in it, to one that follows it.
- */
+/* A new reference to the queue; or, for a signal's handler that interrupted a call in it, to one that follows it. */
 py_queue *py_queue_or_stand_in(py_queue *queue);
 
 /* The device of this DLPack type and number. With NULL, an error is raised, here and below. */

@@ -51,14 +51,15 @@ def _build(
         raise type(error)(re.sub(r"\w+", lambda word: names.get(word[0], word[0]), str(error))) from None
 
 
-def _with_repeats_added(coo: Any) -> Any:
-    """SciPy would add them in their own type, and a product in that of its result. None if they must stay apart."""
+def _compressed(coo: Any) -> Any:
+    """SciPy would add repeats in their own type, and a product in that of its result. None if they must stay apart."""
     if coo.dtype.kind not in "fc":
-        return None
-    wide = coo.data.astype(np.promote_types(coo.dtype, np.float64))
+        csr = coo.tocsr()
+        return csr if csr.nnz == coo.nnz else None
+    wide = coo.data.astype(np.promote_types(coo.dtype, np.float64), copy=False)
     with np.errstate(over="ignore"):
-        csr = type(coo)((wide, (coo.row, coo.col)), shape=coo.shape).tocsr().astype(coo.dtype)
-    return csr if np.isfinite(csr.data).all() else None
+        csr = type(coo)((wide, (coo.row, coo.col)), shape=coo.shape).tocsr().astype(coo.dtype, copy=False)
+    return csr if csr.nnz == coo.nnz or np.isfinite(csr.data).all() else None
 
 
 def _convert(matrix: Any, *neighbours: Any) -> _core.Sparse:
@@ -68,11 +69,9 @@ def _convert(matrix: Any, *neighbours: Any) -> _core.Sparse:
         )
     if len(matrix.shape) != 2:
         raise ArgumentError(f"the shape is {matrix.shape}, but a sparse matrix has two axes")
-    csr = matrix.tocsr()
-    if getattr(matrix, "format", None) == "coo" and csr.nnz < matrix.nnz:
-        csr = _with_repeats_added(matrix)
-        if csr is None:
-            return _build(_TRIPLET_NAMES, (matrix.data, matrix.col, matrix.row), matrix.shape, 0, neighbours)
+    csr = _compressed(matrix) if getattr(matrix, "format", None) == "coo" else matrix.tocsr()
+    if csr is None:
+        return _build(_TRIPLET_NAMES, (matrix.data, matrix.col, matrix.row), matrix.shape, 0, neighbours)
     used = int(csr.indptr[-1])  # SciPy may keep room for more entries
     return _build(_CSR_NAMES, (csr.data[:used], csr.indices[:used], csr.indptr), csr.shape, 0, neighbours)
 
