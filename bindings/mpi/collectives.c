@@ -34,8 +34,10 @@ static pk_status check_reduction(const pk_array *out, pk_reduce_op op, const pk_
     if (pk_is_complex(from) && !pk_is_complex(to) && op <= PK_PROD)
         return pk_mpi_fail(PK_ERROR_ARGUMENT, "in is complex, but out holds %s", pk_dtype_name(to));
     if (!pk_is_integer(from) && pk_is_integer(to) && op <= PK_MAX)
-        return pk_mpi_fail(PK_ERROR_ARGUMENT, "in is real, but out holds %s and would drop its fraction",
-                           pk_dtype_name(to));
+        return pk_mpi_fail(
+            PK_ERROR_ARGUMENT,
+            "in is real, but out holds %s and would drop its fraction; reduce into a real array, and copy that",
+            pk_dtype_name(to));
     if (!same_shape(pk_mpi_shape_of(out), pk_mpi_shape_of(in)))
         return pk_mpi_fail(PK_ERROR_ARGUMENT, "out has shape %s, but in has %s",
                            pk_mpi_shape_show(pk_mpi_shape_of(out), -1).text,

@@ -91,11 +91,14 @@ pk_status pk_fault_explain(const pk_fault *fault, const pk_generated *generated,
                        ", which names an output's element again; it was skipped",
                        values[0], values[1]);
     case PK_FAULT_INIT:
-        return pk_fail(PK_ERROR_ARGUMENT, "init was %" PRId64 " and became a result, but does not fit out", values[0]);
+        return pk_fail(PK_ERROR_ARGUMENT,
+                       "init was %" PRId64 " and became a result, but does not fit out; give out a wider type",
+                       values[0]);
     case PK_FAULT_ARGUMENT:
         return pk_fail(PK_ERROR_ARGUMENT,
-                       "the 0-d array for %s held a number which does not fit %s, so '%s' did nothing", site[1],
-                       pk_dtype_name((pk_dtype)values[0]), kernel);
+                       "the 0-d array for %s held a number which does not fit %s, so '%s' did nothing; use a wider "
+                       "type, or convert the array first",
+                       site[1], pk_dtype_name((pk_dtype)values[0]), kernel);
     default: return explain_subscript(fault, site, kernel, range_rank);
     }
 }

@@ -269,7 +269,8 @@ static bool check_operands(const py_call *call) {
                 "its own, copy()",
                 operand->label);
         if (call->needs_values && operand->array && operand->array->storage->awaits_replay && !call->queue->recording)
-            return py_refuse(PK_ERROR_CAPTURE, "%s is the result of a recording, which has not been replayed yet",
+            return py_refuse(PK_ERROR_CAPTURE,
+                             "%s is the result of a recording, which has not been replayed yet; call replay() first",
                              operand->label);
     }
     return check_tidy_copies(call);

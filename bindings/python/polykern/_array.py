@@ -98,7 +98,7 @@ class Array(_core.Array):
         try:
             return _core.present(self) if self._picked_axes else self
         except CaptureError as error:
-            raise CaptureError(f"{error}; `shape` has the room for all entries, and does not wait") from None
+            raise CaptureError(f"{error}; `shape` has the set's capacity, and does not wait") from None
 
     def item(self) -> Any:
         """The only element, as a Python number. It waits."""
