@@ -53,9 +53,8 @@ static pk_status read_operand(pk_operands *operands, const pk_queue *queue, int 
     return PK_OK;
 }
 
-static pk_status collect(pk_operands *operands, pk_queue *queue, const pk_value *values) {
+static pk_status collect(pk_operands *operands, pk_queue *queue, int named, const pk_value *values) {
     const pk_formula_facts *facts = &operands->facts;
-    const int named = operands->formula.name_count;
     operands->count = named + facts->position_count;
     operands->items = pk_host_scratch(queue, sizeof(pk_operand) * (size_t)operands->count);
     if (!operands->items)
@@ -122,7 +121,7 @@ pk_status pk_operands_read(pk_operands *operands, pk_queue *queue, pk_source sou
     operands->formula = (pk_formula){
         "formula", source, is_statements, operands->shape.rank, count, operands->names, pk_program_sources(program)};
     PK_TRY(pk_formula_lookup(queue, &operands->formula, specs, &operands->facts));
-    return collect(operands, queue, values);
+    return collect(operands, queue, count, values);
 }
 
 void pk_operands_broadcast(pk_operands *operands) {
